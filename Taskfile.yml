@@ -2,7 +2,7 @@ version: "3"
 
 # Benchmarks and studies write under out/. PYTHON names a Python 3.12; the studies need msprime, demes and scipy in it.
 vars:
-  STUDY: ${PYTHON:-python3} services/e2e/studies
+  STUDY: ${PYTHON:-python3} services/verification
   # The least Go for what is shipped, since a binary keeps its standard library's flaws. `task vuln` says when to raise it.
   RELEASE_GO: go1.27.3+auto
 
@@ -42,8 +42,8 @@ tasks:
   race:
     desc: Run the concurrent code's tests under the race detector
     cmds:
-      - go test -race ./shared/bus ./shared/vcf ./shared/pilot ./services/estimator ./services/sampler
-      - go test -race ./shared/abc/estimate ./shared/study -run 'Threads|ARowDepends'
+      - go test -race ./shared/cluster/bus ./shared/format/vcf ./shared/inference/pilot ./services/estimator ./services/sampler
+      - go test -race ./shared/inference/abc/estimate ./shared/engine/study -run 'Threads|ARowDepends'
       - go test -race ./services/e2e -run 'ThreadsAndDeployments|ARunsLife|Poison|Drains'
   fuzz:
     desc: Fuzz each parser for FUZZTIME (2m)
@@ -61,7 +61,7 @@ tasks:
       - golangci-lint run
       - ruff check .
       - ruff format --check .
-      - mypy --config-file services/e2e/studies/mypy.ini services/e2e/studies
+      - mypy --config-file services/verification/mypy.ini services/verification
   ci:
     desc: Run all that CI runs
     cmds: [bash .ci/run]
@@ -76,7 +76,7 @@ tasks:
     cmds: ["{{.STUDY}}/speed_models.py {{.SEED | default 1}}"]
   bench:statistics:
     desc: Time the statistics and the mirroring, a locus at a time
-    cmds: [go test -p 1 -run '^$' -bench . ./shared/sumstat ./shared/observe]
+    cmds: [go test -p 1 -run '^$' -bench . ./shared/popgen/sumstat ./shared/popgen/observe]
   bench:reader:
     desc: Time the VCF reader beside bcftools query, plain and BGZF, and time refusals at the limits
     deps: [build]
@@ -122,7 +122,7 @@ tasks:
     cmds: ["{{.STUDY}}/forecast.py"]
   study:calibration:
     desc: Measure every table estimator's coverage on a RAD split and on Elleouet & Aitken's model 2
-    cmds: ["go run ./services/e2e/studies/calibration {{.CLI_ARGS}} services/e2e/studies/calibration/*.yaml"]
+    cmds: ["go run ./services/verification/calibration {{.CLI_ARGS}} services/verification/calibration/*.yaml"]
   study:model-choice:
     desc: "Check a model choice's probabilities and p-values on msprime's data: -- four | init"
     deps: [build]

@@ -10,7 +10,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/demeflow/demeflow/shared/genotype"
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
 )
 
 // A Head starts every message. [Append] fills it in.

@@ -17,10 +17,10 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 	"pgregory.net/rapid"
 
-	"github.com/demeflow/demeflow/shared/genotype"
+	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/inference"
-	"github.com/demeflow/demeflow/shared/observe"
-	"github.com/demeflow/demeflow/shared/study"
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
+	"github.com/demeflow/demeflow/shared/popgen/observe"
 	"github.com/demeflow/demeflow/shared/testkit"
 )
 

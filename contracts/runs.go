@@ -1,8 +1,8 @@
 package contracts
 
 import (
+	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/inference"
-	"github.com/demeflow/demeflow/shared/study"
 )
 
 // A Submission starts a run. Its subject names the run.

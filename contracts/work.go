@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sort"
 
-	"github.com/demeflow/demeflow/shared/study"
+	"github.com/demeflow/demeflow/shared/engine/study"
 )
 
 // A Step is one stage of one run.

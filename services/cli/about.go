@@ -10,7 +10,7 @@ import (
 
 	"github.com/demeflow/demeflow/examples"
 	"github.com/demeflow/demeflow/shared/fault"
-	"github.com/demeflow/demeflow/shared/result"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 type versionCommand struct{}

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/demeflow/demeflow/shared/bus"
+	"github.com/demeflow/demeflow/shared/cluster/bus"
+	"github.com/demeflow/demeflow/shared/cluster/telemetry"
 	"github.com/demeflow/demeflow/shared/fault"
-	"github.com/demeflow/demeflow/shared/result"
-	"github.com/demeflow/demeflow/shared/telemetry"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 // localServer is where `serve all` listens unless it is told otherwise.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/demeflow/demeflow/contracts"
-	"github.com/demeflow/demeflow/shared/bus"
+	"github.com/demeflow/demeflow/shared/cluster/bus"
 )
 
 type cancelCommand struct{ runArgument }

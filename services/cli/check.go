@@ -9,11 +9,11 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/audit"
-	"github.com/demeflow/demeflow/shared/dataset"
+	"github.com/demeflow/demeflow/shared/data/audit"
+	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/inference"
-	"github.com/demeflow/demeflow/shared/pilot"
+	"github.com/demeflow/demeflow/shared/inference/pilot"
+	"github.com/demeflow/demeflow/shared/model/analysis"
 )
 
 type checkCommand struct {

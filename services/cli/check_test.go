@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/demeflow/demeflow/shared/pilot"
+	"github.com/demeflow/demeflow/shared/inference/pilot"
 	"github.com/demeflow/demeflow/shared/testkit"
 )
 

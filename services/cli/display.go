@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/demeflow/demeflow/contracts"
-	"github.com/demeflow/demeflow/shared/result"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 const (

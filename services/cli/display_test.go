@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/demeflow/demeflow/contracts"
-	"github.com/demeflow/demeflow/shared/study"
+	"github.com/demeflow/demeflow/shared/engine/study"
 )
 
 func halfway() *contracts.Status {

@@ -11,13 +11,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/demeflow/demeflow/shared/abc"
-	"github.com/demeflow/demeflow/shared/abc/estimate"
 	"github.com/demeflow/demeflow/shared/fault"
-	"github.com/demeflow/demeflow/shared/folder"
+	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/inference/abc/estimate"
 	"github.com/demeflow/demeflow/shared/inference/fit"
-	"github.com/demeflow/demeflow/shared/report"
-	"github.com/demeflow/demeflow/shared/result"
+	"github.com/demeflow/demeflow/shared/output/folder"
+	"github.com/demeflow/demeflow/shared/output/report"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 type estimateCommand struct {

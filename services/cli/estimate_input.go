@@ -11,13 +11,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/demeflow/demeflow/shared/abc"
-	"github.com/demeflow/demeflow/shared/abc/tablefile"
-	"github.com/demeflow/demeflow/shared/analysis"
 	"github.com/demeflow/demeflow/shared/fault"
-	"github.com/demeflow/demeflow/shared/prior"
-	"github.com/demeflow/demeflow/shared/result"
-	"github.com/demeflow/demeflow/shared/textfile"
+	"github.com/demeflow/demeflow/shared/format/textfile"
+	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/inference/abc/tablefile"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/model/prior"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 type estimateInput struct {

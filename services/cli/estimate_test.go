@@ -10,13 +10,13 @@ import (
 	"testing"
 
 	"github.com/demeflow/demeflow/services/cli"
-	"github.com/demeflow/demeflow/shared/result"
+	"github.com/demeflow/demeflow/shared/output/result"
 	"github.com/demeflow/demeflow/shared/testkit"
 )
 
 // estimateOn runs estimate on msABC's table. Later flags override the first ones.
 func estimateOn(t *testing.T, out string, flags ...string) (status int, messages string) {
-	data := filepath.Join(testkit.Root(t), "shared", "abc", "testdata")
+	data := filepath.Join(testkit.Root(t), "shared", "inference", "abc", "testdata")
 	args := append([]string{"estimate", "--table", filepath.Join(data, "table.tsv.gz"), "--observed", filepath.Join(data, "observed.tsv"), "--out", out}, flags...)
 	var text bytes.Buffer
 	return cli.Main(t.Context(), args, cli.Console{Out: &text, Err: &text}), text.String()

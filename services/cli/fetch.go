@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/demeflow/demeflow/shared/bus"
-	"github.com/demeflow/demeflow/shared/folder"
+	"github.com/demeflow/demeflow/shared/cluster/bus"
+	"github.com/demeflow/demeflow/shared/output/folder"
 )
 
 type fetchCommand struct {

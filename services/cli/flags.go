@@ -3,8 +3,8 @@ package cli
 import (
 	"runtime"
 
-	"github.com/demeflow/demeflow/shared/analysis"
 	"github.com/demeflow/demeflow/shared/fault"
+	"github.com/demeflow/demeflow/shared/model/analysis"
 )
 
 // dataFlags override the keys of an analysis file that every command reads.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/demeflow/demeflow/contracts"
-	"github.com/demeflow/demeflow/shared/bus"
+	"github.com/demeflow/demeflow/shared/cluster/bus"
 	"github.com/demeflow/demeflow/shared/fault"
 )
 

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/document"
+	"github.com/demeflow/demeflow/shared/data/starter"
 	"github.com/demeflow/demeflow/shared/fault"
-	"github.com/demeflow/demeflow/shared/starter"
+	"github.com/demeflow/demeflow/shared/format/document"
+	"github.com/demeflow/demeflow/shared/model/analysis"
 )
 
 type initCommand struct {

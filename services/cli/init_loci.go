@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/dataset"
+	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/fault"
+	"github.com/demeflow/demeflow/shared/model/analysis"
 )
 
 // settleLoci surveys the data, and asks what a locus is if the data cannot say.

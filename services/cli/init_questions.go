@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/demeflow/demeflow/shared/dataset"
+	"github.com/demeflow/demeflow/shared/data/dataset"
+	"github.com/demeflow/demeflow/shared/data/starter"
 	"github.com/demeflow/demeflow/shared/fault"
-	"github.com/demeflow/demeflow/shared/popmap"
-	"github.com/demeflow/demeflow/shared/starter"
-	"github.com/demeflow/demeflow/shared/textfile"
-	"github.com/demeflow/demeflow/shared/vcf"
+	"github.com/demeflow/demeflow/shared/format/popmap"
+	"github.com/demeflow/demeflow/shared/format/textfile"
+	"github.com/demeflow/demeflow/shared/format/vcf"
 )
 
 // populations returns the map's labels for the samples that the VCF has, in the map's order.

@@ -10,11 +10,11 @@ import (
 	"testing"
 
 	"github.com/demeflow/demeflow/services/cli"
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/dataset"
-	"github.com/demeflow/demeflow/shared/random"
-	"github.com/demeflow/demeflow/shared/starter"
-	"github.com/demeflow/demeflow/shared/study"
+	"github.com/demeflow/demeflow/shared/data/dataset"
+	"github.com/demeflow/demeflow/shared/data/starter"
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/testkit"
 )
 

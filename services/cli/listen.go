@@ -11,9 +11,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/demeflow/demeflow/shared/bus"
+	"github.com/demeflow/demeflow/shared/cluster/bus"
+	"github.com/demeflow/demeflow/shared/cluster/worker"
 	"github.com/demeflow/demeflow/shared/fault"
-	"github.com/demeflow/demeflow/shared/worker"
 )
 
 // guardedAddress resolves an address to listen on, which must be loopback unless there is a secret.

@@ -13,7 +13,7 @@ import (
 	"github.com/demeflow/demeflow/services/sampler"
 	"github.com/demeflow/demeflow/services/simulator"
 	"github.com/demeflow/demeflow/services/statistics"
-	"github.com/demeflow/demeflow/shared/worker"
+	"github.com/demeflow/demeflow/shared/cluster/worker"
 )
 
 var allRoles = []string{"sampler", "simulator", "statistics", "estimator"}

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/dataset"
-	"github.com/demeflow/demeflow/shared/folder"
+	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/inference"
-	"github.com/demeflow/demeflow/shared/result"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/output/folder"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 type runCommand struct {

@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/demeflow/demeflow/shared/bus"
-	"github.com/demeflow/demeflow/shared/result"
-	"github.com/demeflow/demeflow/shared/telemetry"
-	"github.com/demeflow/demeflow/shared/worker"
+	"github.com/demeflow/demeflow/shared/cluster/bus"
+	"github.com/demeflow/demeflow/shared/cluster/telemetry"
+	"github.com/demeflow/demeflow/shared/cluster/worker"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 const defaultMetrics = "127.0.0.1:9464"

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/dataset"
+	"github.com/demeflow/demeflow/shared/data/dataset"
+	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/fault"
-	"github.com/demeflow/demeflow/shared/genotype"
-	"github.com/demeflow/demeflow/shared/msformat"
-	"github.com/demeflow/demeflow/shared/study"
-	"github.com/demeflow/demeflow/shared/sumstat"
+	"github.com/demeflow/demeflow/shared/format/msformat"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
+	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
 type simulateCommand struct {

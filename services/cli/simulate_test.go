@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/demeflow/demeflow/services/cli"
-	"github.com/demeflow/demeflow/shared/analysis"
+	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/testkit"
 )
 

@@ -5,9 +5,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/dataset"
-	"github.com/demeflow/demeflow/shared/spectrum"
+	"github.com/demeflow/demeflow/shared/data/dataset"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/popgen/spectrum"
 )
 
 // printSpectrum writes the joint spectrum of all populations, and says on the side what it is of.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/demeflow/demeflow/shared/bus"
+	"github.com/demeflow/demeflow/shared/cluster/bus"
 	"github.com/demeflow/demeflow/shared/inference"
 )
 

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/folder"
 	"github.com/demeflow/demeflow/shared/inference"
-	"github.com/demeflow/demeflow/shared/pilot"
+	"github.com/demeflow/demeflow/shared/inference/pilot"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/output/folder"
 )
 
 type validateCommand struct {

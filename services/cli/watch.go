@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/demeflow/demeflow/shared/bus"
+	"github.com/demeflow/demeflow/shared/cluster/bus"
 )
 
 type watchCommand struct{ runArgument }

@@ -18,10 +18,10 @@ import (
 	"time"
 
 	"github.com/demeflow/demeflow/contracts"
-	"github.com/demeflow/demeflow/shared/bus"
-	"github.com/demeflow/demeflow/shared/result"
-	"github.com/demeflow/demeflow/shared/telemetry"
-	"github.com/demeflow/demeflow/shared/worker"
+	"github.com/demeflow/demeflow/shared/cluster/bus"
+	"github.com/demeflow/demeflow/shared/cluster/telemetry"
+	"github.com/demeflow/demeflow/shared/cluster/worker"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 // These benchmarks time processes, so each is meant to run once: -benchtime 1x.

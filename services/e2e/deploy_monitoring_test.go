@@ -15,7 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/demeflow/demeflow/shared/telemetry"
+	"github.com/demeflow/demeflow/shared/cluster/telemetry"
 	"github.com/demeflow/demeflow/shared/testkit"
 )
 

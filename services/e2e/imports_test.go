@@ -19,15 +19,15 @@ const module = "github.com/demeflow/demeflow/"
 // importers lists, for what only some packages may import, the folders that hold those packages.
 // The science is everything else under shared, so it can import none of these.
 var importers = map[string][]string{
-	"github.com/nats-io":                  {"shared/bus"},
+	"github.com/nats-io":                  {"shared/cluster/bus"},
 	"github.com/vmihailenco/msgpack":      {"contracts"},
-	"github.com/prometheus/client_golang": {"shared/telemetry"},
-	module + "contracts":                  {"shared/bus", "shared/worker", "services", "deploy"},
-	module + "shared/bus":                 {"shared/worker", "services"},
-	module + "shared/worker":              {"services"},
-	module + "shared/telemetry":           {"shared/bus", "shared/worker", "services", "deploy"},
+	"github.com/prometheus/client_golang": {"shared/cluster/telemetry"},
+	module + "contracts":                  {"shared/cluster/bus", "shared/cluster/worker", "services", "deploy"},
+	module + "shared/cluster/bus":         {"shared/cluster/worker", "services"},
+	module + "shared/cluster/worker":      {"services"},
+	module + "shared/cluster/telemetry":   {"shared/cluster/bus", "shared/cluster/worker", "services", "deploy"},
 	module + "services":                   {"services/cli", "services/cmd", "services/e2e"},
-	module + "shared/testkit":             {"shared/abc/internal", "services/e2e"},
+	module + "shared/testkit":             {"shared/inference/abc/internal", "services/e2e"},
 }
 
 func under(name, folder string) bool { return name == folder || strings.HasPrefix(name, folder+"/") }

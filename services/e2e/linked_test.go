@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/demeflow/demeflow/shared/result"
+	"github.com/demeflow/demeflow/shared/output/result"
 	"github.com/demeflow/demeflow/shared/testkit"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/demeflow/demeflow/shared/result"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 // unpack extracts what the first release of a format wrote. The archives are never made again.

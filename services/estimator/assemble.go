@@ -2,8 +2,8 @@ package estimator
 
 import (
 	"github.com/demeflow/demeflow/contracts"
-	"github.com/demeflow/demeflow/shared/study"
-	"github.com/demeflow/demeflow/shared/sumstat"
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
 // An assembler turns pieces, which come in any sequence and any number of times, into rows that

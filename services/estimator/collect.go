@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/demeflow/demeflow/contracts"
-	"github.com/demeflow/demeflow/shared/bus"
+	"github.com/demeflow/demeflow/shared/cluster/bus"
 )
 
 // pulse is the longest time between ledgers, and so the time that a lost one can cost.

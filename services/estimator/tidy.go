@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/demeflow/demeflow/contracts"
-	"github.com/demeflow/demeflow/shared/bus"
-	"github.com/demeflow/demeflow/shared/worker"
+	"github.com/demeflow/demeflow/shared/cluster/bus"
+	"github.com/demeflow/demeflow/shared/cluster/worker"
 )
 
 // uploadTime is how long an object may wait for the submission that names it.

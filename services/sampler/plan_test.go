@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/demeflow/demeflow/contracts"
-	"github.com/demeflow/demeflow/shared/study"
+	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/testkit"
 )
 

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/demeflow/demeflow/contracts"
-	"github.com/demeflow/demeflow/shared/bus"
-	"github.com/demeflow/demeflow/shared/worker"
+	"github.com/demeflow/demeflow/shared/cluster/bus"
+	"github.com/demeflow/demeflow/shared/cluster/worker"
 )
 
 // A survey is a look at the work queues.

@@ -5,10 +5,10 @@ import (
 	"context"
 
 	"github.com/demeflow/demeflow/contracts"
-	"github.com/demeflow/demeflow/shared/genotype"
-	"github.com/demeflow/demeflow/shared/study"
-	"github.com/demeflow/demeflow/shared/sumstat"
-	"github.com/demeflow/demeflow/shared/worker"
+	"github.com/demeflow/demeflow/shared/cluster/worker"
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
+	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
 // Run serves jobs until ctx ends, and publishes their genotypes.

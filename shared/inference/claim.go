@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/fault"
-	"github.com/demeflow/demeflow/shared/folder"
-	"github.com/demeflow/demeflow/shared/study"
+	"github.com/demeflow/demeflow/shared/output/folder"
 )
 
 // ClaimValidation gives a folder to a validation, or refuses one that is another's. The first design takes the

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/demeflow/demeflow/shared/abc"
+	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/inference/fit"
-	"github.com/demeflow/demeflow/shared/result"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 // poorFit is the p-value at or below which a fit is called poor.

@@ -5,9 +5,9 @@ package inference
 import (
 	"slices"
 
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/observe"
-	"github.com/demeflow/demeflow/shared/spectrum"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/popgen/observe"
+	"github.com/demeflow/demeflow/shared/popgen/spectrum"
 )
 
 // An Input is everything that a run needs, as plain data. It names no file that a service opens.

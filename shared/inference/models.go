@@ -3,8 +3,8 @@ package inference
 import (
 	"slices"
 
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/result"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 // surest bounds the probabilities that enter a Bayes factor, which would otherwise be infinite

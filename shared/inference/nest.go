@@ -1,9 +1,9 @@
 package inference
 
 import (
-	"github.com/demeflow/demeflow/shared/random"
-	"github.com/demeflow/demeflow/shared/result"
-	"github.com/demeflow/demeflow/shared/study"
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/numeric/random"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 const (

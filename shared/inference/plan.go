@@ -4,9 +4,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/demeflow/demeflow/shared/abc"
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/study"
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/model/analysis"
 )
 
 // The methods that need no reference table.

@@ -9,14 +9,14 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/demeflow/demeflow/shared/abc"
-	"github.com/demeflow/demeflow/shared/abc/estimate"
-	"github.com/demeflow/demeflow/shared/abc/tablefile"
-	"github.com/demeflow/demeflow/shared/analysis"
+	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/fault"
-	"github.com/demeflow/demeflow/shared/folder"
-	"github.com/demeflow/demeflow/shared/study"
-	"github.com/demeflow/demeflow/shared/sumstat"
+	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/inference/abc/estimate"
+	"github.com/demeflow/demeflow/shared/inference/abc/tablefile"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/output/folder"
+	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
 // A reference is one model's table while it fills: first from an earlier run, then by simulation.

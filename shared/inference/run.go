@@ -8,13 +8,13 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/audit"
-	"github.com/demeflow/demeflow/shared/genotype"
-	"github.com/demeflow/demeflow/shared/report"
-	"github.com/demeflow/demeflow/shared/result"
-	"github.com/demeflow/demeflow/shared/sfs"
-	"github.com/demeflow/demeflow/shared/study"
+	"github.com/demeflow/demeflow/shared/data/audit"
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference/sfs"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/output/report"
+	"github.com/demeflow/demeflow/shared/output/result"
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
 )
 
 // A run is the procedure that analyses observed data: a method, and the files made from its outcome.

@@ -12,14 +12,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/dataset"
-	"github.com/demeflow/demeflow/shared/demography"
+	"github.com/demeflow/demeflow/shared/data/dataset"
+	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/fault"
-	"github.com/demeflow/demeflow/shared/folder"
-	"github.com/demeflow/demeflow/shared/genotype"
-	"github.com/demeflow/demeflow/shared/result"
-	"github.com/demeflow/demeflow/shared/study"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/model/demography"
+	"github.com/demeflow/demeflow/shared/output/folder"
+	"github.com/demeflow/demeflow/shared/output/result"
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
 	"github.com/demeflow/demeflow/shared/testkit"
 )
 

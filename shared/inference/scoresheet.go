@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/demeflow/demeflow/shared/abc"
-	"github.com/demeflow/demeflow/shared/abc/choice"
-	"github.com/demeflow/demeflow/shared/abc/estimate"
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/result"
-	"github.com/demeflow/demeflow/shared/study"
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/inference/abc/choice"
+	"github.com/demeflow/demeflow/shared/inference/abc/estimate"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 // A scoresheet holds one design's test data sets, and what the method made of each.

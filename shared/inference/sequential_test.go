@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/demeflow/demeflow/shared/dataset"
-	"github.com/demeflow/demeflow/shared/folder"
-	"github.com/demeflow/demeflow/shared/result"
-	"github.com/demeflow/demeflow/shared/study"
+	"github.com/demeflow/demeflow/shared/data/dataset"
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/output/folder"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 func TestTheDefaultMethodFollowsTheStudyAndItsSettings(t *testing.T) {

@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/dataset"
-	"github.com/demeflow/demeflow/shared/genotype"
-	"github.com/demeflow/demeflow/shared/sfs"
-	"github.com/demeflow/demeflow/shared/study"
+	"github.com/demeflow/demeflow/shared/data/dataset"
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference/sfs"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
 )
 
 // usesSpectrum reports whether an analysis is for the composite likelihood.

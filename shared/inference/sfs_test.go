@@ -9,9 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/stat/combin"
 
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/dataset"
-	"github.com/demeflow/demeflow/shared/result"
+	"github.com/demeflow/demeflow/shared/data/dataset"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/output/result"
 	"github.com/demeflow/demeflow/shared/testkit"
 )
 

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/study"
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/model/analysis"
 )
 
 // Studies builds what the sampler, the simulators and the statistics service work from.

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/demeflow/demeflow/shared/abc"
-	"github.com/demeflow/demeflow/shared/abc/choice"
-	"github.com/demeflow/demeflow/shared/abc/estimate"
-	"github.com/demeflow/demeflow/shared/result"
-	"github.com/demeflow/demeflow/shared/study"
-	"github.com/demeflow/demeflow/shared/sumstat"
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/inference/abc/choice"
+	"github.com/demeflow/demeflow/shared/inference/abc/estimate"
+	"github.com/demeflow/demeflow/shared/output/result"
+	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
 // A method takes observed data to an outcome, in stages of simulation like a [study.Procedure].

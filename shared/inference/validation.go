@@ -6,12 +6,12 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/demeflow/demeflow/shared/abc"
-	"github.com/demeflow/demeflow/shared/abc/tablefile"
-	"github.com/demeflow/demeflow/shared/report"
-	"github.com/demeflow/demeflow/shared/result"
-	"github.com/demeflow/demeflow/shared/study"
-	"github.com/demeflow/demeflow/shared/sumstat"
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/inference/abc/tablefile"
+	"github.com/demeflow/demeflow/shared/output/report"
+	"github.com/demeflow/demeflow/shared/output/result"
+	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
 // A validation is the procedure that analyses pseudo-observed data sets, one design after another.

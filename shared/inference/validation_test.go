@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/demeflow/demeflow/shared/abc/tablefile"
-	"github.com/demeflow/demeflow/shared/analysis"
-	"github.com/demeflow/demeflow/shared/folder"
-	"github.com/demeflow/demeflow/shared/result"
+	"github.com/demeflow/demeflow/shared/inference/abc/tablefile"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/output/folder"
+	"github.com/demeflow/demeflow/shared/output/result"
 	"github.com/demeflow/demeflow/shared/testkit"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/demeflow/demeflow/shared/abc"
-	"github.com/demeflow/demeflow/shared/abc/linear"
+	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
 // A features map sends a statistic x to asinh(x/unit), then standardises it. That is a logarithm for the

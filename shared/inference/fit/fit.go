@@ -14,8 +14,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/demeflow/demeflow/shared/abc"
-	"github.com/demeflow/demeflow/shared/abc/linear"
+	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
 // MostRows is how many rows of a table a test has use for.

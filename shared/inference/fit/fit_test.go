@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/demeflow/demeflow/shared/random"
+	"github.com/demeflow/demeflow/shared/numeric/random"
 )
 
 // simulate gives statistics on a curved surface of two parameters, with skewed noise that grows

@@ -1,0 +1,174 @@
+package bus
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/demeflow/demeflow/contracts"
+	"github.com/demeflow/demeflow/shared/cluster/telemetry"
+	"github.com/demeflow/demeflow/shared/fault"
+)
+
+var quiet = slog.New(slog.DiscardHandler)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func embedded(t *testing.T) *Bus {
+	t.Helper()
+	t.Parallel()
+	server, ctx, err := Embed(t.Context(), EmbeddedOptions{Store: t.TempDir(), Log: quiet})
+	must(t, err)
+	t.Cleanup(server.Close)
+	b, err := Connect(ctx, Options{Embedded: server, Service: true, Patience: time.Second, Log: quiet, Metrics: telemetry.New("")})
+	must(t, err)
+	t.Cleanup(b.Close)
+	return b
+}
+
+func TestBodiesOfAnySizeArriveAndLeaveNothing(t *testing.T) {
+	b := embedded(t)
+	for _, size := range []int{10, contracts.MaxInline - 200, contracts.MaxInline, 5 << 20} {
+		sent := contracts.Outcome{Error: strings.Repeat("x", size)}
+		must(t, b.Publish(t.Context(), contracts.States, "a", "b", contracts.Append(nil, &sent)))
+		var read, taken contracts.Outcome
+		_, err := b.Read(t.Context(), contracts.States, "a", "b", &read)
+		must(t, err)
+		must(t, b.Publish(t.Context(), contracts.Jobs, "c", "d", contracts.Append(nil, &sent)))
+		delivery, err := b.Queue(contracts.Jobs).Next(t.Context())
+		must(t, err)
+		must(t, b.Open(t.Context(), delivery.Envelope, &taken))
+		delivery.Done(t.Context())
+		if read.Error != sent.Error || taken.Error != sent.Error {
+			t.Errorf("%d bytes came back as %d and %d", size, len(read.Error), len(taken.Error))
+		}
+	}
+	must(t, b.Delete(t.Context(), "a"))
+	left, err := b.Contents(t.Context(), contracts.Stream{Name: objectStream, Prefix: "$O."})
+	if err != nil || left.Messages > left.Subjects[chunkPrefix+"pace"] {
+		t.Errorf("the object store keeps %v (%v)", left, err)
+	}
+}
+
+func TestAFullQueueHoldsThePublisherAndDropsNothing(t *testing.T) {
+	b := embedded(t)
+	const messages = 80 // of 64 that fit
+	published := make(chan error)
+	go func() {
+		var err error
+		for i := 0; i < messages && err == nil; i++ {
+			err = b.Publish(t.Context(), contracts.Simulated, "a", "b", bytes.Repeat([]byte{byte(i)}, contracts.MaxInline))
+		}
+		published <- err
+	}()
+	for queued := uint64(0); queued < 64; time.Sleep(10 * time.Millisecond) {
+		contents, err := b.Contents(t.Context(), contracts.Simulated)
+		must(t, err)
+		queued = contents.Messages
+	}
+	select {
+	case err := <-published:
+		t.Fatalf("the queue took everything (%v)", err)
+	case <-time.After(200 * time.Millisecond):
+	}
+	queue, seen := b.Queue(contracts.Simulated), map[byte]bool{}
+	for len(seen) < messages {
+		delivery, err := queue.Next(t.Context())
+		must(t, err)
+		seen[delivery.data[0]] = true
+		delivery.Done(t.Context())
+	}
+	must(t, <-published)
+}
+
+func TestTheFirstOutcomeStands(t *testing.T) {
+	b, ctx := embedded(t), t.Context()
+	submit := func(want bool) int64 {
+		t.Helper()
+		if started, err := b.Submit(ctx, "a", "a.yaml", contracts.Submission{}); err != nil || started != want {
+			t.Fatalf("started = %t (%v), want %t", started, err, want)
+		}
+		stamp, err := b.Stamp(ctx, "a")
+		must(t, err)
+		return stamp
+	}
+	first := submit(true)
+	submit(false)
+	must(t, b.End(ctx, "a", first, contracts.Outcome{State: contracts.Cancelled}))
+	if err := b.End(ctx, "a", first, contracts.Outcome{State: contracts.Done}); !errors.Is(err, ErrExists) {
+		t.Errorf("a second outcome gave %v", err)
+	}
+	second := submit(true)
+	if err := b.End(ctx, "a", first, contracts.Outcome{State: contracts.Failed}); !errors.Is(err, ErrAbsent) {
+		t.Errorf("an outcome of the deleted run gave %v", err)
+	}
+	must(t, b.End(ctx, "a", second, contracts.Outcome{State: contracts.Done}))
+	submit(false)
+}
+
+func TestALeasePassesOnWhenItsHolderFallsSilent(t *testing.T) {
+	b, ctx := embedded(t), t.Context()
+	silent, err := b.Acquire(ctx, "estimator", "a")
+	must(t, err)
+	began := time.Now()
+	successor, err := b.Acquire(ctx, "estimator", "a")
+	for ; errors.Is(err, ErrExists); successor, err = b.Acquire(ctx, "estimator", "a") {
+		time.Sleep(20 * time.Millisecond)
+	}
+	must(t, err)
+	if time.Since(began) < b.Patience()/2 {
+		t.Errorf("the lease passed on after %v", time.Since(began))
+	}
+	keeping, stop := context.WithCancel(ctx)
+	kept := make(chan error)
+	go func() { kept <- successor.Keep(keeping) }()
+	if err := silent.Keep(ctx); !errors.Is(err, ErrLeaseLost) {
+		t.Errorf("the first holder's renewal gave %v", err)
+	}
+	stop()
+	<-kept
+}
+
+func TestAStoreOfAnotherFormatIsRefusedByName(t *testing.T) {
+	b := embedded(t)
+	config, err := b.existing(t.Context(), contracts.Runs.Name)
+	must(t, err)
+	config.Metadata[schemaKey] = "2"
+	_, err = b.js.UpdateStream(t.Context(), config)
+	must(t, err)
+	for _, b.options.Service = range []bool{true, false} {
+		if _, err := Connect(t.Context(), b.options); !fault.IsInput(err) || !strings.Contains(err.Error(), `has format "2"`) {
+			t.Errorf("connecting gave %v", err)
+		}
+	}
+}
+
+func TestSecretsInURLsAreNotShown(t *testing.T) {
+	for url, want := range map[string]string{
+		"nats://ann:hunter2@a:1, tls://hunter2@b:2":    "nats://a:1, tls://b:2",
+		"ann:hunter@2@a:1":                             "a:1",
+		"nats://ann:hunter2@a:1 ,nats://hunter2@b:2\n": "nats://a:1,nats://b:2",
+		"nats://a:1": "nats://a:1",
+	} {
+		if got := Redact(url); got != want {
+			t.Errorf("Redact(%q) = %q, want %q", url, got, want)
+		}
+	}
+	for _, password := range []string{"hunter%2", "hunter/2", "hunter,2", "hunter#2"} {
+		if err := checkURLs("nats://ann:" + password + "@127.0.0.1:1"); !fault.IsInput(err) || strings.Contains(err.Error(), "hunter") {
+			t.Errorf("the password %q gave %v", password, err)
+		}
+	}
+	if err := checkURLs("nats://hunter,2@127.0.0.1:1"); !fault.IsInput(err) {
+		t.Errorf("a token with a comma gave %v", err)
+	}
+}

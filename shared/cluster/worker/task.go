@@ -1,0 +1,53 @@
+package worker
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/demeflow/demeflow/contracts"
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
+)
+
+// A Task is the work of one message: a batch of blocks, which a source makes and a sink takes.
+// The simulator's source simulates and its sink publishes; the statistics service's source decodes
+// and its sink summarises. `--with-statistics` joins the first source to the second sink.
+type Task struct {
+	contracts.Batch
+	Study *study.Study
+
+	env     Env
+	token   string // the job's
+	scratch *[]byte
+	earlier float64       // seconds that the last role spent, until they are passed on
+	lap     time.Time     // when the work that no message has accounted for began
+	waited  time.Duration // for the broker
+}
+
+// A Source returns a task's i-th block. It is called for each in turn, and a block is valid until the next call.
+type Source func(i int) (*genotype.Block, error)
+
+// A Sink takes all of a task's blocks and publishes what comes of them.
+type Sink func(ctx context.Context, t *Task, source Source) error
+
+// Lap returns the seconds of work since the last call, or since the job began.
+func (t *Task) Lap() float64 {
+	seconds := t.earlier + time.Since(t.lap).Seconds()
+	t.earlier, t.lap = 0, time.Now()
+	return seconds
+}
+
+// Publish sends genotypes or vectors on, and returns when the broker has them.
+func (t *Task) Publish(ctx context.Context, s contracts.Stream, m contracts.Message) error {
+	rest := t.token
+	if s == contracts.Summed {
+		rest = strconv.Itoa(t.Stage)
+	}
+	*t.scratch = contracts.Append((*t.scratch)[:0], m)
+	began := time.Now()
+	err := t.env.Bus.Publish(ctx, s, t.Run, rest, *t.scratch)
+	t.lap = time.Now()
+	t.waited += t.lap.Sub(began)
+	return err
+}

@@ -1,0 +1,248 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
+)
+
+const (
+	maxCompared = 3000   // individuals
+	maxSites    = 20_000 // compared, evenly spaced
+	maxPairs    = 200    // listed
+)
+
+// A profile is one individual's calls, a bit for each site. A haploid counts as a homozygote.
+type profile struct{ called, het, alt []uint64 }
+
+// profiles transposes some of the sites, and says how many loci they come from.
+func profiles(panel genotype.Panel, observed *genotype.Block) (all []profile, loci int) {
+	n, from := panel.Individuals(), &observed.All
+	sites := min(from.Sites(), maxSites, 2e10/(n*n))
+	all = make([]profile, n)
+	for i := range all {
+		words := (sites + 63) / 64
+		all[i] = profile{make([]uint64, words), make([]uint64, words), make([]uint64, words)}
+	}
+	site := func(k int) int { return k * from.Sites() / sites }
+	for k, end := 0, 0; k < sites; k++ {
+		if site(k) >= end {
+			i, _ := slices.BinarySearch(observed.Ends, int32(site(k)+1))
+			loci, end = loci+1, int(observed.Ends[i])
+		}
+	}
+	for k := 0; k < sites; k += 64 {
+		for w := range from.Words {
+			var alleles, called [64]uint64
+			for j := range min(64, sites-k) {
+				if alleles[j], called[j] = from.Column(site(k + j))[w], ^uint64(0); len(from.Missing) > 0 {
+					called[j] = ^from.Gaps(site(k + j))[w]
+				}
+			}
+			genotype.Transpose(&alleles)
+			genotype.Transpose(&called)
+			for h := 0; h < min(64, panel.Haplotypes()-64*w); h += panel.Ploidy {
+				p, first, second := all[(64*w+h)/panel.Ploidy], alleles[h], alleles[h+panel.Ploidy-1]
+				p.called[k/64], p.het[k/64], p.alt[k/64] = called[h], first^second, first&second
+			}
+		}
+	}
+	return all, loci
+}
+
+// A likeness counts the sites at which two individuals both have calls.
+type likeness struct{ shared, bothHet, oneHet, opposite int }
+
+func compareTwo(p, q profile) (k likeness) {
+	for w := range p.called {
+		both := p.called[w] & q.called[w]
+		k.shared += bits.OnesCount64(both)
+		k.bothHet += bits.OnesCount64(p.het[w] & q.het[w])
+		k.oneHet += bits.OnesCount64((p.het[w] ^ q.het[w]) & both)
+		k.opposite += bits.OnesCount64((p.alt[w] ^ q.alt[w]) & both &^ (p.het[w] | q.het[w]))
+	}
+	return k
+}
+
+// compare looks at every pair of samples, for relatives, the PCA and mislabelled samples.
+func (a *Audit) compare(panel genotype.Panel, observed *genotype.Block) {
+	n := len(a.Samples)
+	if n > maxCompared {
+		a.Notes = append(a.Notes, fmt.Sprintf("Samples are compared, for the PCA and for relatives, only up to %d of them.", maxCompared))
+	}
+	if n < 2 || n > maxCompared || observed.All.Sites() == 0 {
+		return
+	}
+	all, loci := profiles(panel, observed)
+	distance := make([][]float64, n) // the mean squared difference between genotypes, or NaN
+	for i := range distance {
+		distance[i] = make([]float64, n)
+	}
+	for i := range n {
+		for j := range i {
+			k := compareTwo(all[i], all[j])
+			distance[i][j] = float64(k.oneHet+4*k.opposite) / float64(k.shared)
+			distance[j][i] = distance[i][j]
+			a.relate(j, i, k, loci)
+		}
+	}
+	slices.SortStableFunc(a.Pairs, func(p, q Pair) int { return cmp.Compare(q.Kinship, p.Kinship) })
+	if len(a.Pairs) > 0 {
+		a.Warnings = append(a.Warnings, fmt.Sprintf("Duplicates or close relatives seem to make up %s, such as %s and %s. The model takes samples as unrelated, "+
+			"so they make sizes too small; add one of each pair to data.exclude_samples. Loci from only a few megabases can give the same sign.", plural(len(a.Pairs), "pair"), a.Pairs[0].A, a.Pairs[0].B))
+		a.Pairs = a.Pairs[:min(len(a.Pairs), maxPairs)]
+	}
+	fillUnknown(distance)
+	a.findMislabelled(panel, distance, loci)
+	a.project(distance)
+}
+
+// relate applies the KING-robust estimator of kinship and its thresholds (Manichaikul et al. 2010,
+// Bioinformatics 26:2867). Its standard error is at most about 0.5/√m for m independent informative sites.
+func (a *Audit) relate(i, j int, k likeness, loci int) {
+	hets := 2*k.bothHet + k.oneHet
+	kinship := ratio(k.bothHet-2*k.opposite, hets)
+	if kinship < 0.177 || kinship*math.Sqrt(float64(min(hets/2, loci))) < 2.5 {
+		return
+	}
+	relation := "first-degree relatives"
+	if kinship > 0.354 {
+		relation = "duplicates"
+	}
+	a.Pairs = append(a.Pairs, Pair{a.Samples[i].Name, a.Samples[j].Name, kinship, relation})
+}
+
+// fillUnknown gives pairs that share no site the mean distance.
+func fillUnknown(distance [][]float64) {
+	sum, n := 0.0, 0
+	for i, row := range distance {
+		for _, d := range row[:i] {
+			if !math.IsNaN(d) {
+				sum, n = sum+d, n+1
+			}
+		}
+	}
+	for _, row := range distance {
+		for j, d := range row {
+			if math.IsNaN(d) {
+				row[j] = sum / float64(max(n, 1))
+			}
+		}
+	}
+}
+
+// findMislabelled names samples that lie nearer another population's centre than their own's, where
+// the two are clearly apart.
+func (a *Audit) findMislabelled(panel genotype.Panel, distance [][]float64, loci int) {
+	// toCentre[p][i] is i's squared distance from the centre of p's other members, less p's own spread.
+	toCentre, spread := make([][]float64, len(panel.Populations)), make([]float64, len(panel.Populations))
+	members := func(p int) (int, int) {
+		first, end := panel.Range(p)
+		return first / panel.Ploidy, end / panel.Ploidy
+	}
+	for p := range panel.Populations {
+		first, end := members(p)
+		within := 0.0
+		for _, row := range distance[first:end] {
+			within += floats.Sum(row[first:end])
+		}
+		spread[p] = within / float64(max((end-first)*(end-first-1), 1))
+		for i, row := range distance {
+			sum, rest, n := floats.Sum(row[first:end]), within, float64(end-first)
+			if first <= i && i < end {
+				rest, n = rest-2*sum, n-1
+			}
+			toCentre[p] = append(toCentre[p], sum/n-rest/(2*n*(n-1))) // NaN with fewer than two others
+		}
+	}
+	for p := range panel.Populations {
+		first, end := members(p)
+		for i := first; i < end; i++ {
+			best := p
+			for q := range panel.Populations {
+				if toCentre[q][i] < toCentre[best][i] {
+					best = q
+				}
+			}
+			if best == p {
+				continue
+			}
+			margins := floats.SubTo(make([]float64, end-first), toCentre[best][first:end], toCentre[p][first:end])
+			own, usual := margins[i-first], median(margins)
+			for k := range margins {
+				margins[k] = math.Abs(margins[k] - usual)
+			}
+			noise := spread[p] / math.Sqrt(float64(loci))
+			if usual > 0 && own < -usual/4 && usual-own > 6*max(1.4826*median(margins), noise) {
+				a.Mislabelled = append(a.Mislabelled, Mislabelled{a.Samples[i].Name, a.Samples[i].Population, panel.Populations[best].Name})
+			}
+		}
+	}
+	if m := a.Mislabelled; len(m) > 0 {
+		a.Warnings = append(a.Warnings, fmt.Sprintf("%s may be mislabelled: %s is in %s but resembles %s. That reads as migration; "+
+			"correct the population map, unless they are true migrants.", plural(len(m), "sample"), m[0].Sample, m[0].Labelled, m[0].Resembles))
+	}
+}
+
+func median(x []float64) float64 { return slices.Sorted(slices.Values(x))[len(x)/2] }
+
+// project finds the first two principal components, by classical scaling of the distances, which
+// uses for each pair just the sites that both have. It overwrites them.
+func (a *Audit) project(matrix [][]float64) {
+	n := len(matrix)
+	means, trace := make([]float64, n), 0.0
+	for i, row := range matrix {
+		means[i] = floats.Sum(row) / float64(n)
+	}
+	grand := floats.Sum(means) / float64(n)
+	for i, row := range matrix {
+		for j := range row {
+			row[j] = (means[i] + means[j] - grand - row[j]) / 2
+		}
+		trace += row[i]
+	}
+	if n < 3 || trace <= 0 {
+		return
+	}
+	for range 2 {
+		value, vector := leading(matrix, 0)
+		if value < 0 { // Missing calls can give the matrix negative eigenvalues.
+			value, vector = leading(matrix, -value)
+		}
+		a.Explained = append(a.Explained, min(max(value, 0)/trace, 1))
+		for i, row := range matrix {
+			a.Samples[i].PC = append(a.Samples[i].PC, vector[i]*math.Sqrt(max(value, 0)))
+			floats.AddScaled(row, -value*vector[i], vector)
+		}
+	}
+}
+
+// leading returns, by power iteration, the eigenvalue that is largest in size once shift is added.
+// A full decomposition of thousands of samples would take minutes.
+func leading(matrix [][]float64, shift float64) (value float64, vector []float64) {
+	vector, next := make([]float64, len(matrix)), make([]float64, len(matrix))
+	for i := range vector {
+		vector[i] = math.Cos(float64(i*i + 1))
+	}
+	for range min(1000, 1e9/len(matrix)/len(matrix)) {
+		for i, row := range matrix {
+			next[i] = floats.Dot(row, vector) + shift*vector[i]
+		}
+		norm := floats.Norm(next, 2)
+		if value = floats.Dot(next, vector) - shift; norm == 0 {
+			break
+		}
+		floats.Scale(1/norm, next)
+		settled := floats.Distance(next, vector, 2) < 1e-9
+		if vector, next = next, vector; settled {
+			break
+		}
+	}
+	return value, vector
+}

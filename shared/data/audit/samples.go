@@ -1,0 +1,118 @@
+package audit
+
+import (
+	"math/bits"
+
+	"github.com/demeflow/demeflow/shared/data/evidence"
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
+)
+
+var depthClasses = []Depth{{From: 1, To: 2}, {From: 3, To: 5}, {From: 6, To: 10}, {From: 11, To: 20}, {From: 21}}
+
+// AddDepths records the depths of one of the Samples, whose calls have so many reads in all.
+func (a *Audit) AddDepths(sample int, depths *evidence.Depths, reads int64) {
+	if a.Depths == nil {
+		a.Depths = append(a.Depths, depthClasses...)
+	}
+	s, total := &a.Samples[sample], 0
+	for i, class := range depthClasses {
+		to := class.To
+		if to == 0 {
+			to = evidence.MaxDepth
+		}
+		class.Calls, class.Heterozygous = depths.Between(class.From, to)
+		s.Depths, total = append(s.Depths, class), total+class.Calls
+		a.Depths[i].Calls += class.Calls
+		a.Depths[i].Heterozygous += class.Heterozygous
+	}
+	s.MeanDepth = ratio(int(reads), total)
+}
+
+func ratio(part, whole int) float64 { return float64(part) / float64(max(whole, 1)) }
+
+// Examine describes the SNPs that were kept, and the Samples at them.
+func (a *Audit) Examine(panel genotype.Panel, observed *genotype.Block) {
+	all, n := &observed.All, panel.Haplotypes()
+	a.Spectrum = make([]int, n/2+1)
+	var populations [][]uint64
+	for pop := range panel.Populations {
+		populations = append(populations, panel.Mask(panel.Range(pop)))
+	}
+	missing, hets := newBitCounts(all.Words), newBitCounts(all.Words)
+	gaps := make([]uint64, all.Words)
+	for site := range all.Sites() {
+		if len(all.Missing) > 0 {
+			gaps = all.Gaps(site)
+		}
+		derived, lacking := 0, 0
+		for w, alleles := range all.Column(site) {
+			derived, lacking = derived+bits.OnesCount64(alleles), lacking+bits.OnesCount64(gaps[w])
+			missing.add(w, gaps[w])
+			hets.add(w, alleles^alleles>>1) // read at each diploid's first haplotype
+		}
+		missing.next()
+		hets.next()
+		if a.Spectrum[min(derived, n-lacking-derived)]++; lacking == 0 {
+			a.Sites.Complete++
+		} else if lacksAny(populations, gaps) {
+			a.Sites.LackingAPopulation++
+		}
+	}
+	missing.flush()
+	hets.flush()
+	for i := range a.Samples {
+		s, lacking := &a.Samples[i], missing.totals[i*panel.Ploidy]
+		if s.Missing = ratio(lacking, all.Sites()); panel.Ploidy == 2 {
+			s.Heterozygosity = ratio(hets.totals[2*i], all.Sites()-lacking)
+		}
+		a.Sites.Missing += s.Missing / float64(len(a.Samples))
+	}
+	a.compare(panel, observed)
+}
+
+func lacksAny(populations [][]uint64, gaps []uint64) bool {
+	for _, members := range populations {
+		called := uint64(0)
+		for w := range members {
+			called |= members[w] &^ gaps[w]
+		}
+		if called == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// bitCounts counts, for each bit of a column, the columns that have it. Eight bits are counted by
+// one addition, each in a byte of its own.
+type bitCounts struct {
+	totals  []int
+	lanes   [][8]uint64
+	pending int
+}
+
+func newBitCounts(words int) *bitCounts {
+	return &bitCounts{totals: make([]int, 64*words), lanes: make([][8]uint64, words)}
+}
+
+func (c *bitCounts) add(w int, word uint64) {
+	lanes := &c.lanes[w]
+	for k := range lanes {
+		lanes[k] += word >> k & 0x0101_0101_0101_0101
+	}
+}
+
+// next ends a column.
+func (c *bitCounts) next() {
+	if c.pending++; c.pending == 255 {
+		c.flush()
+	}
+}
+
+func (c *bitCounts) flush() {
+	for i := range c.totals {
+		c.totals[i] += int(byte(c.lanes[i/64][i%8] >> (i % 64 &^ 7)))
+	}
+	clear(c.lanes)
+	c.pending = 0
+}

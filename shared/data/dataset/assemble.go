@@ -1,0 +1,276 @@
+package dataset
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/demeflow/demeflow/shared/data/audit"
+	"github.com/demeflow/demeflow/shared/numeric/random"
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
+	"github.com/demeflow/demeflow/shared/popgen/observe"
+)
+
+// An assembly is the loci on their way through the filters.
+type assembly struct {
+	*loader
+	rng   *random.Stream
+	sieve *observe.Sieve
+	// bySite has only the filters that judge a site by itself. It counts the lost SNPs that would
+	// have passed them.
+	bySite *observe.Sieve
+	locus  genotype.Locus
+
+	gappy             bool
+	offered           int // SNPs given to the sieve
+	unvarying         int // SNPs of the VCF that these samples and calls lack
+	lost, lostFailed  int
+	failed            int // SNPs, whatever the filters would say
+	observed, records genotype.Block
+}
+
+// assemble filters the observed loci, and finds what the simulations must copy from them.
+func (l *loader) assemble() error {
+	bySite := *l.Layout
+	bySite.Filter.Thin, bySite.Filter.SNPsPerLocus = 0, ""
+	m := &assembly{loader: l, rng: l.stream(forSieve), sieve: observe.NewSieve(l.Layout), bySite: observe.NewSieve(&bySite)}
+	l.checkFrequencies()
+	m.reserve()
+	kept := make([]locus, 0, len(l.loci))
+	for c := range l.withNameless {
+		if m.add(c) && c.Len() > 0 {
+			kept = append(kept, *c)
+		}
+		l.store.hold(c.sites, -1)
+	}
+	m.account()
+	m.checkThinned()
+	if err := m.setLoss(); err != nil {
+		return err
+	}
+	l.loci, l.Observed = kept, &m.observed
+	if m.gappy {
+		m.records.All.Alleles = make([]uint64, len(m.records.All.Missing))
+		l.Layout.Records = m.records
+	}
+	return nil
+}
+
+// add filters a locus, and reports whether it counts.
+func (m *assembly) add(c *locus) bool {
+	m.Audit.Loci.Recorded += min(len(c.sites), 1)
+	for i := range c.sites {
+		if s := &c.sites[i]; s.flags&listed != 0 && s.reason != snp && s.reason.observed() {
+			m.unvarying++
+		}
+	}
+	m.leaveOutRepeats(c.sites)
+	m.countLost(c)
+	m.load(c, func(s *site) bool { return s.reason == snp })
+	if m.offered += m.locus.Sites(); m.gappy {
+		m.census.Add(&m.locus)
+	}
+	if m.sieve.Apply(&m.locus, m.rng); m.locus.Sites() > 0 {
+		m.Audit.Loci.Variable++
+	} else if m.Layout.OnlyVariable {
+		return false
+	}
+	m.observed.Append(&m.locus)
+	m.lend(c)
+	return true
+}
+
+// withNameless yields the loci, with the nameless ones spread evenly among them as loci of no
+// length, so that any run of loci is like the whole.
+func (l *loader) withNameless(yield func(*locus) bool) {
+	done, empty := 0, &locus{}
+	for i := 0; i <= len(l.loci); i++ {
+		for ; done < l.nameless*(i+1)/(len(l.loci)+1); done++ {
+			if !yield(empty) {
+				return
+			}
+		}
+		if i < len(l.loci) && !yield(&l.loci[i]) {
+			return
+		}
+	}
+}
+
+// reserve sizes the blocks once, since they are the largest things in memory.
+func (m *assembly) reserve() {
+	snps, lenders, words := 0, 0, m.store.words
+	for _, c := range m.loci {
+		m.store.hold(c.sites, 1)
+		for i := range c.sites {
+			s := &c.sites[i]
+			if s.reason == snp {
+				snps++
+			}
+			if m.lends(s) {
+				lenders++
+				m.gappy = m.gappy || s.lent != none || s.gaps != none
+			}
+		}
+	}
+	if m.Layout.Filter.SNPsPerLocus != "" {
+		snps = min(snps, len(m.loci))
+	}
+	m.observed.All = genotype.Locus{Words: words, Positions: make([]int32, 0, snps), Alleles: make([]uint64, 0, snps*words)}
+	if m.gappy {
+		m.observed.All.Missing = make([]uint64, 0, snps*words)
+		m.records.All = genotype.Locus{Words: words, Positions: make([]int32, 0, lenders), Missing: make([]uint64, 0, lenders*words)}
+	}
+}
+
+// leaveOutRepeats leaves out a SNP that shares its position with another variant, as the parts of a
+// multi-allelic site do once they are split. However many they are, one true SNP is lost.
+func (m *assembly) leaveOutRepeats(sites []site) {
+	for len(sites) > 0 {
+		n, variants := 0, 0
+		for ; n < len(sites) && sites[n].pos == sites[0].pos; n++ {
+			if s := &sites[n]; s.alleles != none || !s.reason.observed() && s.flags&absent == 0 {
+				variants++
+			}
+		}
+		var first *site
+		for i := 0; variants > 1 && i < n; i++ {
+			s := &sites[i]
+			if s.reason == snp {
+				s.reason = repeated
+				m.seen.reasons[repeated]++
+			}
+			if s.alleles != none && first != nil {
+				s.flags |= unlisted
+			} else if s.alleles != none {
+				first = s
+			}
+		}
+		sites = sites[n:]
+	}
+}
+
+// load fills the assembly's locus with some of a locus's SNPs.
+func (m *assembly) load(c *locus, wanted func(*site) bool) {
+	to, gappy := &m.locus, false
+	to.Reset(m.store.words)
+	for i := range c.sites {
+		if s := &c.sites[i]; s.alleles != none && s.pos >= c.Start && wanted(s) {
+			to.Positions = append(to.Positions, int32(s.pos-c.Start))
+			to.Alleles, to.Missing = m.store.appendColumn(to.Alleles, s.alleles), m.store.appendColumn(to.Missing, s.gaps)
+			gappy = gappy || s.gaps != none
+		}
+	}
+	if !gappy {
+		to.Missing = to.Missing[:0]
+	}
+}
+
+func (m *assembly) countLost(c *locus) {
+	m.load(c, func(s *site) bool { return s.reason != snp && s.reason != failed && s.flags&unlisted == 0 })
+	m.bySite.Apply(&m.locus, m.rng)
+	m.lost += m.locus.Sites()
+	m.load(c, func(s *site) bool { return s.reason == failed && s.flags&unlisted == 0 })
+	m.failed += m.locus.Sites()
+	m.bySite.Apply(&m.locus, m.rng)
+	m.lostFailed += m.locus.Sites()
+}
+
+// lends reports whether simulated SNPs near a site take its gaps. Sites that the filters remove do
+// lend, since simulated SNPs must fail those filters as often.
+func (m *assembly) lends(s *site) bool {
+	return s.reason.observed() && (s.reason != uncalled || !m.allSites)
+}
+
+// lend appends a locus's gaps to the records. Within a run of equal gaps only the ends matter.
+func (m *assembly) lend(c *locus) {
+	if !m.gappy {
+		return
+	}
+	all, words := &m.records.All, m.store.words
+	first := all.Sites()
+	add := func(pos int64, gaps int32) {
+		at := int32(min(max(pos, c.Start), c.End-1) - c.Start)
+		n := all.Sites()
+		if n > first && at <= all.Positions[n-1] {
+			return
+		}
+		all.Positions, all.Missing = append(all.Positions, at), m.store.appendColumn(all.Missing, gaps)
+		if n > first && slices.Equal(all.Gaps(n), all.Gaps(n-1)) && (n == first+1 || slices.Equal(all.Gaps(n), all.Gaps(n-2))) {
+			all.Positions[n-1] = at
+			all.Positions, all.Missing = all.Positions[:n], all.Missing[:n*words]
+		}
+	}
+	for i := range c.sites {
+		if s := &c.sites[i]; m.lends(s) && s.flags&unlisted == 0 {
+			add(s.pos, s.lent)
+			add(s.pos+int64(s.span)-1, s.lent)
+		}
+	}
+	m.records.Ends = append(m.records.Ends, int32(all.Sites()))
+}
+
+// account fills in the audit's count of sites.
+func (m *assembly) account() {
+	sites, seen, removed := &m.Audit.Sites, &m.seen, m.sieve.Removed
+	sites.Records, sites.Split, sites.Kept = seen.records, seen.split, m.observed.All.Sites()
+	sites.MissingInFile = share(seen.missing, seen.records*len(m.roster.names))
+	seen.reasons[outside] += seen.reasons[snp] - seen.reasons[repeated] - m.offered
+	sites.LeftOut = []audit.Count{}
+	add := func(reason, text string, n int) {
+		if n > 0 {
+			sites.LeftOut = append(sites.LeftOut, audit.Count{Reason: reason, Text: text, Sites: n})
+		}
+	}
+	for r := invariant; r < reasons; r++ {
+		add(reasonTexts[r][0], reasonTexts[r][1], seen.reasons[r])
+	}
+	add("max_missing", "above max_missing", removed.Missing)
+	add("max_obs_het", "above max_obs_het", removed.Heterozygous)
+	add("frequency", "below min_mac or min_maf", removed.Rare)
+	add("thin", "closer together than thin", removed.Thinned)
+	add("snps_per_locus", "beyond one SNP a locus", removed.Surplus)
+}
+
+func share(part, whole int) float64 { return float64(part) / float64(max(whole, 1)) }
+
+// setLoss finds the share of true SNPs that were left out, by which simulated ones are thinned.
+func (m *assembly) setLoss() error {
+	passed := m.observed.All.Sites() + m.sieve.Removed.Thinned + m.sieve.Removed.Surplus
+	if passed == 0 && (m.Layout.OnlyVariable || m.lost+m.lostFailed+m.seen.reasons[outside] > 0) || m.observed.Loci() == 0 {
+		var causes []string
+		for _, c := range m.Audit.Sites.LeftOut {
+			causes = append(causes, fmt.Sprintf("%d %s", c.Sites, c.Text))
+		}
+		return m.a.Errorf("data.vcf", "no SNP is left of the VCF's %d records (%s); check the file and the settings under data", m.seen.records, strings.Join(causes, "; "))
+	}
+	if passed == 0 {
+		m.warn("No SNP is left, so the data can give only an upper bound on sizes.")
+	}
+	loss := share(m.lost, m.lost+passed)
+	if m.a.Data.FailedSNPs != "errors" {
+		// Where invariant bases failed too they are masked, which mirrors that much of the loss.
+		masked := 0.0
+		if m.allSites {
+			masked = float64(m.seen.failedBare) / float64(m.seen.failedBare+m.seen.passBare+1)
+		}
+		loss = max(loss, 1-(1-share(m.lost+m.lostFailed, m.lost+m.lostFailed+passed))/(1-masked))
+	}
+	m.Layout.SNPLoss, m.Audit.Sites.SNPLoss = loss, loss
+	if failing := share(m.failed, m.failed+m.offered); failing > 0.02 && m.a.Data.FailedSNPs == "" {
+		m.problem("data.vcf", Suggestion{Key: "failed_snps", Comment: "real, if the SNPs that failed FILTER are true ones; errors, if they are artefacts"},
+			"%.1f%% of the SNPs failed FILTER. If they are true SNPs, leaving them out lowers every size and time by that share, unless the simulations lose as many. To say which they are,", 100*failing)
+	}
+	return nil
+}
+
+// calledAlleles returns the number of the panel's alleles that a site has.
+func (l *loader) calledAlleles(s *site) int {
+	n := l.Layout.Panel.Haplotypes()
+	if s.gaps != none {
+		for _, word := range l.store.column(s.gaps) {
+			n -= bits.OnesCount64(word)
+		}
+	}
+	return n
+}

@@ -1,0 +1,224 @@
+package dataset
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/demeflow/demeflow/shared/data/evidence"
+	"github.com/demeflow/demeflow/shared/fault"
+	"github.com/demeflow/demeflow/shared/format/regions"
+)
+
+// A locus is a span of a chromosome, and the sites in it.
+type locus struct {
+	name, chrom string // chrom is empty where the place is unknown
+	regions.Span
+	sites  []site
+	masked []regions.Span // in the chromosome's coordinates
+}
+
+func (c *locus) callable() int64 { return c.Len() - regions.Bases(c.masked) }
+
+// A group is the sites of one chromosome, or of one ID, in order.
+type group struct {
+	name  string
+	sites []site
+}
+
+// groups sorts the sites, so that the order of records changes nothing.
+func (l *loader) groups(all *names, key func(*site) int32) []group {
+	groups := make([]group, len(all.list))
+	for i, name := range all.list {
+		groups[i].name = name
+	}
+	order := func(a, b site) int { return cmp.Or(cmp.Compare(key(&a), key(&b)), cmp.Compare(a.pos, b.pos)) }
+	sites := l.store.sites
+	if !slices.IsSortedFunc(sites, order) {
+		slices.SortFunc(sites, order)
+	}
+	for len(sites) > 0 {
+		k := key(&sites[0])
+		n := sort.Search(len(sites), func(i int) bool { return key(&sites[i]) > k })
+		groups[k].sites, sites = sites[:n:n], sites[n:]
+	}
+	slices.SortFunc(groups, func(a, b group) int { return regions.CompareNames(a.name, b.name) })
+	return groups
+}
+
+func (l *loader) errorAt(s *site, format string, args ...any) error {
+	return fault.At(l.a.Data.VCF[s.file], int(s.line), format, args...)
+}
+
+// placeLoci decides what the loci are, with and without SNPs, and gives each its sites and mask.
+func (l *loader) placeLoci() error {
+	l.contigs = listContigs(l.headers)
+	var groups []group
+	if l.a.Data.Locus == "id" {
+		groups = l.groups(&l.store.tags, func(s *site) int32 { return s.tag })
+	} else {
+		groups = l.groups(&l.store.chroms, func(s *site) int32 { return s.chrom })
+	}
+	if err := l.checkNames(); err != nil {
+		return err
+	}
+	l.allSites = isAllSites(groups)
+	place := l.placeNamed
+	if l.a.Data.Locus == "window" || l.a.Data.Locus == "bed" {
+		place = l.placeSpans
+	}
+	if err := place(groups); err != nil {
+		return err
+	}
+	l.checkSpacing(groups)
+	if l.a.Data.OnlyVariable {
+		l.invariantKnown, l.nameless, l.Audit.Loci.Invariant = false, 0, "left out, of the data and the simulations alike"
+		if l.a.Genome.Loci > 0 {
+			l.note("With `invariant_loci: absent` the VCF gives the number of loci, so genome.loci counts only for a design without data.")
+		}
+	} else if !l.invariantKnown {
+		l.Audit.Loci.Invariant = "unknown"
+		l.problem("data.locus", Suggestion{Key: "invariant_loci", Value: "absent", Comment: "the VCF does not say how many loci have no SNP"},
+			"the VCF does not say how many loci have no SNP, and a contig's length is not its callable length. Give one of: "+
+				"genome.loci, the number of loci surveyed; a BED file of them, as data.locus or data.callable; an all-sites VCF; or, if the number is unknown,")
+	}
+	return nil
+}
+
+// isAllSites reports whether the records give invariant bases too: most have no SNP, and they lie end to end.
+func isAllSites(groups []group) bool {
+	var bases, runs, variants int64
+	for _, g := range groups {
+		end := int64(-2)
+		for i := range g.sites {
+			s := &g.sites[i]
+			if s.pos > end {
+				runs++
+			}
+			if s.flags&(absent|unlisted) == 0 {
+				variants += int64(s.span)
+			}
+			next := max(end, s.pos+int64(s.span))
+			bases, end = bases+next-max(end, s.pos), next
+		}
+	}
+	return bases > 0 && bases >= 5*runs && bases > 2*variants
+}
+
+// checkNames finds chromosomes that the VCF spells otherwise, for which a setting would do nothing.
+func (l *loader) checkNames() error {
+	has := func(name string) bool {
+		_, recorded := l.store.chroms.number[name]
+		_, declared := l.contigs.number[name]
+		return recorded || declared
+	}
+	if len(l.store.chroms.list) == 0 {
+		return nil
+	}
+	example := l.store.chroms.list[0]
+	for _, name := range l.a.Data.Chromosomes {
+		if !has(name) {
+			return l.a.Errorf("data.chromosomes", "the VCF has no chromosome %q; spell it as the VCF does, like %q", name, example)
+		}
+	}
+	for _, file := range []struct {
+		key string
+		set regions.Set
+	}{{"data.locus", l.ground.inside}, {"data.callable", l.ground.callable}, {"data.exclude", l.ground.excluded}} {
+		chroms := slices.SortedFunc(maps.Keys(file.set), regions.CompareNames)
+		if len(chroms) == 0 || slices.ContainsFunc(chroms, has) || file.key == "data.locus" && l.a.Data.Locus != "bed" {
+			continue
+		}
+		respelt := func(name string) bool {
+			return has("chr"+name) || has(strings.TrimPrefix(strings.ToLower(name), "chr"))
+		}
+		if file.key != "data.exclude" || slices.ContainsFunc(chroms, respelt) {
+			return l.a.Errorf(file.key, "the file names chromosomes like %q, and the VCF like %q; spell them alike", chroms[0], example)
+		}
+		l.warn("data.exclude removes nothing: it names chromosomes like %q, and the VCF like %q.", chroms[0], example)
+	}
+	return nil
+}
+
+// mask finds the bases of a locus that were not observed.
+func (l *loader) mask(c *locus) {
+	if l.a.Data.Locus != "id" {
+		c.masked = l.ground.masked(c.masked, c.chrom, c.Span)
+	}
+	var seen, unseen, snps []regions.Span
+	for i := range c.sites {
+		s := &c.sites[i]
+		span := regions.Span{Start: s.pos, End: s.pos + int64(s.span)}
+		switch {
+		case s.alleles != none && (s.reason != failed || l.a.Data.FailedSNPs != "errors"):
+			// Masking the base of a true SNP would not mirror its loss. Thinning does.
+			if len(c.masked) > 0 || len(unseen) > 0 || l.allSites || i+1 < len(c.sites) && c.sites[i+1].pos == s.pos {
+				snps = append(snps, span)
+			}
+		case !s.reason.observed() || s.reason == uncalled && l.allSites:
+			unseen = append(unseen, span)
+		case l.allSites:
+			seen = append(seen, span)
+		}
+	}
+	if l.allSites {
+		unseen = regions.Outside(nil, regions.Merge(append(seen, snps...)), c.Span)
+	}
+	if len(c.masked)+len(unseen) == 0 {
+		return
+	}
+	all := regions.Clip(nil, regions.Merge(append(c.masked, unseen...)), c.Span)
+	c.masked, snps = nil, regions.Merge(snps)
+	for _, span := range all {
+		c.masked = regions.Outside(c.masked, snps, span)
+	}
+}
+
+// maskAll masks every locus, and drops those with no base left.
+func (l *loader) maskAll() {
+	for i := range l.loci {
+		l.mask(&l.loci[i])
+	}
+	before := len(l.loci)
+	if l.loci = slices.DeleteFunc(l.loci, func(c locus) bool { return c.callable() == 0 }); len(l.loci) < before {
+		l.note("%d loci have no callable base, and are left out.", before-len(l.loci))
+	}
+}
+
+// snpCounts counts the loci by their records of SNPs, as the VCF's maker saw them.
+func (l *loader) snpCounts() evidence.SNPCounts {
+	counts := evidence.SNPCounts{l.nameless}
+	for _, c := range l.loci {
+		n := 0
+		for i := 0; i < len(c.sites) && n < 3; i++ {
+			if c.sites[i].flags&listed != 0 {
+				n++
+			}
+		}
+		counts.Add(n)
+	}
+	return counts
+}
+
+// checkCount compares genome.loci with a number of loci that is known otherwise.
+func (l *loader) checkCount(n int, source string) error {
+	if want := l.a.Genome.Loci; want > 0 && want != n && !l.a.Data.OnlyVariable && len(l.a.Data.VCF) > 0 {
+		return l.a.Errorf("genome.loci", "is %d, but %s gives %d loci; delete genome.loci, or make the two agree", want, source, n)
+	}
+	l.invariantKnown, l.Audit.Loci.Invariant = true, "known from "+source
+	return nil
+}
+
+// countNameless takes from genome.loci the number of loci beyond those that have records.
+func (l *loader) countNameless(recorded int) error {
+	if l.a.Genome.Loci == 0 || l.a.Data.OnlyVariable {
+		return nil
+	}
+	if l.nameless = l.a.Genome.Loci - recorded; l.nameless < 0 {
+		return l.a.Errorf("genome.loci", "is %d, but the VCF has records in %d loci; give the number of all the loci surveyed, with or without SNPs", l.a.Genome.Loci, recorded)
+	}
+	l.invariantKnown, l.Audit.Loci.Invariant = true, "counted by genome.loci"
+	return nil
+}

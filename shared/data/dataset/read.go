@@ -1,0 +1,259 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"regexp"
+	"slices"
+
+	"github.com/demeflow/demeflow/shared/data/evidence"
+	"github.com/demeflow/demeflow/shared/fault"
+	"github.com/demeflow/demeflow/shared/format/regions"
+	"github.com/demeflow/demeflow/shared/format/vcf"
+)
+
+// tallies are counted over whole files, as they are read.
+type tallies struct {
+	counts
+	spectrum evidence.Spectrum
+	stretch  int64
+	last     rare
+}
+
+// counts are the tallies that add up in any order.
+type counts struct {
+	records, split         int
+	reasons                [reasons]int
+	missing                int // of the chosen samples' calls, as written
+	heterozygous, unphased int
+	firstUnphased          place
+	withDepth, withGQ      bool
+	depths                 []evidence.Depths // of each individual
+	reads                  []int64
+	haploid, misploid      []place // each individual's first haploid call, and first of the wrong ploidy
+	failedBare, passBare   int64   // invariant bases
+}
+
+// A place is a line of one of the VCFs. The zero value is nowhere.
+type place struct{ file, line int }
+
+// keepFirst moves p to q, if q comes before it.
+func (p *place) keepFirst(q place) {
+	if q.line > 0 && (p.line == 0 || q.file < p.file || q.file == p.file && q.line < p.line) {
+		*p = q
+	}
+}
+
+func newCounts(individuals int) counts {
+	return counts{haploid: make([]place, individuals), misploid: make([]place, individuals), reads: make([]int64, individuals)}
+}
+
+func (c *counts) add(o *counts) {
+	c.records, c.split, c.missing = c.records+o.records, c.split+o.split, c.missing+o.missing
+	c.heterozygous, c.unphased = c.heterozygous+o.heterozygous, c.unphased+o.unphased
+	c.failedBare, c.passBare = c.failedBare+o.failedBare, c.passBare+o.passBare
+	c.withDepth, c.withGQ = c.withDepth || o.withDepth, c.withGQ || o.withGQ
+	c.firstUnphased.keepFirst(o.firstUnphased)
+	for r, n := range o.reasons {
+		c.reasons[r] += n
+	}
+	for i := range o.reads {
+		c.reads[i] += o.reads[i]
+		c.haploid[i].keepFirst(o.haploid[i])
+		c.misploid[i].keepFirst(o.misploid[i])
+	}
+	if c.depths == nil {
+		c.depths = o.depths
+		return
+	}
+	for i := range o.depths {
+		c.depths[i].Add(&o.depths[i])
+	}
+}
+
+// A rare is a SNP as a frequency filter saw it.
+type rare struct {
+	evidence.Site
+	chrom int32
+	pos   int64
+}
+
+// linked is the length of the stretches within which sites are not independent evidence.
+const linked = 10_000
+
+func (l *loader) readVCFs(ctx context.Context, threads int) error {
+	if n := len(l.a.Data.VCF); n > 1<<16 {
+		return l.a.Errorf("data.vcf", "%d files are more than the limit of %d; join them with bcftools concat", n, 1<<16)
+	}
+	var chunks [][]site
+	for i, path := range l.a.Data.VCF {
+		f, err := vcf.Open(ctx, path, threads)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(l.readVCF(ctx, f, i, &chunks), f.Close()); err != nil {
+			return err
+		}
+	}
+	l.store.sites = slices.Concat(chunks...)
+	clear(chunks)
+	l.store.release(len(l.store.sites) * int(reflect.TypeFor[site]().Size()))
+	return nil
+}
+
+func (l *loader) readVCF(ctx context.Context, f *vcf.File, number int, chunks *[][]site) error {
+	if len(f.Samples) == 0 {
+		return fault.At(f.Path, f.Line, "the file has no samples; give a VCF with genotypes")
+	}
+	if number == 0 {
+		if err := l.enrol(f.Samples); err != nil {
+			return err
+		}
+		l.store.words, l.seen.counts = l.Layout.Panel.Words(), newCounts(len(l.roster.names))
+	}
+	seats, err := l.newSeating(f.Path, f.Line, f.Samples)
+	if err != nil {
+		return err
+	}
+	var gatherers []*gatherer
+	err = f.Scan(ctx, func() vcf.Gatherer {
+		g := &gatherer{l: l, seats: seats, samples: len(f.Samples), file: number, chunks: chunks, counts: newCounts(len(l.roster.names))}
+		gatherers = append(gatherers, g)
+		return g
+	})
+	if err != nil {
+		return err
+	}
+	for _, g := range gatherers {
+		l.seen.add(&g.counts)
+	}
+	l.Checksums[listKey("data.vcf", number)], l.headers = f.Checksum(), append(l.headers, f)
+	return nil
+}
+
+// A gatherer turns a chunk of records into sites. Until Flush, its sites number their names and
+// columns within the chunk.
+type gatherer struct {
+	l       *loader
+	seats   *seating
+	samples int
+	file    int
+	chunks  *[][]site
+	counts
+
+	sites        []site
+	columns      []uint64
+	rares        []rare
+	chroms, tags []string
+	scope        scope
+	record
+}
+
+// Add takes a record.
+func (g *gatherer) Add(r *vcf.Record) error {
+	if n := len(g.chroms); n == 0 || g.chroms[n-1] != string(r.Chrom) {
+		g.chroms = append(g.chroms, string(r.Chrom))
+		g.scope = g.l.scopeOf(g.chroms[n])
+	}
+	calls, err := r.Calls(g.l.a.Data.MinGQ > 0)
+	if err != nil {
+		return err
+	}
+	s := site{pos: r.Pos - 1, chrom: int32(len(g.chroms) - 1), line: int32(r.Line), file: uint16(g.file), alleles: none, gaps: none, lent: none}
+	g.describe(r, calls, &s)
+	g.wanted = g.scope.overlaps(regions.Span{Start: s.pos, End: s.pos + int64(s.span)})
+	if g.l.a.Data.Locus == "id" {
+		if err := g.readID(r, &s); err != nil {
+			return err
+		}
+	}
+	g.tally(&s)
+	g.classify(s)
+	return nil
+}
+
+// locusID matches the IDs of Stacks 2 (12:45:+), Stacks 1 (12_45) and ipyrad (loc12_pos45).
+var locusID = regexp.MustCompile(`^(\d+|loc\d+)(?::|_|_pos)(\d{1,9})(?::([+-]))?(?:_.*)?$`)
+
+func (g *gatherer) readID(r *vcf.Record, s *site) error {
+	tag := r.ID
+	if string(tag) == "." || len(tag) == 0 {
+		return r.Errorf("the record has no ID, which `locus: id` needs; set data.locus to chrom, window or a BED file")
+	}
+	s.column = none
+	if parts := locusID.FindSubmatch(tag); parts != nil {
+		column, _ := vcf.Position(parts[2])
+		if tag, s.column = parts[1], int32(column); string(parts[3]) == "-" {
+			s.flags |= reverse
+		}
+	}
+	if n := len(g.tags); n == 0 || g.tags[n-1] != string(tag) {
+		g.tags = append(g.tags, string(tag))
+	}
+	s.tag = int32(len(g.tags) - 1)
+	return nil
+}
+
+// emit counts a site, and keeps it if it may lie in a locus.
+func (g *gatherer) emit(s site) {
+	if s.reason == snp && !g.wanted {
+		s.reason = outside
+	}
+	if s.flags&unlisted == 0 {
+		g.reasons[s.reason]++
+	}
+	if !g.wanted {
+		return
+	}
+	// A run of invariant bases with the same gaps is one site, so that an all-sites VCF takes little memory.
+	if n := len(g.sites); n > 0 && s.alleles == none && s.flags&listed == 0 && g.l.a.Data.Locus != "id" {
+		last := &g.sites[n-1]
+		if last.pos+int64(last.span) == s.pos && last.chrom == s.chrom && last.reason == s.reason && last.flags == s.flags &&
+			last.lent == s.lent && last.alleles == none && last.span < 1<<29 {
+			last.span += s.span
+			return
+		}
+	}
+	g.sites = append(g.sites, s)
+}
+
+// Flush moves the chunk's sites to the store.
+func (g *gatherer) Flush() error {
+	st, seen := &g.l.store, &g.l.seen
+	number := func(all *names, local []string) []int32 {
+		numbers := make([]int32, len(local))
+		for i, name := range local {
+			numbers[i] = all.add(name)
+		}
+		return numbers
+	}
+	chroms, tags, first := number(&st.chroms, g.chroms), number(&st.tags, g.tags), int32(st.columns)
+	if max(len(st.chroms.list), len(st.tags.list)) > MaxLoci {
+		return fault.At(g.l.a.Data.VCF[g.file], 0, "has more than the limit of %d loci or contigs; keep a random part of them", MaxLoci)
+	}
+	for column := range slices.Chunk(g.columns, st.words) {
+		st.addColumn(column)
+	}
+	for i := range g.sites {
+		s := &g.sites[i]
+		if s.chrom = chroms[s.chrom]; len(tags) > 0 {
+			s.tag = tags[s.tag]
+		}
+		for _, column := range []*int32{&s.alleles, &s.gaps, &s.lent} {
+			if *column != none {
+				*column += first
+			}
+		}
+	}
+	*g.chunks = append(*g.chunks, slices.Clone(g.sites))
+	for _, r := range g.rares {
+		if r.chrom = chroms[r.chrom]; r.chrom != seen.last.chrom || r.pos/linked != seen.last.pos/linked {
+			seen.stretch++
+		}
+		r.Stretch, seen.last = seen.stretch, r
+		seen.spectrum.Add(r.Site)
+	}
+	g.sites, g.columns, g.rares, g.chroms, g.tags = g.sites[:0], g.columns[:0], g.rares[:0], g.chroms[:0], g.tags[:0]
+	return nil
+}

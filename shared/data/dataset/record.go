@@ -1,0 +1,208 @@
+package dataset
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/demeflow/demeflow/shared/data/evidence"
+	"github.com/demeflow/demeflow/shared/format/vcf"
+)
+
+// firsts has the bit of each sample's first allele, in a column of [vcf.Calls].
+const firsts = 0x5555_5555_5555_5555
+
+// A record is the line in hand. Its columns are in the VCF's order.
+type record struct {
+	line   *vcf.Record
+	calls  *vcf.Calls
+	wanted bool
+	kinds  []reason // of each allele: snp for bases as many as REF's
+	other  reason   // of the first ALT allele that is no SNP, or snp
+
+	ref, hets   []uint64
+	thin, vague []uint64 // calls below min_depth; calls below min_gq
+	called      []uint64 // of the chosen samples, after both
+	scratch     []uint64
+	present     []int
+}
+
+// kindOf tells a substitution from other alleles. No allele, and GATK's and bcftools' stand-ins
+// for one not seen, are invariant.
+func kindOf(allele, ref []byte) reason {
+	switch string(allele) {
+	case "*":
+		return star
+	case ".", "<NON_REF>", "<*>", "<X>":
+		return invariant
+	case "-", "+", "I", "D": // as TASSEL and PLINK write them
+		return indel
+	}
+	for _, c := range allele {
+		// Simulators and PLINK also name alleles 0 and 1, 1 and 2, or A and B.
+		if upper := c &^ 0x20; upper != 'A' && upper != 'C' && upper != 'G' && upper != 'T' &&
+			(len(allele) > 1 || c != 'B' && c-'0' > 9) && (len(allele) == 1 || upper != 'N') {
+			return symbolic
+		}
+	}
+	if len(allele) != len(ref) {
+		return indel
+	}
+	return snp
+}
+
+// describe reads what a record is, whichever samples are chosen.
+func (g *gatherer) describe(r *vcf.Record, calls *vcf.Calls, s *site) {
+	g.line, g.calls, g.other, g.kinds = r, calls, snp, g.kinds[:0]
+	for i, allele := range r.Alleles {
+		kind := kindOf(allele, r.Alleles[0])
+		switch g.kinds = append(g.kinds, kind); {
+		case i == 0:
+		case kind == snp:
+			s.flags |= listed
+		case kind != invariant && g.other == snp:
+			g.other = kind
+		}
+	}
+	s.span = int32(len(r.Alleles[0]))
+	if s.flags&listed == 0 && g.other == snp {
+		if end, ok := vcf.Position(r.Info("END")); ok && end > r.Pos { // a block of a gVCF
+			s.span = int32(min(end-s.pos, 1<<29))
+		}
+	}
+
+	words := len(calls.Missing)
+	if g.ref == nil {
+		for _, column := range []*[]uint64{&g.ref, &g.hets, &g.thin, &g.vague, &g.called, &g.scratch} {
+			*column = make([]uint64, words)
+		}
+	}
+	lacking, haploid := 0, uint64(0)
+	for w := range words {
+		g.ref[w], g.hets[w] = ^(calls.Missing[w] | calls.Haploid[w]<<1), 0
+		lacking += bits.OnesCount64(^g.ref[w])
+		haploid |= calls.Haploid[w]
+	}
+	s.called = int32(2*g.samples - lacking)
+	alt, segregating := 0, haploid
+	for allele := 1; allele < len(r.Alleles); allele++ {
+		for w, carriers := range calls.Carriers(allele) {
+			g.ref[w] &^= carriers
+			g.hets[w] |= (carriers ^ carriers>>1) & firsts &^ calls.Haploid[w]
+			alt += bits.OnesCount64(carriers)
+			segregating |= g.hets[w]
+		}
+	}
+	if len(r.Alleles) == 2 && s.flags&listed != 0 && !r.Failed() {
+		g.rares = append(g.rares, rare{evidence.Site{Called: s.called, Alt: int32(alt), Segregating: segregating != 0}, s.chrom, s.pos})
+	}
+}
+
+// tally counts the chosen samples' calls, and finds those that are too shallow.
+func (g *gatherer) tally(s *site) {
+	calls, chosen, here := g.calls, g.seats.chosen, place{g.file, g.line.Line}
+	g.records++
+	g.withDepth, g.withGQ = g.withDepth || len(calls.Depth) > 0, g.withGQ || len(calls.Quality) > 0
+	g.markBelow(g.thin, calls.Depth, g.l.a.Data.MinDepth)
+	g.markBelow(g.vague, calls.Quality, g.l.a.Data.MinGQ)
+	for w := range chosen {
+		g.missing += bits.OnesCount64(calls.Missing[w] & chosen[w] & firsts)
+		g.called[w] = chosen[w] &^ (calls.Missing[w] | calls.Haploid[w]<<1 | g.thin[w] | g.vague[w])
+	}
+	if !g.wanted {
+		return
+	}
+	ploidy := g.l.Layout.Panel.Ploidy
+	for w := range chosen {
+		wrong := calls.Haploid[w]
+		if ploidy == 1 {
+			wrong = ^(wrong | calls.Missing[w])
+		}
+		for wrong = (wrong | calls.Polyploid[w]) & chosen[w] & firsts; wrong != 0; wrong &= wrong - 1 {
+			i := int(g.seats.haplotype[64*w+bits.TrailingZeros64(wrong)]) / ploidy
+			if g.misploid[i].keepFirst(here); calls.Haploid[w]&wrong&-wrong != 0 {
+				g.haploid[i].keepFirst(here)
+			}
+		}
+	}
+	if s.flags&listed == 0 || g.line.Failed() {
+		return
+	}
+	for w, called := range g.called {
+		g.heterozygous += bits.OnesCount64(g.hets[w] & called)
+		if unphased := g.hets[w] & called & calls.Unphased[w]; unphased != 0 {
+			g.unphased += bits.OnesCount64(unphased)
+			g.firstUnphased.keepFirst(here)
+		}
+	}
+	if len(calls.Depth) > 0 {
+		g.tallyDepths()
+	}
+}
+
+func (g *gatherer) tallyDepths() {
+	if g.depths == nil {
+		g.depths = make([]evidence.Depths, len(g.seats.sample))
+	}
+	samples, values, missing := g.seats.sample, g.calls.Depth, g.calls.Missing
+	depths, reads, hets := g.depths[:len(samples)], g.reads[:len(samples)], g.hets[:len(missing)]
+	for i, sample := range samples {
+		w, shift := uint(sample)/32, uint(2*sample)&63
+		if depth := values[sample]; depth > 0 && missing[w]>>shift&1 == 0 {
+			class := &depths[i][uint8(min(depth, evidence.MaxDepth))]
+			class.Calls++
+			class.Heterozygous += int32(hets[w] >> shift & 1)
+			reads[i] += int64(depth)
+		}
+	}
+}
+
+// markBelow sets the calls whose value is known and under the least.
+func (g *gatherer) markBelow(column []uint64, values []int32, least int) {
+	if least == 0 {
+		return
+	}
+	if clear(column); len(values) == 0 {
+		return
+	}
+	for _, sample := range g.seats.used {
+		if uint32(values[sample]) < uint32(least) {
+			column[sample/32] |= 3 << (uint(2*sample) & 63)
+		}
+	}
+}
+
+// keepColumn stores the chosen bits of scratch in the panel's order, and returns the column's number.
+func (g *gatherer) keepColumn() int32 {
+	at, words := len(g.columns), g.l.store.words
+	g.columns = append(g.columns, make([]uint64, words)...)
+	column, haplotype := g.columns[at:], g.seats.haplotype
+	for w, set := range g.scratch {
+		for set &= g.seats.chosen[w]; set != 0; set &= set - 1 {
+			h := uint32(haplotype[64*w+bits.TrailingZeros64(set)])
+			column[h/64] |= 1 << (h % 64)
+		}
+	}
+	return int32(at / words)
+}
+
+// keepGaps is keepColumn for missing calls, which neighbouring sites often share.
+func (g *gatherer) keepGaps(like int32) int32 {
+	if !overlap(g.scratch, g.seats.chosen) {
+		return none
+	}
+	i, words := g.keepColumn(), g.l.store.words
+	if like != none && slices.Equal(g.columns[int(like)*words:][:words], g.columns[int(i)*words:]) {
+		g.columns = g.columns[:int(i)*words]
+		return like
+	}
+	return i
+}
+
+func overlap(a, b []uint64) bool {
+	for w := range a {
+		if a[w]&b[w] != 0 {
+			return true
+		}
+	}
+	return false
+}

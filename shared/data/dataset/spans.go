@@ -1,0 +1,224 @@
+package dataset
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"sort"
+
+	"github.com/demeflow/demeflow/shared/format/regions"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+)
+
+// placeSpans makes a locus of each window, or of each row of a BED file.
+func (l *loader) placeSpans(groups []group) error {
+	ends := l.contigEnds(groups)
+	spans, err := l.spans(groups, ends)
+	if err != nil {
+		return err
+	}
+	recorded := make(map[string][]site, len(groups))
+	for _, g := range groups {
+		recorded[g.name] = g.sites
+	}
+	l.loci = make([]locus, len(spans))
+	for i, r := range spans {
+		sites := recorded[r.Chrom]
+		first := sort.Search(len(sites), func(i int) bool { return sites[i].pos >= r.Start })
+		end := sort.Search(len(sites), func(i int) bool { return sites[i].pos >= r.End })
+		// A run of invariant bases may reach in from the left, past the odd indel within it.
+		for back := 1; l.allSites && back <= min(first, 8); back++ {
+			if s := &sites[first-back]; s.pos+int64(s.span) > r.Start {
+				first -= back
+				break
+			}
+		}
+		l.loci[i] = locus{chrom: r.Chrom, Span: r.Span, sites: sites[first:end:end]}
+		if last, ok := ends[r.Chrom]; ok && last < r.End {
+			l.loci[i].masked = []regions.Span{{Start: max(last, r.Start), End: r.End}}
+		}
+	}
+	if l.maskAll(); l.ground.planned == nil && !l.allSites {
+		l.checkClumps()
+	}
+	return l.checkCoverage()
+}
+
+// contigEnds returns where the contigs end, unless a mask or the records say which bases were seen. On a
+// draft assembly, much of the windows lies past those ends.
+func (l *loader) contigEnds(groups []group) map[string]int64 {
+	if l.ground.planned != nil || l.allSites {
+		return nil
+	}
+	ends, guesses := map[string]int64{}, map[string]int64{}
+	for i, name := range l.contigs.list {
+		if l.contigs.lengths[i] > 0 {
+			ends[name] = l.contigs.lengths[i]
+		}
+	}
+	var bases int64
+	for _, g := range groups {
+		if len(g.sites) == 0 {
+			continue
+		}
+		last := g.sites[len(g.sites)-1].pos + 1
+		if bases += last; ends[g.name] < last {
+			delete(ends, g.name)
+			guesses[g.name] = last + last/int64(len(g.sites)) // One mean spacing follows the last record.
+		}
+	}
+	if 20*int64(len(guesses))*int64(l.a.Genome.Length) > bases && len(guesses) >= 10 {
+		maps.Copy(ends, guesses)
+		l.warn("The header gives no length for %d short contigs, so their ends are estimated from their last records; data.callable would be exact.", len(guesses))
+	}
+	return ends
+}
+
+func (l *loader) spans(groups []group, ends map[string]int64) ([]regions.Region, error) {
+	d, summary, planned := &l.a.Data, &l.Audit.Loci, l.ground.planned
+	summary.Definition, summary.Length = fmt.Sprintf("windows of %d bases, %d apart", l.a.Genome.Length, d.Windows.Gap), "genome.length"
+	if d.Locus == "bed" {
+		summary.Definition, summary.Length = "each row of the BED file", "each locus's own, from the BED file"
+	}
+	switch {
+	case l.allSites:
+		summary.Length = "the bases that the all-sites VCF calls"
+	case l.ground.callable != nil:
+		summary.Length = "the bases of data.callable"
+	}
+	switch {
+	case d.Locus == "bed":
+		return planned, l.checkCount(len(planned), "the BED file")
+	case planned != nil:
+		return planned, l.checkCount(len(planned), "the windows over data.callable")
+	case l.allSites:
+		windows, err := l.tile(l.called(groups))
+		if err != nil {
+			return nil, err
+		}
+		return windows, l.checkCount(len(windows), "the all-sites VCF")
+	case l.a.Genome.Loci > 0 && !d.OnlyVariable && d.Windows != (analysis.Windows{}):
+		return nil, l.a.Errorf("data.windows", "choosing windows blind to SNPs needs their places, which genome.loci does not give; add data.callable, a BED file of what was surveyed, and delete genome.loci")
+	}
+	if whole := l.wholeContigs(); whole != nil {
+		windows, err := l.tile(whole)
+		l.invariantKnown, summary.Invariant = true, "counted by genome.loci, which tile the contigs"
+		return windows, err
+	}
+	recorded := l.recordedWindows(groups, ends)
+	if len(recorded) == 0 {
+		return nil, l.countNameless(0)
+	}
+	if l.a.Genome.Loci > 0 && !d.OnlyVariable && (l.ground.chromosomes != nil || len(l.ground.excluded) > 0) {
+		return nil, l.a.Errorf("genome.loci", "does not say how many of the windows are on the chromosomes or outside the regions chosen; add data.callable, a BED file of what was surveyed, and delete genome.loci")
+	}
+	windows, err := l.tile(recorded)
+	if err != nil {
+		return nil, err
+	}
+	return windows, l.countNameless(len(windows))
+}
+
+// called returns the bases of an all-sites VCF that have calls.
+func (l *loader) called(groups []group) regions.Set {
+	set := regions.Set{}
+	for _, g := range groups {
+		var spans []regions.Span
+		for i := range g.sites {
+			if s := &g.sites[i]; s.alleles != none || s.reason.observed() && s.reason != uncalled {
+				spans = append(spans, regions.Span{Start: max(s.pos, 0), End: s.pos + int64(s.span)})
+			}
+		}
+		set[g.name] = regions.Merge(spans)
+	}
+	return set
+}
+
+// wholeContigs returns the header's contigs, if genome.loci says that windows cover them entirely.
+func (l *loader) wholeContigs() regions.Set {
+	set, length := regions.Set{}, int64(l.a.Genome.Length)
+	var windows int64
+	for i, bases := range l.contigs.lengths {
+		if bases <= 0 || bases > 1<<40 {
+			return nil
+		}
+		set[l.contigs.list[i]], windows = []regions.Span{{End: bases}}, windows+(bases+length-1)/length
+	}
+	if windows == 0 || windows != int64(l.a.Genome.Loci) || l.a.Data.OnlyVariable {
+		return nil
+	}
+	return set
+}
+
+// recordedWindows returns the windows of the grid that hold a record.
+func (l *loader) recordedWindows(groups []group, ends map[string]int64) regions.Set {
+	set, length := regions.Set{}, int64(l.a.Genome.Length)
+	stride := length + int64(l.a.Data.Windows.Gap)
+	for _, g := range groups {
+		var spans []regions.Span
+		for i := range g.sites {
+			pos := g.sites[i].pos
+			if start := pos - pos%stride; pos >= 0 && pos < start+length && (len(spans) == 0 || spans[len(spans)-1].Start < start) {
+				spans = append(spans, regions.Span{Start: start, End: start + length})
+			}
+		}
+		if len(spans) > 0 {
+			if end, ok := ends[g.name]; ok {
+				spans[len(spans)-1].End = min(spans[len(spans)-1].End, end)
+			}
+			set[g.name] = regions.Merge(spans)
+		}
+	}
+	return set
+}
+
+// checkClumps refuses to take whole windows for callable when their SNPs come in tight clumps, as
+// those of RAD-seq or capture do. SNPs spread at random have a twentieth of their distances under a
+// twentieth of the mean, and varying genealogies raise that to a fifth or so.
+func (l *loader) checkClumps() {
+	pairs, tight := 0, 0
+	for _, c := range l.loci {
+		for i := 1; i < len(c.sites); i++ {
+			if pairs++; 20*(c.sites[i].pos-c.sites[i-1].pos)*int64(len(c.sites)+1) < c.callable() {
+				tight++
+			}
+		}
+	}
+	if l.clumped = pairs >= 100 && 2*tight > pairs; l.clumped {
+		l.problems = append(l.problems, Problem{
+			Err: l.a.Errorf("data.locus", "the SNPs lie in tight clumps, so only small parts of each window were evidently sequenced, and every size and time would be far too small; "+
+				"give those parts as a BED file, under data.callable or as data.locus"),
+			Fixes: []Suggestion{{Key: "callable", Value: "callable.bed", Comment: "you must make this BED file of what was sequenced: the SNPs lie in clumps"}},
+		})
+	}
+}
+
+// checkCoverage refuses loci that the VCF evidently does not cover, which would pass for invariant ones.
+func (l *loader) checkCoverage() error {
+	if l.a.Data.OnlyVariable || l.allSites || len(l.a.Data.VCF) == 0 {
+		return nil
+	}
+	recorded, first, longest := 0, 0, l.loci[:0]
+	for i, c := range l.loci {
+		if len(c.sites) > 0 {
+			recorded, first = recorded+1, i+1
+		} else if i+1-first > len(longest) {
+			longest = l.loci[first : i+1]
+		}
+	}
+	// Neighbouring loci are linked, so an empty run must be long as well as improbable.
+	empty := 1 - float64(recorded)/float64(len(l.loci)-len(longest)+1)
+	if len(longest) == 0 || 10*len(longest) < len(l.loci) || float64(len(longest))*math.Log10(empty) > -20 {
+		return nil
+	}
+	from, to, key := longest[0], longest[len(longest)-1], "data.callable"
+	if from.name != "" {
+		return l.a.Errorf("data.vcf", "the VCF has no record in %d loci in a row, from %s to %s, which would count as invariant; "+
+			"give every part of the VCF, or list only the loci that it covers, or add `invariant_loci: absent` under data", len(longest), from.name, to.name)
+	}
+	if l.a.Data.Locus == "bed" {
+		key = "data.locus"
+	}
+	return l.a.Errorf(key, "the VCF has no record in %d loci in a row, from %s:%d to %s:%d, which would count as invariant; "+
+		"keep only what the VCF covers in the BED file, or list its chromosomes under data.chromosomes", len(longest), from.chrom, from.Start+1, to.chrom, to.End)
+}

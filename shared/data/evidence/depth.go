@@ -1,0 +1,86 @@
+package evidence
+
+import (
+	"math"
+
+	"github.com/demeflow/demeflow/shared/popgen/observe"
+)
+
+// MaxDepth is the last class of [Depths], which holds every deeper call too.
+const MaxDepth = observe.MaxDepth
+
+const (
+	tolerated   = 0.05 // loss of heterozygosity
+	fewestCalls = 100  // by which a sample can be judged
+	deep        = 20   // reads, above which no caller misses a heterozygote
+)
+
+// Depths counts one sample's calls at SNPs by their number of reads.
+type Depths [MaxDepth + 1]struct{ Calls, Heterozygous int32 }
+
+// Between returns the calls with from to to reads, and the heterozygous ones among them.
+func (d *Depths) Between(from, to int) (calls, heterozygous int) {
+	for depth := max(from, 1); depth <= min(to, MaxDepth); depth++ {
+		calls, heterozygous = calls+int(d[depth].Calls), heterozygous+int(d[depth].Heterozygous)
+	}
+	return calls, heterozygous
+}
+
+// Loss returns the share of a sample's heterozygosity that its calls of minDepth reads or more
+// evidently miss, or 0 if that is under 5%.
+func (d *Depths) Loss(minDepth int) float64 {
+	calls, hets := d.Between(minDepth, MaxDepth)
+	if all, _ := d.Between(1, MaxDepth); all < fewestCalls || calls == 0 {
+		return 0
+	}
+	// However calls are made, n reads show only one of two alleles with probability 2^(1−n).
+	loss := 0.0
+	for depth := max(minDepth, 1); depth <= deep; depth++ {
+		loss += math.Ldexp(float64(d[depth].Calls), 1-depth) / float64(calls)
+	}
+	// Cautious callers lose more, which shows against the sample's own deeper calls.
+	for cut := max(minDepth, 1); cut <= deep; cut++ {
+		deepCalls, deepHets := d.Between(cut+1, MaxDepth)
+		if deepHets < enough || deepCalls == calls {
+			continue
+		}
+		all, deeper := float64(hets)/float64(calls), float64(deepHets)/float64(deepCalls)
+		// The standard error of deeper − all. Six of them allow for many samples, many cuts and linked sites.
+		se := math.Sqrt(all * (1 - all) * (1/float64(deepCalls) - 1/float64(calls)))
+		if deeper-all > 6*se {
+			loss = max(loss, 1-all/deeper)
+		}
+	}
+	if loss <= tolerated {
+		return 0
+	}
+	return loss
+}
+
+// Sparse pools the samples that have too few calls to be judged alone.
+func Sparse(samples []Depths) (pooled Depths) {
+	for i := range samples {
+		if calls, _ := samples[i].Between(1, MaxDepth); calls < fewestCalls {
+			pooled.Add(&samples[i])
+		}
+	}
+	return pooled
+}
+
+// Add adds another's counts.
+func (d *Depths) Add(other *Depths) {
+	for depth, n := range other {
+		d[depth].Calls += n.Calls
+		d[depth].Heterozygous += n.Heterozygous
+	}
+}
+
+// SafeDepth returns the least min_depth, from minDepth up, at which no sample has a [Depths.Loss].
+func SafeDepth(samples []Depths, minDepth int) int {
+	for i := 0; i < len(samples); i++ {
+		if samples[i].Loss(minDepth) > 0 {
+			minDepth, i = max(minDepth, 1)+1, -1
+		}
+	}
+	return minDepth
+}

@@ -1,0 +1,197 @@
+package vcf
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"hash"
+	"io"
+	"slices"
+
+	"github.com/demeflow/demeflow/shared/fault"
+	"github.com/demeflow/demeflow/shared/format/textfile"
+)
+
+const chunkSize = 1 << 19 // bytes of text: small enough to stay in a core's cache
+
+// A File is an open VCF whose header has been read.
+type File struct {
+	Header
+	Path string
+
+	text    io.Reader
+	closers []io.Closer
+	digest  hash.Hash
+	threads int
+	step    int    // bytes read at once
+	rest    []byte // read, but not yet handed out
+	line    int    // the number of rest's first line
+	ended   bool
+}
+
+// Open reads the header of a plain, gzip or BGZF file, or of standard input for "-".
+func Open(ctx context.Context, path string, threads int) (*File, error) {
+	raw, err := textfile.OpenRaw(path)
+	if err != nil {
+		return nil, err
+	}
+	return open(ctx, path, raw, threads, chunkSize)
+}
+
+func open(ctx context.Context, path string, raw io.ReadCloser, threads, step int) (*File, error) {
+	f := &File{Path: path, closers: []io.Closer{raw}, digest: sha256.New(), threads: threads, step: step, line: 1}
+	buffered := bufio.NewReaderSize(io.TeeReader(raw, f.digest), 1<<16)
+	var source io.Reader = buffered
+	if header, _ := buffered.Peek(bgzfHeader); isBGZF(header) { // A failed Peek fails again on the first Read.
+		r, w := io.Pipe()
+		go func() { w.CloseWithError(inflate(ctx, w, buffered, threads)) }()
+		source, f.closers = r, append(f.closers, r)
+	}
+	var err error
+	if f.text, err = textfile.Decode(source); err != nil {
+		err = f.unreadable(err)
+	} else {
+		err = f.readHeader()
+	}
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
+// Close releases the file.
+func (f *File) Close() error {
+	var err error
+	for _, c := range f.closers {
+		err = errors.Join(err, c.Close())
+	}
+	return err
+}
+
+// Checksum returns the SHA-256 of the file's bytes, once [Scan] has read them all.
+func (f *File) Checksum() string { return hex.EncodeToString(f.digest.Sum(nil)) }
+
+func (f *File) unreadable(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	return fault.At(f.Path, 0, "cannot be read: %w; check the path, and copy the file again if it is cut short", err)
+}
+
+// A chunk is whole lines of the file.
+type chunk struct {
+	text []byte
+	line int
+}
+
+// next loads the file's next lines, or returns io.EOF.
+func (f *File) next(c *chunk) error {
+	text, end := append(c.text[:0], f.rest...), 0
+	for end == 0 && !f.ended {
+		at := len(text)
+		text = slices.Grow(text, max(f.step, at))[:at+f.step]
+		n := at
+		for n < len(text) && !f.ended {
+			// Not io.ReadFull, whose ErrUnexpectedEOF would hide that of a truncated gzip stream.
+			m, err := f.text.Read(text[n:])
+			n += m
+			if f.ended = err == io.EOF; err != nil && !f.ended {
+				return f.unreadable(err)
+			}
+		}
+		text = text[:n]
+		if i := bytes.LastIndexByte(text[at:], '\n'); i >= 0 {
+			end = at + i + 1
+		}
+		if len(text) > MaxLine && bytes.IndexByte(text[:MaxLine], '\n') < 0 {
+			return fault.At(f.Path, f.line, "the line is longer than the limit of %d MiB; check that the file is a VCF, and drop unneeded fields with bcftools annotate -x", MaxLine>>20)
+		}
+	}
+	if f.ended {
+		end = len(text)
+	}
+	if end == 0 {
+		return io.EOF
+	}
+	c.text, c.line, f.rest = text[:end], f.line, append(f.rest[:0], text[end:]...)
+	f.line += bytes.Count(c.text, []byte("\n"))
+	return nil
+}
+
+// cutLine splits off the first line, without its line ending.
+func cutLine(text []byte) (line, rest []byte) {
+	line, rest, _ = bytes.Cut(text, []byte("\n"))
+	return bytes.TrimRight(line, "\r"), rest
+}
+
+func (f *File) readHeader() error {
+	var c chunk
+	for size := 0; size <= maxHeader && f.line <= maxHeaderLines; size += len(c.text) {
+		if err := f.next(&c); err == io.EOF { //nolint:errorlint // As in next.
+			return fault.At(f.Path, 0, "has no #CHROM line; give a complete VCF, with its header and with LF or CRLF line ends")
+		} else if err != nil {
+			return err
+		}
+		for rest, number := c.text, c.line; len(rest) > 0; number++ {
+			var line []byte
+			switch line, rest = cutLine(rest); {
+			case bytes.HasPrefix(line, []byte("#CHROM")):
+				f.rest, f.line = slices.Concat(rest, f.rest), number+1
+				return f.setColumns(line, f.Path, number)
+			case number == 1 && bytes.HasPrefix(line, []byte("BCF")):
+				return fault.At(f.Path, 0, "is BCF; convert it with bcftools view -Oz, or pipe bcftools view to --vcf -")
+			case bytes.HasPrefix(line, []byte("#")):
+				f.add(line, number)
+			case bytes.Count(line, []byte("\t")) >= 7:
+				return fault.At(f.Path, number, "a record comes before the #CHROM line; give the VCF with its header")
+			case len(f.Remarks) == 0 && len(bytes.TrimSpace(line)) > 0:
+				return fault.At(f.Path, number, "does not start like a VCF, with ##fileformat; check that it is the file you meant")
+			}
+		}
+	}
+	return fault.At(f.Path, 0, "the header is larger than the limit of %d MiB or %d lines; drop the contig lines that no record uses", maxHeader>>20, maxHeaderLines)
+}
+
+// A Gatherer takes the records of one chunk of a file after another.
+type Gatherer interface {
+	// Add takes a record, which is valid only during the call. Gatherers run side by side.
+	Add(r *Record) error
+	// Flush ends a chunk. Chunks are flushed one at a time, in the file's order.
+	Flush() error
+}
+
+// Scan reads the records, with a few gatherers that it makes as it needs them.
+func (f *File) Scan(ctx context.Context, newGatherer func() Gatherer) error {
+	type job struct {
+		chunk
+		record   Record
+		gatherer Gatherer
+	}
+	fill := func(j *job) error {
+		if j.gatherer == nil {
+			j.gatherer, j.record.file = newGatherer(), f
+		}
+		return f.next(&j.chunk)
+	}
+	work := func(j *job) error {
+		r := &j.record
+		for rest, number := j.text, j.line; len(rest) > 0; number++ {
+			var line []byte
+			if line, rest = cutLine(rest); len(bytes.TrimSpace(line)) == 0 {
+				continue
+			}
+			r.Line = number
+			if err := r.parse(line); err != nil {
+				return err
+			}
+			if err := j.gatherer.Add(r); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return inOrder(ctx, f.threads, fill, work, func(j *job) error { return j.gatherer.Flush() })
+}

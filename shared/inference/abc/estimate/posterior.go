@@ -1,0 +1,176 @@
+package estimate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/inference/abc/glm"
+	"github.com/demeflow/demeflow/shared/inference/abc/regression"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
+	"github.com/demeflow/demeflow/shared/numeric/random"
+)
+
+// A Posterior is a sample and a record of how it was made.
+type Posterior struct {
+	Sample    *abc.Sample
+	Settings  abc.Settings    // with every default filled in, Reduce and Components included
+	Accepted  []abc.Neighbour // in table order; none for forests
+	Threshold float64         // the accepted set's largest distance
+	Dropped   int             // adjusted draws left out because they left the prior or broke a constraint
+	Used      []string        // the statistics that were used
+	Notes     []string        // choices made for the user, and settings that the method has no use for
+	Warnings  []string
+}
+
+// Keys of random streams.
+const (
+	glmStream = 0xabc0 + iota
+	forestStream
+	pairingStream
+)
+
+// How many draws stand for a GLM's mixture: in a result, and in a probe.
+const glmDraws, glmProbeDraws = 4000, 400
+
+// A draft is a method's answer before recalibration: weighted joint draws on the estimator's axes.
+type draft struct {
+	columns [][]float64
+	weights []float64
+	outside bool // the target lay outside the accepted rows
+}
+
+// draft applies the method to the accepted rows. A probe passes its own row.
+func (e *Estimator) draft(target []float64, rows []abc.Neighbour, own int) draft {
+	indices := abc.Indices(rows)
+	x, y := e.picks.Get().(*linear.Points), e.values.Pick(indices)
+	defer e.picks.Put(x)
+	e.points.PickTo(x, indices)
+	switch s := e.settings; s.Method {
+	case abc.Rejection:
+		d := draft{weights: linear.Repeat(1, len(rows))}
+		for j := range y.Dims {
+			d.columns = append(d.columns, y.Column(j))
+		}
+		return d
+	case abc.GLM:
+		n, rng := glmDraws, random.New(s.Seed, glmStream, uint64(own+1))
+		if own != newData {
+			n = glmProbeDraws
+		}
+		mixture := glm.Fit(*x, y, target, glm.Options{PeakVariance: 1 / float64(e.accepted), Guarded: s.Recalibrated()})
+		d := draft{mixture.Draw(n, &rng), linear.Repeat(1, n), mixture.Outside}
+		for j, column := range d.columns {
+			for i, u := range column {
+				column[i] = e.axes[j].FromUnit(u)
+			}
+		}
+		return d
+	default:
+		weights := abc.Epanechnikov(rows)
+		adjusted := regression.Adjust(*x, y, weights, target,
+			regression.Options{Ridge: s.Method == abc.Ridge, Heteroscedastic: s.Heteroscedastic, Guarded: s.Recalibrated()})
+		return draft{adjusted.Columns, weights, adjusted.Outside}
+	}
+}
+
+// posterior finishes the answer for one observed vector. Scores, which may be nil, are those of the
+// probes near it, for each parameter.
+func (e *Estimator) posterior(observed, target []float64, rows []abc.Neighbour, scores [][]float64) *Posterior {
+	p := e.record(observed)
+	p.Accepted, p.Threshold = rows, math.Sqrt(abc.Radius(rows))
+	if e.settings.Method == abc.Rejection && scores == nil {
+		p.Sample = e.unadjusted(rows)
+		return p
+	}
+	d := e.draft(target, rows, newData)
+	for j, s := range scores {
+		recalibrate(d.columns[j], d.weights, s)
+	}
+	var draws [][]float64
+	var weights []float64
+	for i, w := range d.weights {
+		draw := make([]float64, len(e.axes))
+		for j, axis := range e.axes {
+			draw[j] = axis.Back(d.columns[j][i])
+		}
+		if e.joint.Allows(draw) {
+			draws, weights = append(draws, append(draw, e.joint.Derive(draw)...)), append(weights, w)
+		}
+	}
+	if d.outside {
+		p.Warnings = append(p.Warnings, "The observed statistics lie outside those of the nearest simulations, so the estimate "+
+			"was held back from extrapolating and its intervals were widened; check the model's fit and the priors' ranges.")
+	}
+	p.Dropped = len(d.weights) - len(draws)
+	kept := floats.Sum(weights) / floats.Sum(d.weights)
+	if kept < 0.05 || p.Dropped > 0 && len(draws) < 10 {
+		p.Sample = e.unadjusted(rows)
+		p.Warnings = append(p.Warnings, fmt.Sprintf("%d of %d adjusted draws left the prior or broke a constraint, so the accepted "+
+			"rows are given unadjusted; the data may call for values that the prior excludes.", p.Dropped, len(d.weights)))
+		return p
+	}
+	if kept < 0.5 {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("%d of %d adjusted draws left the prior or broke a constraint and were left out; "+
+			"the data may call for values that the prior excludes.", p.Dropped, len(d.weights)))
+	}
+	p.Sample = e.sample(draws, weights)
+	return p
+}
+
+func (e *Estimator) unadjusted(rows []abc.Neighbour) *abc.Sample {
+	draws := make([][]float64, len(rows))
+	for i, n := range rows {
+		values, _ := e.table.Row(n.Row)
+		draws[i] = slices.Concat(values, e.joint.Derive(values))
+	}
+	return e.sample(draws, linear.Repeat(1, len(rows)))
+}
+
+func (e *Estimator) sample(draws [][]float64, weights []float64) *abc.Sample {
+	floats.Scale(1/floats.Sum(weights), weights)
+	s := &abc.Sample{Names: e.joint.Names(), Draws: draws, Weights: weights}
+	s.Log = make([]bool, len(s.Names))
+	for j, p := range e.joint.Free {
+		s.Log[j] = p.Log
+	}
+	return s
+}
+
+// record starts a posterior with what is known before any estimate: the settings, and the fate of
+// each statistic.
+func (e *Estimator) record(observed []float64) *Posterior {
+	p := &Posterior{Settings: e.settings, Notes: slices.Clone(e.notes)}
+	var idle, unseen, contradicted []string
+	_, constants := e.table.Row(0)
+	for j, name := range e.table.Statistics {
+		used, defined := e.space.Uses(j), abc.Defined(observed[j])
+		if used {
+			p.Used = append(p.Used, name)
+		}
+		switch {
+		case !defined && !e.space.HasGaps(j):
+			unseen = append(unseen, name)
+		case used:
+		case defined && !(math.Abs(observed[j]-constants[j]) <= 1e-6*math.Abs(constants[j])):
+			contradicted = append(contradicted, name)
+		default:
+			idle = append(idle, name)
+		}
+	}
+	if idle != nil {
+		p.Notes = append(p.Notes, "Left out as constant or never defined in the simulations: "+strings.Join(idle, ", ")+".")
+	}
+	if unseen != nil {
+		p.Warnings = append(p.Warnings, "Undefined in the observed data but not in the simulations, so of no use: "+strings.Join(unseen, ", ")+".")
+	}
+	if contradicted != nil {
+		p.Warnings = append(p.Warnings, "Constant or never defined in the simulations, yet the observed data have another value, "+
+			"which the model does not produce: "+strings.Join(contradicted, ", ")+".")
+	}
+	return p
+}

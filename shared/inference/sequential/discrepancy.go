@@ -1,0 +1,96 @@
+package sequential
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/demeflow/demeflow/shared/inference/surface"
+	"github.com/demeflow/demeflow/shared/numeric/matrix"
+)
+
+// misfitLevel is the chance that a true model is taken for a wrong one, and its intervals widened.
+const misfitLevel = 0.002
+
+// A discrepancy is the variance that a wrong model needs in order to reach the observed data. It
+// multiplies the covariance, and adds to each term's variance (Frazier & Drovandi 2021).
+type discrepancy struct {
+	factor float64
+	terms  []float64
+}
+
+func (d discrepancy) widen(covariance *mat.Dense) *mat.Dense {
+	if d.terms == nil {
+		return covariance
+	}
+	return matrix.Plus(matrix.Diagonal(d.terms), d.factor, covariance)
+}
+
+// findDiscrepancy compares the observed means with the closest that the region offers, and returns
+// the zero value if chance explains the gap.
+func findDiscrepancy(e *emulator, covariance *mat.Dense, observed []float64) discrepancy {
+	// A region that is still moving may not yet hold the closest fit, so the gap is blurred along it.
+	blur := matrix.Scaled(0.05, e.signal)
+	gap, chiSquared := closest(e, matrix.Plus(covariance, 1, blur), observed)
+	freedom := max(1, e.rank)
+	if (distuv.ChiSquared{K: freedom}).Survival(chiSquared) > misfitLevel {
+		return discrepancy{}
+	}
+	// The part of a misfit that mimics a change of parameters cannot be seen. So the factor grows
+	// with the misfit even when a few terms take all the blame.
+	least := math.Sqrt(chiSquared / freedom)
+	d := fitDiscrepancy(e, covariance, blur, gap, least, 2*chiSquared/freedom)
+	gap, _ = closest(e, matrix.Plus(d.widen(covariance), 1, blur), observed)
+	return fitDiscrepancy(e, covariance, blur, gap, least, 2*chiSquared/freedom)
+}
+
+// closest returns the observed means less the nearest fitted ones, and the chi-squared between them.
+func closest(e *emulator, covariance *mat.Dense, observed []float64) (gap []float64, chiSquared float64) {
+	white := matrix.NewWhitener(covariance)
+	fitted, target := matrix.Product(e.fitted, white.Forward), matrix.RowTimes(observed, white.Forward)
+	best, least := 0, math.Inf(1)
+	for i := range fitted.RawMatrix().Rows {
+		row := fitted.RawRowView(i)
+		if distance := matrix.SquaredNorm(floats.SubTo(row, row, target)); distance < least {
+			best, least = i, distance
+		}
+	}
+	// With many parameters even the nearest training place is far off, so it only starts a search.
+	slopes, k := mat.DenseCopyOf(matrix.Product(e.coefficients, white.Forward).T()), len(observed)
+	features, work := make([]float64, e.Size()), make([]float64, len(e.Powers)+e.Size())
+	at, chiSquared := e.space.Minimise(e.places[best], k+1, func(residuals, at, _ []float64) {
+		e.Features(features, work, at)
+		for i, x := range target {
+			residuals[i] = floats.Dot(slopes.RawRowView(i), features) - x
+		}
+		residuals[k] = surface.Beyond(features, e.reach)
+	})
+	return floats.SubTo(make([]float64, k), observed, e.predict([][]float64{at}).RawRowView(0)), chiSquared
+}
+
+// fitDiscrepancy maximises the gap's likelihood over a factor and an equal share of each term's
+// variance. Terms that still stand out then get a variance of their own.
+func fitDiscrepancy(e *emulator, covariance, blur *mat.Dense, gap []float64, least, most float64) discrepancy {
+	k := len(gap)
+	var best discrepancy
+	top, solved := math.Inf(-1), mat.NewVecDense(k, nil)
+	for factor := least; factor <= most; factor *= max(1.5, math.Pow(most/least, 0.125)) {
+		for share := 1e-7; share < 100; share *= 3 {
+			d := discrepancy{factor, make([]float64, k)}
+			for i := range gap {
+				d.terms[i] = share * e.locus.At(i, i)
+			}
+			chol := matrix.Cholesky(matrix.Plus(d.widen(covariance), 1, blur))
+			_ = chol.SolveVecTo(solved, mat.NewVecDense(k, gap)) // It only reports the condition number.
+			if fit := -chol.LogDet() - floats.Dot(gap, solved.RawVector().Data); fit > top {
+				top, best = fit, d
+			}
+		}
+	}
+	for i, g := range gap {
+		best.terms[i] += max(0, g*g-4*(best.factor*covariance.At(i, i)+best.terms[i]+blur.At(i, i)))
+	}
+	return best
+}

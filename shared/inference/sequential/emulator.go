@@ -1,0 +1,170 @@
+package sequential
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/demeflow/demeflow/shared/inference/surface"
+	"github.com/demeflow/demeflow/shared/numeric/matrix"
+)
+
+// A pair is two blocks of loci simulated at one place. Their difference is pure noise, so it
+// separates the variance of a locus from the emulator's lack of fit.
+type pair struct {
+	at         []float64
+	loci       float64   // in both blocks
+	mean, half []float64 // of each term: the mean over both blocks, and half their difference
+	weight     float64   // up to 1, and less far from the region of interest
+}
+
+// An emulator predicts the mean of a locus's terms from the parameters, within a region.
+type emulator struct {
+	surface.Basis
+	space        *surface.Space
+	places       [][]float64 // of the training pairs
+	coefficients *mat.Dense  // polynomials by terms
+	reach        float64     // the leverage beyond which it extrapolates
+
+	locus      *mat.Dense // covariance of one locus's terms; positive definite
+	lack       *mat.Dense // covariance of the part of the mean that the polynomials miss
+	estimation *mat.Dense // covariance of the fitted mean, over the region
+	signal     *mat.Dense // covariance of the mean over the region
+	rank       float64    // terms that are not functions of others
+	leverage   float64    // estimation over locus, in the directions that the parameters move most
+
+	// By training pair: the polynomials' values and the fitted mean; then, scaled to one locus, the
+	// residual and the half difference.
+	design, fitted, residuals, halves *mat.Dense
+
+	loci   float64   // the weighted total behind the fit
+	shares []float64 // each pair's part of it
+}
+
+// fitEmulator regresses the pairs' means on the parameters. Powers are those of the last fit.
+func fitEmulator(s *surface.Space, pairs []pair, powers []float64, seen *observation) *emulator {
+	n, k := len(pairs), len(seen.mean)
+	e := &emulator{}
+	places, roots := make([][]float64, n), make([]float64, n)
+	means, halves := mat.NewDense(n, k, nil), mat.NewDense(n, k, nil)
+	centre, rows := make([]float64, k), 0.0
+	for _, p := range pairs {
+		floats.AddScaled(centre, p.loci*p.weight, p.mean)
+		e.loci, rows = e.loci+p.loci*p.weight, rows+p.weight
+	}
+	floats.Scale(1/e.loci, centre)
+	for i, p := range pairs {
+		places[i], roots[i] = p.at, math.Sqrt(p.loci*p.weight)
+		floats.Scale(roots[i], floats.SubTo(means.RawRowView(i), p.mean, centre))
+		floats.ScaleTo(halves.RawRowView(i), roots[i], p.half)
+	}
+	noise, total := matrix.Gram(halves, rows), matrix.Gram(means, rows)
+	floor := varianceFloor(pairs, noise, seen)
+	noise = matrix.Plus(noise, 1, floor)
+	white := matrix.NewWhitener(noise)
+	e.rank = float64(k) - mat.Trace(white.Inside(floor))
+	// Weights chosen from an estimated covariance make the estimate look more precise than it is.
+	e.locus = matrix.Scaled(1/square(max(0.5, 1-e.rank/rows)), noise)
+
+	fit := surface.Regress(s, surface.Rows{
+		Places: places, Roots: roots, Outputs: matrix.Product(means, white.Forward), Spread: white.Inside(total), Count: rows, Rank: e.rank,
+	}, powers)
+	e.Basis, e.space, e.places, e.reach = fit.Basis, s, places, fit.Reach
+	e.residuals = matrix.Product(fit.Residuals, white.Back)
+	e.leverage, e.estimation = fit.Strongest/e.loci, matrix.Scaled(1/e.loci, white.Outside(fit.Uncertain))
+	e.coefficients = matrix.Product(fit.Coefficients, white.Back)
+	e.signal = matrix.Gram(e.coefficients, e.loci) // the constant's coefficients are still 0
+	floats.ScaleTo(e.coefficients.RawRowView(0), math.Sqrt(e.loci), centre)
+	e.design, e.halves = mat.DenseCopyOf(fit.Design.T()), halves
+	for i, p := range pairs {
+		floats.Scale(1/roots[i], e.design.RawRowView(i))
+		floats.Scale(1/math.Sqrt(p.weight), e.residuals.RawRowView(i))
+		floats.Scale(1/math.Sqrt(p.weight), e.halves.RawRowView(i))
+		e.shares = append(e.shares, p.loci*p.weight/e.loci)
+	}
+	e.fitted = matrix.Product(e.design, e.coefficients)
+	e.lack = matrix.Scaled(rows/e.loci, surface.LackOfFit(noise, matrix.Plus(white.Outside(fit.Scatter), 1, floor), e.signal, rows, len(powers)))
+	return e
+}
+
+// varianceFloor adds to each term's sum as much independent noise as two loci could bring. A sum
+// that fewer loci decide, or a combination of sums, is far from normal and must not count as precise.
+// The floor also keeps collinear and constant terms from making a covariance singular.
+func varianceFloor(pairs []pair, noise *mat.Dense, seen *observation) *mat.Dense {
+	const loci = 2
+	floor := make([]float64, len(seen.mean))
+	for i := range floor {
+		var events, second, fourth, largest float64
+		for _, p := range pairs {
+			if difference := square(p.half[i] * p.loci); difference > 0 {
+				events, second, fourth = events+1, second+difference, fourth+difference*difference
+			}
+			largest = max(largest, math.Abs(p.mean[i]))
+		}
+		size := max(noise.At(i, i), seen.covariance.At(i, i))
+		if events > 0 && events < float64(len(pairs))/2 {
+			size = max(size, fourth/second) // most blocks have no event, so a difference is one event
+		}
+		if floor[i] = size*max(1e-6, loci/seen.loci) + 1e-10*square(largest+math.Abs(seen.mean[i])); floor[i] == 0 {
+			floor[i] = 1
+		}
+	}
+	return matrix.Diagonal(floor)
+}
+
+// doubt returns the covariance of the emulator's error.
+func (e *emulator) doubt() *mat.Dense { return matrix.Plus(e.lack, 1, e.estimation) }
+
+// linear returns the emulator's first degree, which has no false modes beyond its data and so may go
+// there, and the covariance over the region of what that leaves out.
+func (e *emulator) linear() (*emulator, *mat.Dense) {
+	l := *e
+	l.coefficients, l.reach = mat.DenseCopyOf(e.coefficients), math.Inf(1)
+	for i := len(e.Powers) + 1; i < e.Size(); i++ {
+		clear(l.coefficients.RawRowView(i))
+	}
+	curvature := matrix.Gram(matrix.Plus(e.coefficients, -1, l.coefficients), e.loci)
+	l.signal = matrix.Plus(e.signal, -1, curvature)
+	return &l, curvature
+}
+
+// mainAxes projects terms on the directions that the parameters move most against a covariance,
+// one for each parameter.
+func (e *emulator) mainAxes(covariance *mat.Dense) *mat.Dense {
+	white := matrix.NewWhitener(covariance)
+	values, axes := matrix.Eigen(white.Inside(e.signal))
+	return matrix.Product(white.Forward, matrix.Leading(axes, min(len(values), max(1, len(e.Powers)))))
+}
+
+// predict returns the mean of the terms at each place.
+func (e *emulator) predict(places [][]float64) *mat.Dense {
+	features := mat.NewDense(len(places), e.Size(), nil)
+	work := make([]float64, len(e.Powers)+e.Size())
+	for i, at := range places {
+		e.Features(features.RawRowView(i), work, at)
+	}
+	return matrix.Product(features, e.coefficients)
+}
+
+// test returns the emulator's squared error on pairs that it has not seen, over the error that it
+// claims, in the directions that the parameters move most. The ratio is 1 when the claim is true.
+func (e *emulator) test(fresh []pair) float64 {
+	places := make([][]float64, len(fresh))
+	for i, p := range fresh {
+		places[i] = p.at
+	}
+	k := len(fresh[0].mean)
+	errors, halves, rows := e.predict(places), mat.NewDense(len(fresh), k, nil), 0.0
+	for i, p := range fresh {
+		row := errors.RawRowView(i)
+		floats.Scale(math.Sqrt(p.weight), floats.SubTo(row, row, p.mean))
+		floats.ScaleTo(halves.RawRowView(i), math.Sqrt(p.weight), p.half)
+		rows += p.weight
+	}
+	noise := matrix.Plus(matrix.Scaled(0.98, matrix.Gram(halves, rows)), 0.02/fresh[0].loci, e.locus)
+	axes := e.mainAxes(matrix.Plus(e.doubt(), 1/fresh[0].loci, e.locus))
+	claimed := matrix.NewWhitener(matrix.Sandwich(matrix.Plus(noise, 1, e.doubt()), axes))
+	_, size := axes.Dims()
+	return mat.Trace(claimed.Inside(matrix.Gram(matrix.Product(errors, axes), rows))) / float64(size)
+}

@@ -1,0 +1,98 @@
+package sequential
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/output/result"
+)
+
+// When the likelihood is too narrow by more than failedInflation, no factor can be trusted to mend
+// it. The run then ends with rejection ABC on whole data sets, which assumes nothing of their shape.
+const (
+	failedInflation = 4
+	fallbackSets    = 3000
+	fewestFallback  = 1000
+	fallbackAccepts = 0.1
+	fewestEffective = 100 // of the accepted draws, or their weights would cut the tails off
+)
+
+// startFallback draws equally from ever wider regions, of which the last is the prior, unless the user's cap forbids it.
+func (s *search) startFallback() {
+	sets := fallbackSets
+	if s.simulations > 0 {
+		sets = min(sets, s.simulations/len(s.models)-int(s.spent/int64(s.loci))-1)
+	}
+	if sets < fewestFallback {
+		return
+	}
+	// The last round's region is as narrow as the likelihood that failed, so these must extrapolate.
+	linear, curvature := s.emulator.linear()
+	covariance := matrix.Plus(s.discrepancy.widen(s.covariance), 1, curvature)
+	factors := []float64{0.5, 1, 4, 16}
+	each := sets / (len(factors) + 1)
+	for _, factor := range factors {
+		l := newLikelihood(linear, matrix.Scaled(factor, covariance), s.counted/factor, s.seen.mean)
+		s.wider = append(s.wider, s.prior.toward(target{l, true}, each))
+	}
+	s.wider = append(s.wider, s.prior)
+	for _, c := range s.wider {
+		s.proposals = append(s.proposals, c.particles[:each]...)
+	}
+	s.phase = fallingBack
+}
+
+// accept keeps the data sets nearest the observed one: a tenth, or more until enough of them count.
+func (s *search) accept() {
+	neighbours := s.neighbours()
+	for count := int(fallbackAccepts * float64(len(neighbours))); ; count += count / 4 {
+		accepted := abc.NewAccepted(count)
+		for _, n := range neighbours {
+			accepted.Offer(n)
+		}
+		s.weigh(accepted.Rows())
+		if count >= len(neighbours) || abc.EffectiveSize(s.weights) >= fewestEffective {
+			break
+		}
+	}
+	s.rounds = append(s.rounds, result.Round{
+		Round: len(s.rounds) + 1, Kind: result.FallbackRound, Draws: len(s.sums), Loci: int64(len(s.sums)) * int64(s.loci),
+		EffectiveLoci: s.seen.loci, Misfit: s.inflation, Intervals: s.space.Intervals(s.draws, s.weights),
+	})
+	s.phase = finished
+}
+
+// neighbours measures each data set from the observed one, along the directions that the parameters move most.
+func (s *search) neighbours() []abc.Neighbour {
+	project := s.emulator.mainAxes(s.covariance)
+	projected := func(means []float64) []float64 { return matrix.RowTimes(means, project) }
+	table := abc.NewTable(nil, make([]string, project.RawMatrix().Cols), len(s.sums))
+	for i, sums := range s.sums {
+		table.Set(i, nil, projected(termMeans(sums)))
+	}
+	space := abc.NewSpace(table, abc.MAD, nil)
+	observed, point := make([]float64, space.Dims()), make([]float64, space.Dims())
+	space.Apply(observed, projected(s.seen.mean))
+	neighbours := make([]abc.Neighbour, len(s.sums))
+	for i, sums := range s.sums {
+		space.Apply(point, projected(termMeans(sums)))
+		neighbours[i] = abc.Neighbour{Row: i, Squared: matrix.SquaredNorm(floats.SubTo(point, point, observed))}
+	}
+	return neighbours
+}
+
+// weigh makes the rows the posterior, each weighted by its nearness and by its prior over the mixture.
+func (s *search) weigh(rows []abc.Neighbour) {
+	s.draws, s.weights = nil, abc.Epanechnikov(rows)
+	for i, row := range rows {
+		p, mixture := s.proposals[row.Row], 0.0
+		for _, c := range s.wider {
+			mixture += math.Exp(c.target.logRatio(s.space, p.at, p.values) - c.logMass)
+		}
+		s.draws, s.weights[i] = append(s.draws, p.values), s.weights[i]/mixture
+	}
+	floats.Scale(1/matrix.Sum(s.weights), s.weights)
+}

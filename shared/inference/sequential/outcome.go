@@ -1,0 +1,132 @@
+package sequential
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/output/result"
+)
+
+// Outcome returns the posteriors, once Next has no more orders.
+func (r *Run) Outcome() (*result.Outcome, error) {
+	for _, s := range r.searches {
+		if s.phase != finished {
+			return nil, errors.New("the sequential method has not finished")
+		}
+	}
+	outcome, probabilities := &result.Outcome{}, r.probabilities()
+	for i, s := range r.searches {
+		p := result.Posterior{Probability: probabilities[i], Draws: s.draws, Weights: s.weights, Rounds: s.rounds}
+		fit := s.fit()
+		if len(r.searches) > 1 {
+			p.Fit = fit
+		}
+		if i == floats.MaxIdx(probabilities) {
+			outcome.Fit, outcome.Warnings = fit, s.warnings()
+		}
+		outcome.Models = append(outcome.Models, p)
+	}
+	if len(r.searches) > 1 {
+		outcome.Choice = "Each model's emulated likelihood was averaged over its prior, with one covariance for all the models."
+	}
+	return outcome, nil
+}
+
+// probabilities weighs the models by their marginal likelihoods. All share one covariance, that of
+// the models that fit: with one each, noise in the determinants would decide.
+func (r *Run) probabilities() []float64 {
+	if len(r.searches) == 1 {
+		return []float64{1}
+	}
+	closest := r.searches[0]
+	shared, fitting := mat.NewDense(r.terms, r.terms, nil), 0.0
+	for _, s := range r.searches {
+		if s.chiSquared < closest.chiSquared {
+			closest = s
+		}
+		if s.discrepancy.terms == nil {
+			shared, fitting = matrix.Plus(shared, 1, s.covariance), fitting+1
+		}
+	}
+	if fitting == 0 {
+		shared, fitting = closest.discrepancy.widen(closest.covariance), 1
+	}
+	evidence := make([]float64, len(r.searches))
+	for i, s := range r.searches {
+		l := newLikelihood(s.emulator, matrix.Scaled(1/fitting, shared), s.counted, r.seen.mean)
+		mass := s.region.toward(target{likelihood: l}, len(s.region.particles)).logMass
+		evidence[i] = math.Log(r.models[i].Weight) + mass - l.elsewhere/2
+	}
+	top := floats.Max(evidence)
+	for i, e := range evidence {
+		evidence[i] = math.Exp(e - top)
+	}
+	floats.Scale(1/matrix.Sum(evidence), evidence)
+	return evidence
+}
+
+// fit compares each observed statistic with predictive data sets. Each is the emulated mean at a
+// posterior draw, plus a simulated pair's residual scaled to the size of the data.
+func (s *search) fit() *result.Fit {
+	places := s.posterior.places()[:min(s.plan.pairs, posteriorDraws)]
+	if s.discrepancy.terms != nil {
+		// The widened posterior would hide the misfit that widened it, so the closest fit stands in.
+		best := slices.MaxFunc(s.posterior.particles, func(a, b particle) int { return cmp.Compare(a.to, b.to) })
+		places = slices.Repeat([][]float64{best.at}, len(places))
+	}
+	// A term that never occurs is emulated as rounding error, of which a ratio could be anything.
+	occurs := make([]float64, s.terms)
+	for j := range occurs {
+		if slices.ContainsFunc(s.pairs, func(p pair) bool { return p.mean[j] != 0 }) {
+			occurs[j] = 1
+		}
+	}
+	predicted, simulated := s.emulator.predict(places), make([][]float64, len(places))
+	for i := range simulated {
+		means := predicted.RawRowView(i)
+		floats.AddScaled(means, math.Sqrt(s.linkage*max(1, s.inflation)/s.seen.loci), s.emulator.residuals.RawRowView(i))
+		floats.Mul(means, occurs)
+		simulated[i] = s.finish(means)
+	}
+	checks := result.Checks(s.statistics, s.finish(s.seen.mean), simulated)
+	for i, c := range checks {
+		// The test of the whole decides. A rare event can stand out in data that fits, and a clear
+		// misfit can be spread over statistics of which none stands out alone.
+		checks[i].Misfit = c.Misfit && s.pValue <= 0.05 || s.discrepancy.terms != nil && c.PValue <= 0.01
+	}
+	return &result.Fit{
+		PValue: s.pValue, Checks: checks, Misfits: result.Misfits(checks), Draws: len(simulated),
+		Test: fmt.Sprintf("The observed means lie at a chi-squared of %.1f from the model's, averaged over the posterior, "+
+			"on %.0f degrees of freedom.", s.chiSquared, s.emulator.rank),
+	}
+}
+
+func (s *search) warnings() (warnings []string) {
+	if s.discrepancy.terms != nil {
+		warnings = append(warnings, fmt.Sprintf("No values of the parameters reproduce the data. The likelihood's variance was multiplied by %.1f, "+
+			"and raised further for the statistics that misfit, so the intervals are wider. They describe the closest fit, which may be biased.",
+			s.discrepancy.factor))
+	}
+	if s.weights != nil {
+		warnings = append(warnings, fmt.Sprintf("On whole simulated data sets the emulated likelihood failed, so the posterior is from rejection ABC on %d of them, "+
+			"drawn around the region found and from the whole prior.", len(s.proposals)))
+	} else if s.inflation > 2 {
+		warnings = append(warnings, fmt.Sprintf("On whole simulated data sets the emulated likelihood was too narrow, so its variance was multiplied by %.1f. "+
+			"Compare the result with a table method.", s.inflation))
+	}
+	if resolved := finalResolution * s.pairs[0].loci; s.simulations > 0 && s.weights == nil && resolved < s.seen.loci/2 {
+		warnings = append(warnings, fmt.Sprintf("The simulations vouch for only %.0f of the %d loci, which widens the intervals and weakens the test of fit; allow more.", resolved, s.loci))
+	}
+	if s.linkage > 1.5 {
+		warnings = append(warnings, fmt.Sprintf("Neighbouring loci are correlated, so the %d loci were counted as %.0f independent ones.",
+			s.loci, s.seen.loci/s.linkage))
+	}
+	return warnings
+}

@@ -1,0 +1,176 @@
+package sequential
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference/surface"
+	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/random"
+	"github.com/demeflow/demeflow/shared/output/result"
+	"github.com/demeflow/demeflow/shared/popgen/sumstat"
+)
+
+const (
+	maxRounds = 30
+	// resolution is how many times a pair's loci the next region may stand for. The emulator's
+	// lack of fit is measured against the noise of a pair, and cannot be seen far below it.
+	resolution = 8
+	// leastGain is the share of the intervals' width that one more round must promise to remove.
+	leastGain = 0.04
+)
+
+type phase int
+
+const (
+	narrowing phase = iota
+	checking
+	fallingBack
+	finished
+)
+
+// A search takes one model through the rounds.
+type search struct {
+	*problem
+	space *surface.Space
+	plan  plan
+	phase phase
+
+	prior    *cloud
+	region   *cloud // where the round's draws come from
+	block    int
+	sums     []sumstat.Sums // the round's rows, by index
+	pairs    []pair         // the training set, newest first
+	emulator *emulator
+	locus    *mat.Dense // covariance of one observed locus, linkage included
+	linkage  float64
+
+	wider     []*cloud   // the fallback's regions
+	proposals []particle // the fallback's draws
+
+	spent  int64
+	rounds []result.Round
+	answer
+}
+
+func newSearch(p *problem, model int, pl plan) (*search, error) {
+	s := &search{problem: p, space: surface.NewSpace(p.models[model].Prior), plan: pl}
+	prior, err := newCloud(s.space, max(s.plan.pairs, 600+100*s.space.Dims()), random.New(p.seed, streamKey, uint64(model)))
+	if err != nil {
+		return nil, err
+	}
+	s.prior = prior
+	s.region, s.block = prior.toward(target{wide: true}, len(prior.particles)), s.plan.firstBlock()
+	return s, nil
+}
+
+// order asks for the next simulations, and makes room for them.
+func (s *search) order() study.Order {
+	o := study.Order{Purpose: study.Round}
+	switch s.phase {
+	case checking:
+		o.Purpose, o.Values = study.Predictive, s.region.draws()[:s.plan.dataSets]
+		s.spent += s.plan.checkLoci()
+	case fallingBack:
+		o.Values = valuesOf(s.proposals)
+	default:
+		for _, values := range s.region.draws()[:s.plan.pairs] {
+			o.Values = append(o.Values, values, values)
+		}
+		if s.block < s.loci {
+			o.Sampled = s.block
+		}
+		s.spent += s.plan.roundLoci(s.block)
+	}
+	o.Count = len(o.Values)
+	s.sums = make([]sumstat.Sums, o.Count)
+	return o
+}
+
+// narrow learns from a round's rows, finds the next region, and decides what comes next.
+func (s *search) narrow() {
+	fresh := s.freshPairs()
+	misfit, powers := 1.0, make([]float64, s.space.Dims())
+	if s.emulator != nil {
+		misfit, powers = s.emulator.test(fresh), s.emulator.Powers
+	}
+	s.pairs = append(fresh, s.stillRelevant(fresh[0].loci)...)
+	s.emulator = fitEmulator(s.space, s.pairs, powers, s.seen)
+	s.linkage = s.seen.linkage(s.emulator)
+	s.locus = matrix.Scaled(s.linkage, s.seen.spread(s.emulator))
+
+	// An emulator that failed on fresh draws makes its successor suspect, so the step is shorter.
+	effective := min(s.seen.loci, resolution*fresh[0].loci) / min(max(1, misfit/1.5), 8)
+	covariance := matrix.Plus(s.emulator.doubt(), 1/effective, s.locus)
+	covariance = findDiscrepancy(s.emulator, covariance, s.seen.mean).widen(covariance)
+	before := s.region.information()
+	s.region = s.region.toward(target{newLikelihood(s.emulator, covariance, effective, s.seen.mean), true}, len(s.region.particles))
+	draws := s.region.draws()
+	weights := make([]float64, len(draws))
+	for i, values := range draws {
+		weights[i] = math.Exp(-s.space.LogEdges(values))
+	}
+	s.rounds = append(s.rounds, result.Round{
+		Round: len(s.rounds) + 1, Kind: "narrowing", Draws: len(s.sums), Loci: s.plan.roundLoci(s.block),
+		EffectiveLoci: effective / widening, Misfit: misfit, Intervals: s.space.Intervals(draws, weights),
+	})
+	s.decide(misfit, s.region.information()-before)
+}
+
+// freshPairs joins the round's rows two by two.
+func (s *search) freshPairs() []pair {
+	pairs := make([]pair, s.plan.pairs)
+	for i := range pairs {
+		a, b, at := s.sums[2*i], s.sums[2*i+1], s.region.particles[i].at
+		p := pair{at, float64(a.Loci + b.Loci), make([]float64, s.terms), make([]float64, s.terms), max(1e-3, s.region.target.relevance(at))}
+		floats.Scale(1/p.loci, floats.AddTo(p.mean, a.Terms, b.Terms))
+		floats.Scale(1/p.loci, floats.SubTo(p.half, a.Terms, b.Terms))
+		pairs[i] = p
+	}
+	return pairs
+}
+
+// stillRelevant returns the earlier pairs that lie in the present region, and are not much
+// smaller than the fresh ones.
+func (s *search) stillRelevant(loci float64) []pair {
+	var kept []pair
+	for _, p := range s.pairs {
+		if p.weight = s.region.target.relevance(p.at); p.weight > 0.2 && p.loci >= loci/4 {
+			kept = append(kept, p)
+		}
+	}
+	if s.block < s.plan.block {
+		kept = kept[:min(len(kept), 2*s.plan.pairs)]
+	}
+	return slices.Clip(kept)
+}
+
+// decide sets the next round's blocks, or ends the rounds. Shrinkage is the log of how many times
+// smaller the region has just become.
+func (s *search) decide(misfit, shrinkage float64) {
+	parameters, settled := float64(s.space.Dims()), false
+	if s.block == s.plan.block {
+		// The emulator's error, relative to the data's variance, falls as the loci behind it grow.
+		now := s.emulator.leverage * s.seen.loci / s.linkage
+		later := now * s.emulator.loci / (s.emulator.loci + float64(s.plan.roundLoci(s.block)))
+		settled = math.Sqrt((1+later)/(1+now)) > 1-leastGain && misfit < 1.3 && math.Abs(shrinkage) < 0.4+0.05*parameters
+	}
+	// While the region moves fast or the emulator fails, more cheap rounds beat larger blocks.
+	growth := 3.0
+	hurry := s.spent > s.plan.ceiling/8 || len(s.rounds) >= maxRounds/2
+	if !hurry && (misfit > 2 || math.Abs(shrinkage) > 1+0.4*parameters) {
+		growth = 1.25
+	}
+	s.block = min(s.plan.block, int(math.Ceil(growth*float64(s.block))))
+	if s.block > s.plan.block*3/4 {
+		s.block = s.plan.block
+	}
+	left := s.plan.ceiling - s.spent - s.plan.checkLoci()
+	if settled || len(s.rounds) == maxRounds || s.plan.roundLoci(s.block) > left {
+		s.phase = checking
+	}
+}

@@ -1,0 +1,242 @@
+// Package report draws a result as report.html, which needs no network, and as SVG figures.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/demeflow/demeflow/shared/data/audit"
+	"github.com/demeflow/demeflow/shared/format/document"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/output/figure"
+	"github.com/demeflow/demeflow/shared/output/result"
+)
+
+// A run is a result on its way to a page.
+type run struct {
+	*page
+	result   *result.Result
+	analysis *analysis.Analysis // nil for an estimate from a bare table
+	audit    *audit.Audit       // nil without data
+}
+
+// Run returns report.html and figures/*.svg for a run, by path within the output folder.
+func Run(res *result.Result) (map[string][]byte, error) {
+	r := run{result: res, page: newPage("Demographic inference", strings.TrimSpace(res.Description),
+		fmt.Sprintf("demeflow %s · method %s · seed %d", res.Version, res.Method, res.Seed))}
+	if res.Analysis != "" {
+		var err error
+		if r.analysis, err = analysis.Parse("the resolved analysis", []byte(res.Analysis)); err != nil {
+			return nil, fmt.Errorf("report: %w", err)
+		}
+	}
+	if len(res.Audit) > 0 {
+		if err := json.Unmarshal(res.Audit, &r.audit); err != nil {
+			return nil, fmt.Errorf("report: the audit: %w", err)
+		}
+	}
+	r.verdicts()
+	if res.Choice != nil {
+		r.choice()
+	}
+	r.demography()
+	r.posteriors()
+	r.spectrum()
+	r.fit()
+	r.rounds()
+	r.otherModels()
+	if r.audit != nil && len(r.audit.Samples) > 0 {
+		r.data()
+	}
+	r.methods()
+	return r.finish()
+}
+
+// say chooses between the words for a posterior and those for a bootstrap of a composite likelihood.
+func (r *run) say(posterior, bootstrap string) string {
+	if r.result.Likelihood != nil {
+		return bootstrap
+	}
+	return posterior
+}
+
+// model returns the analysis's model of a name, and its place.
+func (r *run) model(name string) (*analysis.Model, int) {
+	if r.analysis == nil {
+		return nil, -1
+	}
+	i := slices.IndexFunc(r.analysis.Models, func(m analysis.Model) bool { return m.Name == name || len(r.analysis.Models) == 1 })
+	if i < 0 {
+		return nil, -1
+	}
+	return &r.analysis.Models[i], i
+}
+
+func (r *run) verdicts() {
+	res := r.result
+	r.section("verdicts", "Verdicts")
+	if res.Choice != nil {
+		r.choiceVerdict()
+	}
+	if res.Fit != nil {
+		r.fitVerdict(res.Fit)
+	}
+	r.warnings(slices.DeleteFunc(slices.Clone(res.Warnings), r.saidElsewhere))
+	if res.Model != "" && len(res.Parameters) > 0 {
+		r.add(block{Heading: "Parameters under " + res.Model})
+	}
+	r.estimates(&res.Estimate)
+	r.add(block{List: res.Caveats})
+}
+
+// saidElsewhere reports whether a warning repeats the verdict on the fit or on a parameter.
+func (r *run) saidElsewhere(warning string) bool {
+	name, note, _ := strings.Cut(warning, ": ")
+	p, ok := r.result.Parameters.Get(name)
+	return ok && p.Note == note || r.result.Fit != nil && r.result.Fit.PValue <= doubtful && (strings.HasPrefix(warning, result.PoorFit) || strings.HasPrefix(warning, result.NoneFits))
+}
+
+func (r *run) estimates(e *result.Estimate) {
+	if len(e.Parameters) == 0 {
+		return
+	}
+	t := newTable("Posterior medians and central 95% credible intervals.", "Parameter", "Median", "95% interval", "Verdict")
+	if e.Likelihood != nil {
+		t = newTable("The composite likelihood's maximum, and central 95% bootstrap intervals.", "Parameter", "Maximum", "95% interval", "Verdict")
+	}
+	var fixed result.Named[string]
+	suspect := r.result.Fit != nil && r.result.Fit.PValue <= doubtful || e.Model != r.result.Model
+	for _, entry := range e.Parameters {
+		p, digits := entry.Value, precision(entry.Value)
+		verdict := cell{Text: string(p.Verdict), Detail: typeset(p.Note), Tone: bad}
+		switch p.Verdict {
+		case result.WellEstimated:
+			if verdict.Tone = good; suspect {
+				verdict.Text, verdict.Tone = verdict.Text+", if the model holds", mixed
+			}
+		case result.PartlyInformed:
+			verdict.Tone = mixed
+		default:
+		}
+		point := p.Median
+		if e.Likelihood != nil {
+			point = p.Mode
+		}
+		t.row(words(entry.Name), number(point, digits), interval(p.Q025, p.Q975, digits), verdict)
+		for _, rate := range p.DependsOn {
+			if _, seen := fixed.Get(rate.Name); !seen {
+				fixed.Add(rate.Name, rate.Value)
+			}
+		}
+	}
+	if len(fixed) > 0 {
+		var rates []string
+		for _, rate := range fixed {
+			if x, ok := document.Number(rate.Value); ok {
+				rate.Value = figure.Number(x, 6)
+			}
+			rates = append(rates, rate.Name+" = "+rate.Value)
+		}
+		t.Caption += " They assume " + and(rates) + ", whose uncertainty is not in the intervals."
+	}
+	r.add(block{Table: t})
+}
+
+// precision gives enough digits to show a narrow interval, and no more than the draws support.
+func precision(p result.Parameter) int {
+	ratio := math.Abs(p.Median) / (p.Q975 - p.Q025)
+	if !(ratio > 1) || math.IsInf(ratio, 0) {
+		return 3
+	}
+	return min(3+int(math.Log10(ratio)), 8)
+}
+
+func interval(low, high float64, digits int) cell {
+	return figures(figure.Number(low, digits) + " to " + figure.Number(high, digits))
+}
+
+func (r *run) demography() {
+	if m, _ := r.model(r.result.Model); m == nil {
+		return
+	}
+	r.section("demography", "Demography")
+	r.fitted(&r.result.Estimate, "demography")
+}
+
+func (r *run) fitted(e *result.Estimate, name string) {
+	m, index := r.model(e.Model)
+	if m == nil {
+		return
+	}
+	values, complete := make([]float64, len(m.Prior.Free)), true
+	for i, p := range m.Prior.Free {
+		var ok bool
+		values[i], ok = e.Fitted.Get(p.Name)
+		complete = complete && ok
+	}
+	// Without a fitted point, or with more demes than a page can show, the words below must do.
+	if s, err := r.analysis.Scenario(index, values); complete && err == nil && drawable(s.Graph) {
+		drawing, scale := drawDemography(s.Graph, s.SampleTimes)
+		under := ""
+		if e.Model != "" {
+			under = " under the model " + e.Model
+		}
+		where := "joint point of high posterior density"
+		if e.Likelihood != nil {
+			where = "maximum"
+		}
+		r.figure(name, fmt.Sprintf("The fitted demography%s, at the %s that fitted.yaml holds. %s", under, where, scale), nil, drawing)
+	}
+	r.add(block{Folded: "The model in words", List: append(m.Demography(), r.analysis.Genome.Describe()...)})
+}
+
+func (r *run) otherModels() {
+	first := true
+	for _, entry := range r.result.Models {
+		m := entry.Value
+		if entry.Name == r.result.Model || len(m.Parameters) == 0 {
+			continue
+		}
+		if first {
+			r.section("other-models", "Other models")
+			r.text("Each estimate assumes that its own model is true. Those of an improbable model describe the data poorly.")
+			first = false
+		}
+		m.Model = entry.Name
+		r.add(block{Heading: fmt.Sprintf("%s (%s %s)", entry.Name, r.say("probability", "support"), probability(m.Probability))})
+		r.estimates(&m.Estimate)
+		r.fitted(&m.Estimate, "demography-"+entry.Name)
+		r.margins(&m.Estimate, "posteriors-"+entry.Name)
+	}
+}
+
+// and joins words as "a, b and c".
+func and(items []string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+}
+
+// some lists the first few of many names.
+func some(names []string, most int) string {
+	if len(names) > most {
+		names = append(names[:most:most], fmt.Sprintf("%d more", len(names)-most))
+	}
+	return and(names)
+}
+
+var machineNumber = regexp.MustCompile(`(^|[ (])(\d+(\.\d+)?e-?\d+|\d{4,}\b(\.\d+)?)`)
+
+// typeset rewrites the numbers in another package's sentence as a journal would: 1e-8 and 1000000.
+func typeset(text string) string {
+	return machineNumber.ReplaceAllStringFunc(text, func(match string) string {
+		digits := strings.TrimLeft(match, " (")
+		x, _ := document.Number(digits)
+		return strings.TrimSuffix(match, digits) + figure.Number(x, 10)
+	})
+}

@@ -1,0 +1,111 @@
+package result
+
+import (
+	"encoding/json"
+	"math"
+	"runtime/debug"
+	"strconv"
+	"strings"
+
+	"github.com/demeflow/demeflow/shared/fault"
+	"github.com/demeflow/demeflow/shared/inference/abc"
+)
+
+// The names of the result files.
+const (
+	ResultFile     = "result.json"
+	PosteriorFile  = "posterior.tsv"
+	FittedFile     = "fitted.yaml"
+	ValidationFile = "validation.json"
+	ScoresFile     = "validation.tsv"
+	PodsFile       = "pods.tsv"
+	TestDataFile   = "test-data.tsv.gz"
+)
+
+// WeightColumn heads the last column of posterior.tsv, so no parameter can have the name.
+const WeightColumn = "weight"
+
+// Version returns the program's version, which Go derives from the commit that it was built at.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// JSON returns result.json.
+func (r Result) JSON() ([]byte, error) {
+	r.Format, r.Warnings = Format, append([]string{}, r.Warnings...)
+	return indent(r)
+}
+
+// JSON returns validation.json.
+func (v Validation) JSON() ([]byte, error) {
+	v.Format, v.Warnings = Format, append([]string{}, v.Warnings...)
+	return indent(v)
+}
+
+func indent(value any) ([]byte, error) {
+	text, err := json.MarshalIndent(value, "", "  ")
+	return append(text, '\n'), err
+}
+
+// Text returns the terminal's view of a run's or a validation's files.
+func Text(files map[string][]byte) (string, error) {
+	var view interface{ Text() string } = &Result{}
+	name := ResultFile
+	if files[ValidationFile] != nil {
+		view, name = &Validation{}, ValidationFile
+	}
+	var header struct {
+		Format int `json:"format"`
+	}
+	if err := json.Unmarshal(files[name], &header); err == nil && header.Format > Format {
+		return "", fault.At(name, 0, "the file has format %d, and this demeflow reads format %d; use a newer demeflow", header.Format, Format)
+	}
+	if err := json.Unmarshal(files[name], view); err != nil {
+		return "", fault.At(name, 0, "the file is damaged: %w", err)
+	}
+	return view.Text(), nil
+}
+
+// PosteriorTSV returns posterior.tsv. Its numbers read back exactly, so it has the summaries of result.json.
+func PosteriorTSV(s *abc.Sample) []byte {
+	var text []byte
+	for _, name := range s.Names {
+		text = append(append(text, Cell(name)...), '\t')
+	}
+	text = append(text, WeightColumn+"\n"...)
+	for i, draw := range s.Draws {
+		for _, x := range draw {
+			text = append(appendExact(text, x), '\t')
+		}
+		text = append(appendExact(text, s.Weights[i]), '\n')
+	}
+	return text
+}
+
+func appendExact(text []byte, x float64) []byte {
+	if !abc.Defined(x) {
+		return append(text, "NA"...)
+	}
+	return strconv.AppendFloat(text, x, 'g', -1, 64)
+}
+
+// Cell makes a user's text one cell of a tab-separated table, which no spreadsheet takes for a formula.
+func Cell(text string) string {
+	text = strings.Join(strings.Fields(text), " ")
+	if text != "" && strings.ContainsAny(text[:1], `=+-@"`) {
+		return "'" + text
+	}
+	return text
+}
+
+// Number writes x to so many significant digits, without an exponent unless it is very large or small.
+func Number(x float64, digits int) string {
+	text := strconv.FormatFloat(x, 'g', digits, 64)
+	if rounded, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(rounded) >= 1 && math.Abs(rounded) < 1e9 {
+		return strconv.FormatFloat(rounded, 'f', -1, 64)
+	}
+	return text
+}

@@ -1,0 +1,72 @@
+// Package observe makes simulated loci look like the observed ones, with the same gaps and
+// errors, and holds the filters that both pass through.
+package observe
+
+import "github.com/demeflow/demeflow/shared/popgen/genotype"
+
+// A Layout is all that the simulations take from the observed data. It is plain data that
+// travels with a run, and holds no allele.
+type Layout struct {
+	Panel  genotype.Panel
+	Loci   int     // loci in a data set
+	Length int     // of every locus, when there are no Shapes
+	Shapes []Shape // one for each locus, or none
+
+	// Records has the positions and the Missing columns of each observed locus's records, from
+	// before the filters. Its Alleles are not read, and it may end before the loci do. It is empty
+	// when no call is missing.
+	Records genotype.Block
+	// Donors are loci with records, from which a locus without any draws one to take its gaps.
+	// [Layout.ChooseDonors] sets them; when empty, every locus with records serves.
+	Donors  []int32
+	Missing float64 // share of calls missing at random, in a design without data
+
+	// Depths counts each individual's present calls by their depth, up to [MaxDepth], for
+	// `sequencing: {depth: observed}`.
+	Depths [][]int64
+
+	Filter       Filter
+	SNPLoss      float64 // share of true SNPs that the reader left out
+	OnlyVariable bool    // a locus counts only if a SNP is left after the filters
+	Phased       bool
+	Polarised    bool
+
+	// Chromosomes numbers each locus's chromosome, where loci lie in order along chromosomes and
+	// may be linked. It is empty when each locus stands alone.
+	Chromosomes []int32
+}
+
+// A Shape is one locus's extent and local rates.
+type Shape struct {
+	Length                  int32
+	Masked                  []Interval // bases that are not callable, in order
+	Mutation, Recombination []RateSpan // from a map; they cover the locus
+}
+
+// An Interval is the bases [Start, End) of a locus.
+type Interval struct{ Start, End int32 }
+
+// A RateSpan gives a rate, per base and generation, from the end of the span before it up to End.
+type RateSpan struct {
+	End  int32
+	Rate float64
+}
+
+// A Filter chooses sites, in observed and simulated loci alike. A zero field is no filter.
+type Filter struct {
+	MinMAC       int
+	MinMAF       float64
+	MaxMissing   *float64
+	MaxObsHet    *float64
+	Thin         int
+	SNPsPerLocus string // "first" or "random" keeps one
+	MinDepth     int    // applies to simulated reads; the reader has applied it to observed calls
+	MinGQ        int
+}
+
+// Errors are the mistakes of one draw, whose rates may be parameters.
+type Errors struct {
+	Switch, Ancestral float64
+	Sequencing        bool
+	Depth, ReadError  float64 // Depth 0 takes the layout's Depths
+}

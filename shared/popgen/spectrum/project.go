@@ -1,0 +1,105 @@
+package spectrum
+
+import (
+	"math"
+	"math/bits"
+
+	"gonum.org/v1/gonum/stat/combin"
+
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
+)
+
+// A Projector spreads a site over the cells that its subsamples would fall in. It is one goroutine's memory.
+type Projector struct {
+	grid    *Grid
+	shares  map[[3]int]spread // by calls, derived alleles and the subsample's size
+	spreads []spread          // of the present site, by population
+}
+
+// A spread is a hypergeometric distribution, from its first count that can occur.
+type spread struct {
+	first  int
+	shares []float64
+}
+
+// NewProjector returns a projector onto the grid's cells.
+func (g *Grid) NewProjector() *Projector {
+	return &Projector{grid: g, shares: map[[3]int]spread{}, spreads: make([]spread, len(g.Sizes))}
+}
+
+// Add adds so many sites, with the given calls and derived alleles in each population. Sites with
+// too few calls in any population are left out.
+func (p *Projector) Add(cells []float64, calls, derived []int, sites float64) {
+	for i, size := range p.grid.Sizes {
+		if calls[i] < size {
+			return
+		}
+		key := [3]int{calls[i], derived[i], size}
+		s, ok := p.shares[key]
+		if !ok {
+			s = hypergeometric(calls[i], derived[i], size)
+			p.shares[key] = s
+		}
+		p.spreads[i] = s
+	}
+	for _, t := range p.grid.Tables {
+		p.spill(cells[t.First:], t.Populations, t.Strides, sites)
+	}
+}
+
+func (p *Projector) spill(cells []float64, populations, strides []int, sites float64) {
+	s := p.spreads[populations[0]]
+	for i, share := range s.shares {
+		if at := (s.first + i) * strides[0]; len(populations) == 1 {
+			cells[at] += sites * share
+		} else {
+			p.spill(cells[at:], populations[1:], strides[1:], sites*share)
+		}
+	}
+}
+
+func hypergeometric(calls, derived, size int) spread {
+	if calls == size {
+		return spread{derived, []float64{1}}
+	}
+	s := spread{first: max(0, size-(calls-derived))}
+	for k := s.first; k <= min(size, derived); k++ {
+		s.shares = append(s.shares, math.Exp(logChoose(derived, k)+logChoose(calls-derived, size-k)-logChoose(calls, size)))
+	}
+	return s
+}
+
+func logChoose(n, k int) float64 { return combin.LogGeneralizedBinomial(float64(n), float64(k)) }
+
+// A Counter adds genotypes to a grid's cells. It is one goroutine's memory.
+type Counter struct {
+	*Projector
+	masks          [][]uint64 // by population
+	calls, derived []int
+}
+
+// NewCounter returns a counter for the genotypes of a panel.
+func (g *Grid) NewCounter(panel genotype.Panel) *Counter {
+	c := &Counter{Projector: g.NewProjector(), calls: make([]int, len(g.Sizes)), derived: make([]int, len(g.Sizes))}
+	for i := range panel.Populations {
+		c.masks = append(c.masks, panel.Mask(panel.Range(i)))
+	}
+	return c
+}
+
+// Count adds the sites of l to cells.
+func (c *Counter) Count(cells []float64, l *genotype.Locus) {
+	for site := range l.Sites() {
+		for i, mask := range c.masks {
+			c.calls[i], c.derived[i] = 0, 0
+			for w, called := range mask {
+				if len(l.Missing) > 0 {
+					called &^= l.Gaps(site)[w]
+				}
+				c.calls[i] += bits.OnesCount64(called)
+				c.derived[i] += bits.OnesCount64(called & l.Column(site)[w])
+			}
+		}
+		c.Add(cells, c.calls, c.derived, 1)
+	}
+}
