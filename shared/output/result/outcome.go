@@ -1,6 +1,9 @@
 package result
 
-import "github.com/demeflow/demeflow/shared/inference/abc"
+import (
+	"github.com/demeflow/demeflow/shared/finding"
+	"github.com/demeflow/demeflow/shared/inference/abc"
+)
 
 // An Outcome is what a method hands over when it has finished. Summaries, verdicts and files
 // follow from it in the same way for every method.
@@ -9,6 +12,7 @@ type Outcome struct {
 	Fit      *Fit        // of the whole analysis
 	Caveats  []string
 	Warnings []string
+	Findings []finding.Finding
 
 	// In a model choice: how the probabilities were found, as a sentence, and any test of them.
 	Choice    string
@@ -24,7 +28,8 @@ type Posterior struct {
 	Joint       *abc.Sample // with MarginsOnly, a rougher posterior whose rows are joint draws
 	Fit         *Fit        // of this model alone, in a model choice
 	Table       *Table
-	Warnings    []string // about this model alone
+	Warnings    []string          // about this model alone
+	Findings    []finding.Finding // about this model alone
 	Rounds      []Round
 
 	// For a composite likelihood: the free parameters at its maximum, and its value there.
