@@ -1,5 +1,5 @@
 // Package contracts defines what the services say to each other: subjects, streams and msgpack
-// messages. docs/contract.md describes the same things for programs in other languages.
+// messages. docs/cluster/contract.md describes the same things for programs in other languages.
 package contracts
 
 import (

@@ -1,4 +1,4 @@
-# The whole stack on one machine, with its ports on loopback. docs/operations.md has the commands.
+# The whole stack on one machine, with its ports on loopback. docs/cluster/operations.md has the commands.
 name: demeflow
 
 x-confined: &confined

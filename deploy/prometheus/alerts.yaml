@@ -1,4 +1,4 @@
-# docs/operations.md says what to do about each. No fault here changes a result: runs wait, or fail.
+# docs/cluster/monitoring.md says what to do about each. No fault here changes a result: runs wait, or fail.
 groups:
   - name: demeflow
     rules:

@@ -60,7 +60,7 @@ func TestDashboardsAlertsAndDocsNameRealMetrics(t *testing.T) {
 		labels[match[1]] = match[2]
 	}
 	queries, menus := dashboardQueries(t)
-	docs, tests := projectFile(t, "docs/operations.md"), projectFile(t, "deploy/prometheus/alerts_test.yaml")
+	docs, tests := projectFile(t, "docs/cluster/monitoring.md"), projectFile(t, "deploy/prometheus/alerts_test.yaml")
 	for _, rule := range alertRules(t) {
 		queries = append(queries, rule.at("expr").String())
 		if name := rule.at("alert").String(); !strings.Contains(docs, name) || !strings.Contains(tests, name) {
@@ -89,7 +89,7 @@ func TestDashboardsAlertsAndDocsNameRealMetrics(t *testing.T) {
 	}
 	exported := slices.DeleteFunc(slices.Sorted(maps.Keys(labels)), func(name string) bool { return !strings.HasPrefix(name, "demeflow_") })
 	if slices.Sort(documented); !slices.Equal(documented, exported) {
-		t.Errorf("docs/operations.md lists the metrics\n%v, want\n%v", documented, exported)
+		t.Errorf("docs/cluster/monitoring.md lists the metrics\n%v, want\n%v", documented, exported)
 	}
 }
 

@@ -22,7 +22,7 @@ import (
 // The tokens are awkward on purpose: nats-server would read these as numbers, and a file ends a line.
 const trialToken, trialRouteToken, trialMetricsToken = "1234567890123456kb", "6543210987654321e", "metrics-0123456789"
 
-// trialSecrets returns the Secrets that docs/operations.md has the operator create, by name/key.
+// trialSecrets returns the Secrets that docs/cluster/operations.md has the operator create, by name/key.
 func trialSecrets(t *testing.T) map[string]string {
 	secrets := map[string]string{"demeflow/token": trialToken + "\n", "demeflow/route-token": trialRouteToken + "\n",
 		"demeflow/metrics-token": trialMetricsToken + "\n", "demeflow/grafana-password": "unused"}
@@ -64,7 +64,7 @@ func podOf(t *testing.T, m manifests, workload tree, replica int, secrets map[st
 	}
 	secret := func(name, key tree) string {
 		value, ok := secrets[name.String()+"/"+key.String()]
-		if !ok || !strings.Contains(projectFile(t, "docs/operations.md"), key.String()) {
+		if !ok || !strings.Contains(projectFile(t, "docs/cluster/operations.md"), key.String()) {
 			t.Fatalf("%s needs %s of the Secret %s, which the operator is not told to create", c.service, key, name)
 		}
 		return value

@@ -10,7 +10,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 )
 
-// This follows docs/contract.md with plain maps and strings, as a program in another language would.
+// This follows docs/cluster/contract.md with plain maps and strings, as a program in another language would.
 func TestAnotherProgramCanStartARunAndReadItsResults(t *testing.T) {
 	t.Parallel()
 	type fields = map[string]any

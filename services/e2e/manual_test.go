@@ -46,7 +46,7 @@ func wantReports(t *testing.T, dir string, folders ...string) {
 func TestTheTutorialsCommandsWork(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	shell(t, dir, "-ec", commandsOf(t, "docs/tutorial.md")).succeeds()
+	shell(t, dir, "-ec", commandsOf(t, "docs/guide/tutorial.md")).succeeds()
 	wantReports(t, dir, "examples/split/results", "examples/split/spectrum")
 }
 

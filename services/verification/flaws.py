@@ -75,7 +75,7 @@ def unequal_lengths(loci: Sequence[Locus], rng: Random) -> Flawed:
 
 
 def sequence(locus: Locus, depths: NDArray[np.int64], error: float, rng: Random) -> Locus:
-    """Read every base of every read, then call genotypes by the rule in docs/mirroring.md."""
+    """Read every base of every read, then call genotypes by the rule in docs/methods/mirroring.md."""
     truth = np.zeros((LENGTH, 2 * INDIVIDUALS), np.int8)
     truth[locus.positions] = locus.calls
     owners = np.repeat(np.arange(INDIVIDUALS), depths)

@@ -3,7 +3,7 @@
 // A mean over L independent loci is close to N(μ(θ), Σ/L), where μ and Σ belong to one locus
 // (a synthetic likelihood: Wood 2010). Each round regresses μ on θ within the region that the last
 // round left plausible, measures what the regression misses, and narrows the region. Whole data
-// sets then test the likelihood, and widen it if it is too sure. docs/sequential.md has the details.
+// sets then test the likelihood, and widen it if it is too sure. docs/methods/sequential.md has the details.
 //
 // A run does no input or output. Its result depends on the seed and the rows, not on their order.
 package sequential

@@ -2,7 +2,7 @@
 //
 // Expected spectra come from the branch lengths of simulated genealogies. Rounds of them are fitted
 // by an emulator, on which the data and each of its bootstrap replicates are cheap to fit. The
-// replicates' fits are the next round's region, and in the end the intervals. docs/sfs.md has the details.
+// replicates' fits are the next round's region, and in the end the intervals. docs/methods/sfs.md has the details.
 //
 // A run does no input or output. Its result depends on the seed and the rows, not on their order.
 package sfs

@@ -10,7 +10,7 @@ import (
 )
 
 func TestReferenceHasEveryKeyAndAWorkingExample(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(testkit.Root(t), "docs", "analysis-file.md"))
+	page, err := os.ReadFile(filepath.Join(testkit.Root(t), "docs", "reference", "analysis-file.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
