@@ -23,7 +23,7 @@ x-role: &role
 services:
   nats:
     <<: *confined
-    image: nats:2.15.3-alpine
+    image: nats:2.15.4-alpine
     entrypoint: [sh, /etc/nats/start.sh]
     read_only: true
     stop_grace_period: 60s

@@ -47,7 +47,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: nats
-          image: nats:2.15.3-alpine
+          image: nats:2.15.4-alpine
           command: [sh, /etc/nats/start.sh]
           env:
             - name: TOKEN

@@ -244,7 +244,8 @@ func checkFlows(t *testing.T, m manifests) {
 	}
 	monitored := m.find("prometheus", "Deployment").exists()
 	for _, role := range []string{"sampler", "simulator", "statistics", "estimator"} {
-		if want = append(want, role+" nats:4222"); monitored {
+		want = append(want, role+" nats:4222")
+		if monitored {
 			want = append(want, "prometheus "+role+":9464")
 		}
 	}
@@ -265,7 +266,8 @@ func (m manifests) allows(pod tree, direction, peers string, peer tree, port str
 	isolated := false
 	for _, policy := range m.all("NetworkPolicy") {
 		spec := policy.at("spec")
-		if !selects(spec.at("podSelector.matchLabels"), pod) || !strings.Contains(strings.ToLower(spec.at("policyTypes").String()), direction) {
+		types := strings.ToLower(spec.at("policyTypes").String())
+		if !selects(spec.at("podSelector.matchLabels"), pod) || !strings.Contains(types, direction) {
 			continue
 		}
 		isolated = true

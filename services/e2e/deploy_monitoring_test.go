@@ -33,7 +33,8 @@ func dashboardQueries(t *testing.T) (panels, menus []string) {
 				panels = append(panels, target.at("expr").String())
 			}
 		}
-		for _, match := range regexp.MustCompile(`label_values\((\w+), (\w+)\)`).FindAllStringSubmatch(board.at("templating").String(), -1) {
+		menu := regexp.MustCompile(`label_values\((\w+), (\w+)\)`)
+		for _, match := range menu.FindAllStringSubmatch(board.at("templating").String(), -1) {
 			menus = append(menus, fmt.Sprintf(`%s{%s!=""}`, match[1], match[2]))
 		}
 	}
@@ -71,7 +72,8 @@ func TestDashboardsAlertsAndDocsNameRealMetrics(t *testing.T) {
 		known := "job,instance,service,le"
 		for _, match := range metricSelector.FindAllStringSubmatch(query, -1) {
 			own, ok := labels[strings.TrimSuffix(strings.TrimSuffix(match[1], "_bucket"), "_sum")]
-			if known += "," + own; !ok {
+			known += "," + own
+			if !ok {
 				t.Errorf("there is no metric %s, in %s", match[1], query)
 			}
 		}
@@ -88,7 +90,8 @@ func TestDashboardsAlertsAndDocsNameRealMetrics(t *testing.T) {
 		documented = append(documented, match[1])
 	}
 	exported := slices.DeleteFunc(slices.Sorted(maps.Keys(labels)), func(name string) bool { return !strings.HasPrefix(name, "demeflow_") })
-	if slices.Sort(documented); !slices.Equal(documented, exported) {
+	slices.Sort(documented)
+	if !slices.Equal(documented, exported) {
 		t.Errorf("docs/cluster/monitoring.md lists the metrics\n%v, want\n%v", documented, exported)
 	}
 }
@@ -138,7 +141,8 @@ func queryDuringRuns(t *testing.T, s *stack) {
 		}
 		return strings.Count(page, `"health":"ok"`) == len(alertRules(t))
 	})
-	t.Logf("data from all %d panel queries, %d menu and %d selectors of %d alerts", len(panels), len(menus), len(selectors), len(alertRules(t)))
+	t.Logf("data from all %d panel queries, %d menu and %d selectors of %d alerts",
+		len(panels), len(menus), len(selectors), len(alertRules(t)))
 }
 
 // scrape starts the stack's Prometheus with short intervals, and with the answers that DNS would give.

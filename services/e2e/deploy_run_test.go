@@ -116,7 +116,8 @@ func checkScalers(t *testing.T, s *stack, m manifests) {
 			return slices.ContainsFunc(s.of("nats"), func(node *container) bool {
 				_, page := node.page("8222", "/jsz?consumers=true&config=true&acc="+url.QueryEscape(account))
 				consumer := decodeTree(t, page).at("account_details").with("name", account).
-					at("stream_detail").with("name", trigger.at("stream").String()).at("consumer_detail").with("name", trigger.at("consumer").String())
+					at("stream_detail").with("name", trigger.at("stream").String()).
+					at("consumer_detail").with("name", trigger.at("consumer").String())
 				if consumer.at("cluster.leader").String() != node.env["NODE_NAME"] {
 					return false
 				}

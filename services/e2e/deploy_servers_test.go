@@ -104,7 +104,8 @@ func TestAnAPIServerAdmitsEveryOverlayAndScalesTheSimulators(t *testing.T) {
 		crd = testkit.Write(t, t.TempDir(), "crd.yaml", anyScaledObject)
 	}
 	k.kubectl("apply", "--server-side", "-f", crd).succeeds()
-	k.until("the definition", "True", "get", "crd/scaledobjects.keda.sh", "-o", `jsonpath={.status.conditions[?(@.type=="Established")].status}`)
+	k.until("the definition", "True", "get", "crd/scaledobjects.keda.sh",
+		"-o", `jsonpath={.status.conditions[?(@.type=="Established")].status}`)
 
 	for _, folder := range overlayFolders(t) {
 		namespace, m := filepath.Base(folder), kustomize(t, folder)
@@ -122,7 +123,8 @@ func TestAnAPIServerAdmitsEveryOverlayAndScalesTheSimulators(t *testing.T) {
 	}
 
 	// The server does refuse what it should.
-	const patch = `patches: [{target: {kind: Deployment, name: simulator}, patch: '[{"op": "add", "path": "/spec/template/spec/%s", "value": true}]'}]`
+	const patch = `patches: [{target: {kind: Deployment, name: simulator},
+  patch: '[{"op": "add", "path": "/spec/template/spec/%s", "value": true}]'}]`
 	k.apply("k8s/base", "base", fmt.Sprintf(patch, "hostPID")).fails(1, `violate PodSecurity "restricted`)
 	k.apply("k8s/base", "base", fmt.Sprintf(patch, "misspelt")).fails(1, "misspelt")
 }
@@ -134,7 +136,8 @@ func TestTheImageRunsAnAnalysisUnprivilegedOnAReadOnlyRoot(t *testing.T) {
 	}
 	root, bundle, store := testkit.Root(t), t.TempDir(), t.TempDir()
 	buildah := func(args ...string) string {
-		return launch(t, tool(t, "buildah", slices.Concat([]string{"--root", store + "/root", "--runroot", store + "/run", "--storage-driver", "vfs"}, args)...)).succeeds()
+		storage := []string{"--root", store + "/root", "--runroot", store + "/run", "--storage-driver", "vfs"}
+		return launch(t, tool(t, "buildah", append(storage, args...)...)).succeeds()
 	}
 	buildah("build", "--pull-never", "--isolation", "chroot", "--tag", "demeflow:local", "--output", "type=local,dest="+bundle+"/rootfs",
 		"--file", filepath.Join(root, "deploy", "Dockerfile"), filepath.Join(root, "bin", "linux"))
@@ -162,14 +165,16 @@ func TestTheImageRunsAnAnalysisUnprivilegedOnAReadOnlyRoot(t *testing.T) {
 				map[string]any{"destination": "/dev", "type": "tmpfs", "source": "tmpfs", "options": []string{"mode=755"}},
 				map[string]any{"destination": "/data", "type": "bind", "source": data, "options": []string{"rbind", "rw"}},
 			},
-			"linux": map[string]any{"namespaces": []map[string]string{{"type": "pid"}, {"type": "mount"}, {"type": "network"}, {"type": "ipc"}}},
+			"linux": map[string]any{"namespaces": []map[string]string{
+				{"type": "pid"}, {"type": "mount"}, {"type": "network"}, {"type": "ipc"}}},
 		})
 		must(t, err)
 		testkit.Write(t, bundle, "config.json", string(spec))
 		return launch(t, tool(t, "runc", "--root", store+"/runc", "run", "--bundle", bundle, "demeflow-"+rand.Text()))
 	}
 	run("results").succeeds()
-	if got, want := results(t, data+"/results")["posterior.tsv"], runInto(t, "run", analysis)["posterior.tsv"]; len(got) == 0 || !slices.Equal(got, want) {
+	got, want := results(t, data+"/results")["posterior.tsv"], runInto(t, "run", analysis)["posterior.tsv"]
+	if len(got) == 0 || !slices.Equal(got, want) {
 		t.Error("the image gives another posterior")
 	}
 	info, err := os.Stat(data + "/results/posterior.tsv")

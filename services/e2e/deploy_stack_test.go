@@ -108,7 +108,8 @@ func podOf(t *testing.T, m manifests, workload tree, replica int, secrets map[st
 	}
 	for _, kind := range []string{"startupProbe", "livenessProbe", "readinessProbe"} {
 		if get := spec.at(kind + ".httpGet"); get.exists() {
-			c.probes = append(c.probes, spec.at("ports").with("name", get.at("port").String()).at("containerPort").String()+get.at("path").String())
+			port := spec.at("ports").with("name", get.at("port").String()).at("containerPort")
+			c.probes = append(c.probes, port.String()+get.at("path").String())
 		}
 	}
 	return c
@@ -135,7 +136,8 @@ func (m manifests) containers(t *testing.T) (containers []*container) {
 }
 
 func composeConfig(t *testing.T, env ...string) *process {
-	cmd := tool(t, "docker-compose", "--file", filepath.Join(testkit.Root(t), "deploy", "compose.yaml"), "--env-file", os.DevNull, "config", "--format", "json")
+	cmd := tool(t, "docker-compose", "--file", filepath.Join(testkit.Root(t), "deploy", "compose.yaml"),
+		"--env-file", os.DevNull, "config", "--format", "json")
 	cmd.Env = append(cmd.Env, env...)
 	return launch(t, cmd)
 }
@@ -159,11 +161,13 @@ func composeContainers(t *testing.T) (containers []*container) {
 		}
 		for _, secret := range service.at("secrets").items() {
 			path := secret.at("target").String()
-			c.mounts, c.files[path] = append(c.mounts, filepath.Dir(path)), given[project.at("secrets."+secret.at("source").String()+".environment").String()]
+			c.mounts = append(c.mounts, filepath.Dir(path))
+			c.files[path] = given[project.at("secrets."+secret.at("source").String()+".environment").String()]
 		}
 		for _, volume := range service.at("volumes").items() {
 			source, target := volume.at("source").String(), volume.at("target").String()
-			if c.mounts = append(c.mounts, target); volume.at("type").String() != "bind" {
+			c.mounts = append(c.mounts, target)
+			if volume.at("type").String() != "bind" {
 				continue
 			}
 			must(t, filepath.WalkDir(source, func(path string, entry os.DirEntry, err error) error {
@@ -265,7 +269,8 @@ func (s *stack) start(c *container) {
 	case "nats":
 		// The start script finds this test's own nats-server, which takes only the file's path.
 		server := command(t, "nats-server")
-		must(t, os.Chmod(testkit.Write(t, c.root, "nats-server", fmt.Sprintf("#!/bin/sh\n[ \"$1\" = --config ] && exec %q \"$2\"\n", server.Path)), 0o700))
+		script := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = --config ] && exec %q \"$2\"\n", server.Path)
+		must(t, os.Chmod(testkit.Write(t, c.root, "nats-server", script), 0o700))
 		cmd = exec.Command(args[0], args[1:]...)
 		cmd.Env = append(server.Env, "PATH="+c.root+":"+os.Getenv("PATH"))
 	}

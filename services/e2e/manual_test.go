@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -66,10 +65,8 @@ func TestTheSlurmScriptGivesTheLaptopsBytes(t *testing.T) {
 	t.Parallel()
 	dir, analysis := t.TempDir(), tiny.write(t)
 	must(t, os.Chmod(testkit.Write(t, dir, "srun", "#!/bin/sh\nwhile [ \"$1\" != demeflow ]; do shift; done\nexec \"$@\"\n"), 0o700))
-	spare, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, spare.Close())
-	p := shell(t, dir, "-c", fmt.Sprintf(`SLURM_JOB_NUM_NODES=2 SLURM_CPUS_ON_NODE=1 SLURMD_NODENAME=here DEMEFLOW_ADDRESS=%s exec bash "$@"`, spare.Addr()),
+	const job = `SLURM_JOB_NUM_NODES=2 SLURM_CPUS_ON_NODE=1 SLURMD_NODENAME=here DEMEFLOW_ADDRESS=%s exec bash "$@"`
+	p := shell(t, dir, "-c", fmt.Sprintf(job, freePort()),
 		"bash", filepath.Join(testkit.Root(t), "deploy", "slurm.sh"), analysis, "results")
 	p.succeeds()
 	same(t, "on two nodes", results(t, filepath.Join(dir, "results")), runInto(t, "run", analysis))

@@ -6,9 +6,6 @@ func boards() []board { return []board{cluster(), runs()} }
 
 // rate sums a counter's rate over replicas, apart from some labels.
 func rate(by, counter string) string {
-	if by == "" {
-		return fmt.Sprintf("sum(rate(%s[$__rate_interval]))", counter)
-	}
 	return fmt.Sprintf("sum by (%s) (rate(%s[$__rate_interval]))", by, counter)
 }
 
@@ -35,7 +32,8 @@ func cluster() board {
 				one(rate("instance", "demeflow_loci_simulated_total")+simulating, "{{instance}}")},
 		}},
 		{"Where the work waits", false, []panel{
-			{"Queue depth", "none", "Waiting or in hand. Jobs near three times the simulator threads: add simulators. Genotypes piling up: add statistics.",
+			{"Queue depth", "none",
+				"Waiting or in hand. Jobs near three times the simulator threads: add simulators. Genotypes piling up: add statistics.",
 				one("max by (queue) (demeflow_queue_depth)", "{{queue}}")},
 			{"Queue size", "bytes", "A full queue makes the role before it wait.",
 				one("max by (queue) (demeflow_queue_bytes)", "{{queue}}")},
@@ -58,7 +56,8 @@ func cluster() board {
 			{"Replicas", "none", "Those that Prometheus can scrape.", one(`sum by (service) (up{job="demeflow"})`, "{{service}}")},
 			{"Cores in use", "short", "By replica.", one(rate("service, instance", `process_cpu_seconds_total{job="demeflow"}`), replica)},
 			{"Memory", "bytes", "Resident, by replica.", one(`process_resident_memory_bytes{job="demeflow"}`, replica)},
-			{"Versions", "none", "Replicas refuse the work of another version.", one("sum by (version) (demeflow_build_info)", "{{version}}")},
+			{"Versions", "none", "Replicas refuse the work of another version.",
+				one("sum by (version) (demeflow_build_info)", "{{version}}")},
 		}},
 	}}
 }
@@ -70,7 +69,8 @@ func runs() board {
 	}
 	// These gauges are 0 while they do not apply.
 	known := func(gauge string) []query { return one(of(gauge)[0].expr+" > 0", "{{run}}") }
-	progress := panel{"Progress", "percentunit", "Share of the loci. A sequential run revises its total as it goes.", of("demeflow_run_progress_ratio")}
+	progress := panel{"Progress", "percentunit", "Share of the loci. A sequential run revises its total as it goes.",
+		of("demeflow_run_progress_ratio")}
 	left := panel{"Time left", "s", "At the recent speed, so it follows a change of replicas.", known("demeflow_run_remaining_seconds")}
 	return board{name: "runs", title: "demeflow: runs", runs: true, rows: []row{
 		{"Now", true, []panel{progress, left}},

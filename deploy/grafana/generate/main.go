@@ -1,7 +1,7 @@
 // Command generate writes the Grafana dashboards as JSON.
 package main
 
-//go:generate go run . ../dashboards
+//go:generate go run .
 
 import (
 	"encoding/json"
@@ -17,20 +17,17 @@ import (
 )
 
 func main() {
-	if err := write(os.Args[1:]); err != nil {
+	if err := write(filepath.Join("..", "dashboards")); err != nil {
 		fmt.Fprintln(os.Stderr, "generate:", err)
 		os.Exit(1)
 	}
 }
 
-func write(args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("give one folder, not %d", len(args))
-	}
+func write(folder string) error {
 	for _, b := range boards() {
 		text, err := b.json()
 		if err == nil {
-			err = os.WriteFile(filepath.Join(args[0], b.name+".json"), text, 0o644)
+			err = os.WriteFile(filepath.Join(folder, b.name+".json"), text, 0o644)
 		}
 		if err != nil {
 			return err
@@ -67,13 +64,15 @@ func (b board) json() ([]byte, error) {
 	//nolint:staticcheck // File provisioning takes this schema in every Grafana, and its successor only in the newest.
 	d := dashboard.NewDashboardBuilder(b.title).Uid("demeflow-"+b.name).Tags([]string{"demeflow"}).
 		Refresh("10s").Time("now-30m", "now").Tooltip(dashboard.DashboardCursorSyncCrosshair).
-		Link(dashboard.NewDashboardLinkBuilder("demeflow").Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{"demeflow"}).KeepTime(true)).
+		Link(dashboard.NewDashboardLinkBuilder("demeflow").Type(dashboard.DashboardLinkTypeDashboards).
+			Tags([]string{"demeflow"}).KeepTime(true)).
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus"))
 	if b.runs {
 		d.WithVariable(dashboard.NewQueryVariableBuilder("run").Label("Run").Datasource(source).
 			Query(dashboard.StringOrMap{String: new("label_values(demeflow_run_progress_ratio, run)")}).
 			Refresh(dashboard.VariableRefreshOnTimeRangeChanged).Multi(true).IncludeAll(true).AllValue(".+").
-			Current(dashboard.VariableOption{Text: dashboard.StringOrArrayOfString{String: new("All")}, Value: dashboard.StringOrArrayOfString{String: new("$__all")}}))
+			Current(dashboard.VariableOption{Text: dashboard.StringOrArrayOfString{String: new("All")},
+				Value: dashboard.StringOrArrayOfString{String: new("$__all")}}))
 	}
 	id := uint32(0)
 	for _, r := range b.rows {
@@ -112,7 +111,8 @@ func (p panel) figure() *stat.PanelBuilder {
 
 func (p panel) curves() *timeseries.PanelBuilder {
 	b := timeseries.NewPanelBuilder().Title(p.title).Description(p.about).Unit(p.unit).Datasource(source).Height(8).Min(0).
-		Legend(common.NewVizLegendOptionsBuilder().ShowLegend(true).DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom)).
+		Legend(common.NewVizLegendOptionsBuilder().ShowLegend(true).DisplayMode(common.LegendDisplayModeList).
+			Placement(common.LegendPlacementBottom)).
 		Tooltip(common.NewVizTooltipOptionsBuilder().Mode(common.TooltipDisplayModeMulti).Sort(common.SortOrderDescending))
 	for i := range p.queries {
 		b.WithTarget(p.target(i).Range())

@@ -9,7 +9,7 @@ import (
 
 func TestTheCommittedDashboardsAreCurrent(t *testing.T) {
 	dir := t.TempDir()
-	if err := write([]string{dir}); err != nil {
+	if err := write(dir); err != nil {
 		t.Fatal(err)
 	}
 	committed, _ := filepath.Glob("../dashboards/*")

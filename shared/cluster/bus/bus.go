@@ -14,13 +14,19 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/time/rate"
 
 	"github.com/demeflow/demeflow/shared/cluster/telemetry"
 	"github.com/demeflow/demeflow/shared/fault"
 )
 
-// DefaultPatience is how long a silent worker keeps its job, and a silent replica its runs.
-const DefaultPatience = 10 * time.Second
+const (
+	// DefaultPatience is how long a silent worker keeps its job, and a silent replica its runs.
+	DefaultPatience = 10 * time.Second
+	beatsInPatience = 4                      // so that a live worker may miss three
+	redialPause     = 200 * time.Millisecond // short, since runs stand still meanwhile
+	warnEvery       = 5 * time.Second        // an outage fails every thread at once
+)
 
 // Options say how to reach a broker, and what to make of it.
 type Options struct {
@@ -49,12 +55,12 @@ type Bus struct {
 
 	declaring sync.Mutex
 	declared  time.Time
-	warned    atomic.Int64 // when a fault was last logged
+	warnings  rate.Sometimes
 }
 
 // Connect opens a connection, and checks that the broker's streams are of this schema.
 func Connect(ctx context.Context, o Options) (*Bus, error) {
-	b := &Bus{options: o}
+	b := &Bus{options: o, warnings: rate.Sometimes{Interval: warnEvery}}
 	b.patience.Store(int64(cmp.Or(o.Patience, DefaultPatience)))
 	if err := checkURLs(o.URL); err != nil {
 		return nil, err
@@ -74,7 +80,7 @@ func Connect(ctx context.Context, o Options) (*Bus, error) {
 			return nil, fmt.Errorf("connect to %s: %w; check --server, and that the server is running", Redact(o.URL), err)
 		}
 		b.warn("waiting for the broker", "server", Redact(o.URL), "error", err)
-		if err := Sleep(ctx, 250*time.Millisecond); err != nil {
+		if err := Sleep(ctx, redialPause); err != nil {
 			return nil, err
 		}
 	}
@@ -95,7 +101,7 @@ func (b *Bus) settings() ([]nats.Option, error) {
 		nats.Name("demeflow"),
 		nats.MaxReconnects(-1),
 		nats.IgnoreAuthErrorAbort(),
-		nats.ReconnectWait(200 * time.Millisecond),
+		nats.ReconnectWait(redialPause),
 		// A host that vanishes sends no reset. The default would notice after four minutes.
 		nats.PingInterval(2 * b.timeout()),
 		// Every request is retried, so a buffer would only deliver stale copies after an outage.
@@ -146,15 +152,12 @@ func (b *Bus) Connected() bool { return b.conn.IsConnected() }
 func (b *Bus) Patience() time.Duration { return time.Duration(b.patience.Load()) }
 
 // Beat returns how often to look for what a lost message would have told.
-func (b *Bus) Beat() time.Duration { return min(b.Patience(), DefaultPatience) / 4 }
+func (b *Bus) Beat() time.Duration { return min(b.Patience(), DefaultPatience) / beatsInPatience }
 
 // timeout bounds one attempt at a request.
 func (b *Bus) timeout() time.Duration { return max(time.Second, 2*b.Beat()) }
 
-// warn logs a fault, but no more than one in five seconds: an outage fails every thread at once.
+// warn logs a fault, unless another was logged lately.
 func (b *Bus) warn(text string, args ...any) {
-	now, last := time.Now().Unix(), b.warned.Load()
-	if now-last >= 5 && b.warned.CompareAndSwap(last, now) {
-		b.options.Log.Warn(text, args...)
-	}
+	b.warnings.Do(func() { b.options.Log.Warn(text, args...) })
 }

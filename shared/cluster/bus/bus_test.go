@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/demeflow/demeflow/contracts"
@@ -136,6 +137,20 @@ func TestALeasePassesOnWhenItsHolderFallsSilent(t *testing.T) {
 	}
 	stop()
 	<-kept
+}
+
+func TestACommandWaitsOutAnOutageForAMinuteAndAServiceForEver(t *testing.T) {
+	for service, want := range map[bool]time.Duration{false: commandPatience, true: time.Hour} {
+		synctest.Test(t, func(t *testing.T) {
+			b, began := &Bus{options: Options{Service: service, Log: quiet, Metrics: telemetry.New("")}}, time.Now()
+			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+			defer cancel()
+			err := b.retry(ctx, "ask", func() error { return errors.New("no answer") })
+			if waited := time.Since(began); err == nil || waited < want || waited > want+lastPause {
+				t.Errorf("gave up after %v (%v), want %v", waited, err, want)
+			}
+		})
+	}
 }
 
 func TestAStoreOfAnotherFormatIsRefusedByName(t *testing.T) {

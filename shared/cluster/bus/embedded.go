@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -10,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
@@ -55,12 +55,9 @@ func Embed(ctx context.Context, o EmbeddedOptions) (*Embedded, context.Context, 
 		Authorization: o.Token, TLSConfig: o.TLS,
 	}
 	if o.Listen != nil {
-		options.Host, options.Port = "0.0.0.0", o.Listen.Port
+		options.Host, options.Port = "0.0.0.0", cmp.Or(o.Listen.Port, server.RANDOM_PORT)
 		if o.Listen.IP != nil {
 			options.Host = o.Listen.IP.String()
-		}
-		if o.Listen.Port == 0 {
-			options.Port = server.RANDOM_PORT
 		}
 	}
 	var err error
@@ -70,7 +67,7 @@ func Embed(ctx context.Context, o EmbeddedOptions) (*Embedded, context.Context, 
 	ctx, fail := context.WithCancelCause(ctx)
 	e.server.SetLogger(serverLog{o.Log, o.Store, fail}, false, false)
 	e.server.Start()
-	if ctx.Err() == nil && !e.server.ReadyForConnections(10*time.Second) {
+	if ctx.Err() == nil && !e.server.ReadyForConnections(DefaultPatience) {
 		fail(errors.New("the embedded broker did not start"))
 	}
 	if ctx.Err() != nil {
@@ -101,23 +98,17 @@ func (l serverLog) Noticef(string, ...any) {}
 func (l serverLog) Debugf(string, ...any)  {}
 func (l serverLog) Tracef(string, ...any)  {}
 
-func (l serverLog) Warnf(format string, args ...any) {
-	l.report(slog.LevelDebug, fmt.Sprintf(format, args...))
-}
-
-func (l serverLog) Errorf(format string, args ...any) {
-	l.report(slog.LevelInfo, fmt.Sprintf(format, args...))
-}
+func (l serverLog) Warnf(format string, args ...any)  { l.report(slog.LevelDebug, format, args) }
+func (l serverLog) Errorf(format string, args ...any) { l.report(slog.LevelInfo, format, args) }
 
 func (l serverLog) Fatalf(format string, args ...any) {
-	text := fmt.Sprintf(format, args...)
-	l.report(slog.LevelDebug, text)
-	l.fail(fmt.Errorf("the embedded broker: %s", text))
+	l.report(slog.LevelDebug, format, args)
+	l.fail(fmt.Errorf("the embedded broker: "+format, args...))
 }
 
-func (l serverLog) report(level slog.Level, text string) {
+func (l serverLog) report(level slog.Level, format string, args []any) {
 	const remedy = "and repeat the command: it resumes from what is stored"
-	switch {
+	switch text := fmt.Sprintf(format, args...); {
 	case strings.Contains(text, "no space left"), strings.Contains(text, "quota exceeded"), strings.Contains(text, "out of space"):
 		l.fail(fmt.Errorf("the disk that holds %s is full; free some space %s", l.store, remedy))
 	case strings.Contains(text, "Critical write error"), strings.Contains(text, "will be DISABLED"):

@@ -3,7 +3,6 @@ package bus
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -16,8 +15,8 @@ type Entry struct {
 	Behind bool // more entries are stored, or the broker cannot be reached to say
 }
 
-// feedBytes bounds one request. A server drops a client that is 64 MiB behind.
-const feedBytes = 8 << 20
+// These bound one request. A server drops a client that is 64 MiB behind.
+const feedMessages, feedBytes = 1024, 8 << 20
 
 // Follow sends the messages on a run's subject, old and new, to entries until ctx ends. After a
 // fault it starts again from the first, because a broker that lost its tail reuses sequence numbers.
@@ -44,21 +43,23 @@ func (b *Bus) Follow(ctx context.Context, s contracts.Stream, run, rest string, 
 		b.options.Log.Debug("stopped following", "run", run, "error", err)
 		// Nothing waits for this: a consumer that is left expires.
 		go b.js.DeleteConsumer(context.WithoutCancel(ctx), s.Name, consumer.CachedInfo().Name) //nolint:errcheck
-		_ = Sleep(ctx, 50*time.Millisecond)
+		_ = Sleep(ctx, redialPause/4)
 	}
 	return context.Cause(ctx)
 }
 
 // drain reads from a consumer until something goes wrong.
 func (b *Bus) drain(ctx context.Context, consumer jetstream.Consumer, send func(Entry)) error {
+	limit := jetstream.FetchMaxBytes(max(feedBytes, 2*int(b.conn.MaxPayload())))
 	for read := uint64(0); ; {
-		batch, err := consumer.Fetch(1024, append(b.pulling(ctx), jetstream.FetchMaxBytes(max(feedBytes, 2*int(b.conn.MaxPayload()))))...)
+		batch, err := consumer.Fetch(feedMessages, append(b.pulling(ctx), limit)...)
 		if err != nil {
 			return err
 		}
 		for message := range batch.Messages() {
+			read++
 			metadata, err := message.Metadata()
-			if read++; err != nil || metadata.Sequence.Consumer != read {
+			if err != nil || metadata.Sequence.Consumer != read {
 				return errors.New("a message went astray")
 			}
 			send(Entry{envelope(message.Subject(), message.Headers(), message.Data()), metadata.NumPending > 0})

@@ -55,7 +55,7 @@ func (l *Lease) claim(ctx context.Context) error {
 // so that an estimator keeps what it has in memory.
 func (l *Lease) Keep(ctx context.Context) error {
 	for {
-		if err := Sleep(ctx, l.bus.Patience()/4); err != nil {
+		if err := Sleep(ctx, l.bus.Patience()/beatsInPatience); err != nil {
 			return err
 		}
 		err := l.bus.request(ctx, "renew a lease", func(ctx context.Context) error {

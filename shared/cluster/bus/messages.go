@@ -13,8 +13,10 @@ import (
 	"github.com/demeflow/demeflow/contracts"
 )
 
-// headerRoom is kept free for headers, which count towards a server's max_payload.
-const headerRoom = 4 << 10
+const (
+	headerRoom         = 4 << 10       // kept free for headers, which count towards a server's max_payload
+	keptLine, keptText = 300, 16 << 10 // the bytes that are kept of a header, and of a body or error
+)
 
 // An Envelope is a message as the broker holds it.
 type Envelope struct {
@@ -54,12 +56,12 @@ func (b *Bus) Publish(ctx context.Context, s contracts.Stream, run, rest string,
 // Open decodes an envelope's body, wherever that is. An error is a [contracts.Rejection],
 // [ErrAbsent] for an object that is gone, or the end of ctx.
 func (b *Bus) Open(ctx context.Context, e Envelope, m contracts.Message) error {
-	data := e.data
-	if e.object != "" {
-		var err error
-		if data, err = b.Get(ctx, e.object, contracts.MaxBody); err != nil {
-			return err
-		}
+	if e.object == "" {
+		return contracts.Decode(e.data, m)
+	}
+	data, err := b.Get(ctx, e.object, contracts.MaxBody)
+	if err != nil {
+		return err
 	}
 	return contracts.Decode(data, m)
 }
@@ -95,7 +97,7 @@ func (b *Bus) SetAside(ctx context.Context, role string, e Envelope, cause error
 	if rejection, ok := errors.AsType[*contracts.Rejection](cause); ok {
 		reason = rejection.Reason
 	}
-	why, subject := clip(cause.Error(), 300), clip(e.Subject, 300)
+	why, subject := clip(cause.Error(), keptLine), clip(e.Subject, keptLine)
 	b.options.Metrics.Rejected.WithLabelValues(role, string(reason)).Inc()
 	b.options.Log.Warn("message set aside", "role", role, "subject", subject, "reason", reason, "error", why)
 	ctx, cancel := context.WithTimeout(ctx, b.timeout())
@@ -104,7 +106,7 @@ func (b *Bus) SetAside(ctx context.Context, role string, e Envelope, cause error
 	_, _ = b.js.PublishMsg(ctx, &nats.Msg{
 		Subject: contracts.Rejected.Subject(role, string(reason)),
 		Header:  nats.Header{contracts.SubjectHeader: {strconv.QuoteToASCII(subject)}, contracts.ReasonHeader: {strconv.QuoteToASCII(why)}},
-		Data:    clip(e.data, 16<<10),
+		Data:    clip(e.data, keptText),
 	})
 }
 

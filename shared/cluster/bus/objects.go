@@ -32,7 +32,8 @@ func (b *Bus) Put(ctx context.Context, run, label string, data []byte) (string, 
 		store, err := b.js.ObjectStore(ctx, contracts.ObjectBucket)
 		if err == nil {
 			// Without a deadline, the library times each chunk out by itself.
-			_, err = store.Put(ctx, jetstream.ObjectMeta{Name: name}, &paced{ctx: ctx, bus: b, data: data, window: leastAhead, since: time.Now()})
+			reader := &paced{ctx: ctx, bus: b, data: data, window: leastAhead, since: time.Now()}
+			_, err = store.Put(ctx, jetstream.ObjectMeta{Name: name}, reader)
 		}
 		return err
 	})
@@ -74,6 +75,9 @@ func (p *paced) Read(chunk []byte) (int, error) {
 	return n, nil
 }
 
+// maxMisses is how often an object is looked for: any replica may answer, and one that lags has not seen a new object yet.
+const maxMisses = 10
+
 // Get returns an object of at most limit bytes, checked against its digest, or [ErrAbsent].
 func (b *Bus) Get(ctx context.Context, name string, limit uint64) ([]byte, error) {
 	var data []byte
@@ -90,11 +94,11 @@ func (b *Bus) Get(ctx context.Context, name string, limit uint64) ([]byte, error
 			}
 			data, err = b.download(ctx, store, info)
 		}
-		if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrDigestMismatch) || errors.Is(err, jetstream.ErrBadObjectMeta) {
-			// Any replica may answer, and one that lags has not seen a new object yet.
-			if misses++; misses == 10 {
-				return ErrAbsent
-			}
+		if isAny(err, jetstream.ErrObjectNotFound, jetstream.ErrDigestMismatch, jetstream.ErrBadObjectMeta) {
+			misses++
+		}
+		if misses == maxMisses {
+			return ErrAbsent
 		}
 		return err
 	})

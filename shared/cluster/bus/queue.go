@@ -79,19 +79,13 @@ type Delivery struct {
 
 // Hold tells the broker that the work goes on, until the function that it returns is called.
 func (d *Delivery) Hold() (release func()) {
-	ticker, done := time.NewTicker(d.queue.bus.Patience()/4), make(chan struct{})
+	held, release := context.WithCancel(context.Background())
 	go func() {
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ticker.C:
-				_ = d.message.InProgress()
-			case <-done:
-				return
-			}
+		for Sleep(held, d.queue.bus.Patience()/beatsInPatience) == nil {
+			_ = d.message.InProgress()
 		}
 	}()
-	return func() { close(done) }
+	return release
 }
 
 // Done removes the message from its queue, with any object that the last role stored for it.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +29,9 @@ const errStorage jetstream.ErrorCode = 10077
 // commandPatience is how long a user's command waits out a fault. It outlasts a broker's restart.
 const commandPatience = time.Minute
 
+// A full queue has room again within milliseconds, and an election takes seconds.
+const firstPause, lastPause = 2 * time.Millisecond, 500 * time.Millisecond
+
 // request retries a short exchange.
 func (b *Bus) request(ctx context.Context, what string, attempt func(context.Context) error) error {
 	return b.retry(ctx, what, func() error {
@@ -40,7 +44,7 @@ func (b *Bus) request(ctx context.Context, what string, attempt func(context.Con
 // retry repeats attempt, ever less often, until it succeeds or gives an answer that will not change.
 func (b *Bus) retry(ctx context.Context, what string, attempt func() error) error {
 	began := time.Now()
-	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
+	for pause := firstPause; ; pause = min(2*pause, lastPause) {
 		err := attempt()
 		switch {
 		case err == nil, errors.Is(err, ErrAbsent), errors.Is(err, ErrExists), contracts.IsRejection(err), fault.IsInput(err):
@@ -74,13 +78,12 @@ func refused(err error, why string) bool {
 // vanished reports whether a stream or consumer may be gone, as those in memory are after a lone
 // server restarts.
 func vanished(err error) bool {
-	for _, sign := range []error{jetstream.ErrStreamNotFound, jetstream.ErrConsumerNotFound, jetstream.ErrConsumerDeleted,
-		jetstream.ErrBucketNotFound, jetstream.ErrNoStreamResponse, nats.ErrNoResponders} {
-		if errors.Is(err, sign) {
-			return true
-		}
-	}
-	return false
+	return isAny(err, jetstream.ErrStreamNotFound, jetstream.ErrConsumerNotFound, jetstream.ErrConsumerDeleted,
+		jetstream.ErrBucketNotFound, jetstream.ErrNoStreamResponse, nats.ErrNoResponders)
+}
+
+func isAny(err error, targets ...error) bool {
+	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 }
 
 // Sleep waits for a time, or returns the cause of ctx's end.

@@ -110,7 +110,7 @@ func (b *Bus) End(ctx context.Context, run string, stamp int64, outcome contract
 	} else if current != stamp {
 		return ErrAbsent
 	}
-	outcome.Name, outcome.Error = status.Name, clip(outcome.Error, 16<<10)
+	outcome.Name, outcome.Error = status.Name, clip(outcome.Error, keptText)
 	return b.Publish(ctx, contracts.Runs, run, contracts.OutcomeToken, contracts.Append(nil, &outcome))
 }
 

@@ -25,6 +25,9 @@ const (
 // errReplicas is the server's code for more than one replica without a cluster.
 const errReplicas jetstream.ErrorCode = 10074
 
+// startupTime is how long a server that is starting or stopping may deny having JetStream, or a stream.
+const startupTime = 3 * time.Second
+
 // open creates the streams for a service. A user's command only looks for the last that is created.
 func (b *Bus) open(ctx context.Context) error {
 	began := time.Now()
@@ -36,8 +39,7 @@ func (b *Bus) open(ctx context.Context) error {
 			_, err = b.existing(ctx, contracts.Runs.Name)
 		}
 		api, _ := errors.AsType[*jetstream.APIError](err)
-		// A server that is starting or stopping says these things too.
-		lasting := time.Since(began) > 3*time.Second
+		lasting := time.Since(began) > startupTime
 		switch {
 		case lasting && (errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount)):
 			return fault.Usage("%s has no JetStream for this account; start nats-server with --jetstream", Redact(b.options.URL))
@@ -81,7 +83,8 @@ func (b *Bus) declare(ctx context.Context) error {
 	}
 	b.patience.Store(int64(leases.MaxAge))
 	_, err = b.ensure(ctx, objectStream, func() error {
-		_, err := b.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: contracts.ObjectBucket, Replicas: replicas, Metadata: metadata})
+		_, err := b.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: contracts.ObjectBucket,
+			Replicas: replicas, Metadata: metadata})
 		return err
 	})
 	if err != nil {
@@ -188,17 +191,14 @@ func (b *Bus) Contents(ctx context.Context, s contracts.Stream) (Contents, error
 // Purge removes a run's messages from streams.
 func (b *Bus) Purge(ctx context.Context, run string, streams ...contracts.Stream) error {
 	for _, s := range streams {
-		if err := b.purge(ctx, s.Name, s.Subject(run, ">")); err != nil {
+		err := b.onStream(ctx, s.Name, func(ctx context.Context, stream jetstream.Stream) error {
+			return stream.Purge(ctx, jetstream.WithPurgeSubject(s.Subject(run, ">")))
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (b *Bus) purge(ctx context.Context, name, subject string) error {
-	return b.onStream(ctx, name, func(ctx context.Context, stream jetstream.Stream) error {
-		return stream.Purge(ctx, jetstream.WithPurgeSubject(subject))
-	})
 }
 
 // onStream retries a request on a fresh handle, since a handle is not safe to share.

@@ -21,8 +21,10 @@ func checkURLs(urls string) error {
 	for address := range strings.SplitSeq(urls, ",") {
 		address = withoutScheme(address)
 		secret := address[:strings.LastIndex(address, "@")+1]
-		if _, err := url.Parse("nats://" + address); err != nil || strings.ContainsAny(secret, "/?#") || (secret == "" && strings.Contains(urls, "@")) {
-			return fault.Usage("--server is not a URL such as nats://host:4222. Put credentials in all of its URLs or none, with / ? # , and %% percent-encoded")
+		_, err := url.Parse("nats://" + address)
+		if err != nil || strings.ContainsAny(secret, "/?#") || (secret == "" && strings.Contains(urls, "@")) {
+			return fault.Usage("--server is not a URL such as nats://host:4222. " +
+				"Put credentials in all of its URLs or none, with / ? # , and %% percent-encoded")
 		}
 	}
 	return nil
