@@ -105,14 +105,14 @@ type Bytes []byte
 // DecodeMsgpack implements [msgpack.CustomDecoder] for [Decode].
 func (b *Bytes) DecodeMsgpack(d *msgpack.Decoder) error {
 	n, err := d.DecodeBytesLen()
-	if err != nil {
+	if err != nil || n <= 0 {
 		return err
 	}
 	source, ok := d.Buffered().(*bytes.Buffer)
 	if !ok || n > source.Len() {
 		return errors.New("a bin value runs past the message")
 	}
-	*b = source.Next(max(n, 0))
+	*b = source.Next(n)
 	return nil
 }
 

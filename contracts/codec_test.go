@@ -29,13 +29,13 @@ var update = flag.Bool("update", false, "rewrite the golden bytes")
 func examples() []Message {
 	step := Step{Run: "finch", Stamp: 1798900000000000000, Version: "v1.0.0", Stage: 2}
 	ticket := Ticket{Step: step, Span: Span{301, 304}}
-	order := study.Order{Purpose: study.Round, Round: 3, First: 100, Count: 2, Sampled: 40, Products: true}
+	order := Order{Work: "covariances", Purpose: 4, Round: 3, First: 100, Count: 2, Sampled: 40, Payload: Bytes{7}}
 	batch := Batch{Ticket: ticket, Order: order, Skip: 1, Blocks: 3, Values: Floats{0.5, 1e4, 0.25, 2e4}}
 	layout := &observe.Layout{Panel: genotype.Panel{Populations: []genotype.Population{{Name: "north", Individuals: 2}}, Ploidy: 2}, Loci: 1,
 		Shapes: []observe.Shape{{Length: 90, Masked: []observe.Interval{{Start: 3, End: 9}}}}, Filter: observe.Filter{MaxMissing: new(0.0)}}
 	layout.Records.Reset(1)
 	layout.Records.Append(&genotype.Locus{Words: 1, Positions: []int32{20}, Alleles: []uint64{0}, Missing: []uint64{3}})
-	order.Values = [][]float64{{0.5, 1e4}, {0.25, 2e4}}
+	order.Values = []Floats{{0.5, 1e4}, {0.25, 2e4}}
 	return []Message{
 		&Submission{Input: inference.Input{Setups: []inference.Setup{{File: "a.yaml", Analysis: []byte("seed: 1\n")}},
 			Layouts: []*observe.Layout{layout}, Observed: []byte{1, 1, 0, 0, 0}, Checksums: map[string]string{"b": "2", "a": "1"}}},

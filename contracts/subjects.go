@@ -16,6 +16,8 @@ const (
 	// MaxInline is the largest body of a message. It fits a server's default max_payload of 1 MiB.
 	// A larger body goes to the object store, and the message names it in [ObjectHeader].
 	MaxInline = 1000 << 10
+	// MaxInlinePayload is the largest payload that every job repeats. Fetching an object takes as long as sending this much.
+	MaxInlinePayload = 16 << 10
 	// MaxBody is the largest body of all.
 	MaxBody = 1 << 30
 	// MaxDraws is the largest number of draws in a job, and of pieces in a [Vectors].

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"sort"
-
-	"github.com/demeflow/demeflow/shared/engine/study"
 )
 
 // A Step is one stage of one run.
@@ -28,11 +26,29 @@ type Stage struct {
 	Lots []Lot
 }
 
+// An Order asks for one kind of work on the draws [First, First+Count). See the Order of shared/engine/study.
+type Order struct {
+	Work    string
+	Purpose uint8
+	Round   int
+	Study   int
+	Model   int
+	First   int
+	Count   int
+	Values  []Floats
+	Sampled int
+	Terms   int
+	// A payload of more than [MaxInlinePayload] bytes is in an object, and not in the order.
+	Payload       Bytes
+	PayloadObject string
+}
+
 // A Lot is an order and its place among a stage's blocks.
 type Lot struct {
-	Order  study.Order
-	Blocks int // in a draw
-	Loci   int // in a draw
+	Order  Order
+	Blocks int    // in a draw
+	Loci   int    // in a draw; 1 for work that simulates none
+	Class  string // the same for lots whose loci take about as long
 	Span
 }
 
@@ -79,9 +95,9 @@ func (l *Ledger) check() error {
 	return nil
 }
 
-// A Cost is the time that recent loci of one model took, from which the sampler sizes jobs.
+// A Cost is the time that recent loci of one class of lots took, from which the sampler sizes jobs.
 type Cost struct {
-	Study, Model  int
+	Class         string
 	Loci, Seconds float64
 }
 
@@ -108,7 +124,7 @@ func (t *Ticket) check() error {
 type Batch struct {
 	Ticket
 	// Order is the lot's, cut down to the draws that the blocks belong to, and without Values.
-	Order  study.Order
+	Order  Order
 	Skip   int    // blocks of the first draw that come before the batch
 	Blocks int    // in a draw
 	Values Floats // the parameters of each draw in turn

@@ -1,7 +1,11 @@
 package estimator
 
 import (
+	"fmt"
+	"hash/crc32"
+
 	"github.com/demeflow/demeflow/contracts"
+	"github.com/demeflow/demeflow/shared/cluster/worker"
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
@@ -10,7 +14,7 @@ import (
 // come once. A row's sums are its blocks' added in order, however the jobs were cut.
 type assembler struct {
 	stage  contracts.Stage
-	shapes []shape // by lot
+	shapes []study.Shape // by lot
 	done   contracts.Spans
 	open   map[int]*draw // the draws that have some of their blocks, by their first block
 
@@ -18,39 +22,22 @@ type assembler struct {
 	loci, lociDone   float64
 }
 
-// A shape is the length of each part of a lot's pieces.
-type shape struct{ terms, products, values int }
-
 type draw struct {
 	row   study.Row
 	added int                  // blocks in row.Sums
 	ahead map[int]sumstat.Sums // later blocks, by place
 }
 
-func newAssembler(step contracts.Step, orders []study.Order, studyOf func(study.Order) (*study.Study, error)) (*assembler, error) {
-	a := &assembler{stage: contracts.Stage{Step: step}, open: map[int]*draw{}}
-	for _, o := range orders {
-		st, err := studyOf(o)
-		if err != nil {
-			return nil, err
-		}
-		s := shape{terms: st.Terms(o), values: len(st.Analysis.Models[o.Model].Prior.Free)}
-		if o.Products {
-			s.products = s.terms * (s.terms + 1) / 2
-		}
-		a.order(o, st.Blocks(o), st.Loci(o), s)
-	}
-	return a, nil
-}
-
-// order appends a lot whose draws have so many blocks and loci.
-func (a *assembler) order(o study.Order, blocks, loci int, s shape) {
+// order appends a lot.
+func (a *assembler) order(o study.Order, s study.Shape) {
 	first := a.stage.Size()
-	a.stage.Lots = append(a.stage.Lots, contracts.Lot{Order: o, Blocks: blocks, Loci: loci,
-		Span: contracts.Span{First: first, End: first + o.Count*blocks}})
+	lot := contracts.Lot{Order: worker.Pack(o), Blocks: s.Blocks, Loci: max(s.Loci, 1)}
+	lot.Span = contracts.Span{First: first, End: first + o.Count*s.Blocks}
+	lot.Class = fmt.Sprintf("%s %d %d %x", lot.Order.Work, o.Study, o.Model, crc32.ChecksumIEEE(o.Payload))
+	a.stage.Lots = append(a.stage.Lots, lot)
 	a.shapes = append(a.shapes, s)
 	a.draws += o.Count
-	a.loci += float64(o.Count) * float64(loci)
+	a.loci += float64(o.Count) * float64(lot.Loci)
 }
 
 func (a *assembler) complete() bool { return a.drawsDone == a.draws }
@@ -65,7 +52,8 @@ func (a *assembler) add(v *contracts.Vectors, emit func(order int, row study.Row
 	lot, at, before := &a.stage.Lots[index], v.First, a.done.Len()
 	for _, piece := range v.Pieces {
 		span := contracts.Span{First: at, End: at + piece.Blocks}
-		if at = span.End; a.done.Covers(span) {
+		at = span.End
+		if a.done.Covers(span) {
 			continue
 		}
 		place := (span.First - lot.First) % lot.Blocks
@@ -73,7 +61,8 @@ func (a *assembler) add(v *contracts.Vectors, emit func(order int, row study.Row
 		if d == nil {
 			d = &draw{row: study.Row{Index: lot.Order.First + (span.First-lot.First)/lot.Blocks}}
 		}
-		if d.take(place, piece); d.added < lot.Blocks {
+		d.take(place, piece)
+		if d.added < lot.Blocks {
 			a.open[span.First-place] = d
 			continue
 		}
@@ -91,9 +80,9 @@ func (a *assembler) fits(v *contracts.Vectors, index int) bool {
 	for _, piece := range v.Pieces {
 		most, values := 1, 0
 		if (at-lot.First)%lot.Blocks == 0 {
-			most, values = lot.Blocks, want.values
+			most, values = lot.Blocks, want.Values
 		}
-		if piece.Blocks > most || (shape{len(piece.Terms), len(piece.Products), len(piece.Values)} != shape{want.terms, want.products, values}) {
+		if piece.Blocks > most || len(piece.Terms) != want.Terms || len(piece.Products) != want.Products || len(piece.Values) != values {
 			return false
 		}
 		at += piece.Blocks

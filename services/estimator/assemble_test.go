@@ -43,7 +43,7 @@ func TestRowsComeOnceWithTheSameBitsHoweverJobsAreCutAndRepeated(t *testing.T) {
 		var messages []*contracts.Vectors
 		for order := range rapid.IntRange(1, 3).Draw(t, "orders") {
 			blocks := rapid.IntRange(1, 6).Draw(t, "blocks")
-			a.order(study.Order{First: 10, Count: rapid.IntRange(0, 4).Draw(t, "draws")}, blocks, blocks, shape{terms: 1, values: 1})
+			a.order(study.Order{First: 10, Count: rapid.IntRange(0, 4).Draw(t, "draws")}, study.Shape{Blocks: blocks, Loci: blocks, Terms: 1, Values: 1})
 			lot := a.stage.Lots[order]
 			for i, piece := range vectors(lot, lot.Span).Pieces {
 				want[[2]int{order, 10 + i}] = study.Row{Index: 10 + i, Values: piece.Values, Sums: sumstat.Sums{Loci: piece.Loci, Terms: piece.Terms}}
@@ -74,7 +74,7 @@ func TestRowsComeOnceWithTheSameBitsHoweverJobsAreCutAndRepeated(t *testing.T) {
 
 func TestVectorsThatDoNotFitChangeNothing(t *testing.T) {
 	a := &assembler{open: map[int]*draw{}}
-	a.order(study.Order{Count: 2}, 3, 30, shape{terms: 1, values: 1})
+	a.order(study.Order{Count: 2}, study.Shape{Blocks: 3, Loci: 30, Terms: 1, Values: 1})
 	for name, damage := range map[string]func(*contracts.Vectors){
 		"past the stage":       func(v *contracts.Vectors) { v.First, v.End = 6, 12 },
 		"past the lot":         func(v *contracts.Vectors) { v.First, v.End = 3, 9 },

@@ -2,6 +2,7 @@ package estimator
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"slices"
 	"strconv"
@@ -17,7 +18,7 @@ const pulse = 250 * time.Millisecond
 // costMemory is the work, in seconds, over which a cost is averaged.
 const costMemory = 20.0
 
-// A ledger must fit in one message. It lists the costs of the models simulated last, and the first
+// A ledger must fit in one message. It lists the costs of the classes served last, and the first
 // spans: the sampler fills gaps in order, so it does not miss the others.
 const maxCosts, maxSpans = 64, 16384
 
@@ -49,7 +50,8 @@ func (r *run) collect(ctx context.Context, rows *assembler) error {
 		askedForStage := false
 		select {
 		case entry := <-entries:
-			if c.behind = entry.Behind; entry.Subject != "" {
+			c.behind = entry.Behind
+			if entry.Subject != "" {
 				c.read(ctx, entry.Envelope)
 			}
 			// A ledger costs in proportion to its spans, so with many in flight they are sent less often.
@@ -80,7 +82,7 @@ func (c *collector) tell(ctx context.Context, askedForStage, behind bool) error 
 		return nil
 	}
 	if c.announced.IsZero() || (askedForStage && time.Since(c.announced) > pulse) {
-		if err := c.env.Bus.Publish(ctx, contracts.States, c.step.Run, contracts.StageToken, contracts.Append(nil, &c.rows.stage)); err != nil {
+		if err := c.announce(ctx); err != nil {
 			return err
 		}
 		c.announced = time.Now()
@@ -91,6 +93,24 @@ func (c *collector) tell(ctx context.Context, askedForStage, behind bool) error 
 	c.env.Bus.Notify(contracts.LedgerSubject(c.step.Run), &contracts.Ledger{Step: c.step, Done: done, Behind: behind, Costs: c.costs})
 	c.told = time.Now()
 	return nil
+}
+
+// announce publishes the stage. Its large payloads go first, each in an object that later stages share.
+func (c *collector) announce(ctx context.Context) (err error) {
+	for i := range c.rows.stage.Lots {
+		o := &c.rows.stage.Lots[i].Order
+		if len(o.Payload) <= contracts.MaxInlinePayload {
+			continue
+		}
+		digest := sha256.Sum256(o.Payload)
+		if c.objects[digest] == "" {
+			if c.objects[digest], err = c.env.Bus.Put(ctx, c.step.Run, "payload", o.Payload); err != nil {
+				return err
+			}
+		}
+		o.Payload, o.PayloadObject = nil, c.objects[digest]
+	}
+	return c.env.Bus.Publish(ctx, contracts.States, c.step.Run, contracts.StageToken, contracts.Append(nil, &c.rows.stage))
 }
 
 // read takes one message of vectors. The sampler issues again the blocks of one that is unusable.
@@ -116,10 +136,10 @@ func (c *collector) read(ctx context.Context, envelope bus.Envelope) {
 	}
 }
 
-// charge adds the time that some vectors took to their model's cost.
+// charge adds the time that some vectors took to their class's cost.
 func (r *run) charge(lot contracts.Lot, vectors *contracts.Vectors) {
-	i := slices.IndexFunc(r.costs, func(c contracts.Cost) bool { return c.Study == lot.Order.Study && c.Model == lot.Order.Model })
-	cost := contracts.Cost{Study: lot.Order.Study, Model: lot.Order.Model}
+	i := slices.IndexFunc(r.costs, func(c contracts.Cost) bool { return c.Class == lot.Class })
+	cost := contracts.Cost{Class: lot.Class}
 	if i >= 0 {
 		cost = r.costs[i]
 		r.costs = slices.Delete(r.costs, i, i+1)

@@ -7,6 +7,7 @@ package estimator
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"path"
@@ -18,6 +19,7 @@ import (
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/inference"
+	"github.com/demeflow/demeflow/shared/inference/catalogue"
 )
 
 const role = "estimator"
@@ -46,6 +48,7 @@ type run struct {
 	asks      <-chan bus.Envelope
 	costs     []contracts.Cost
 	reporter  *reporter
+	objects   map[[sha256.Size]byte]string // of the large payloads stored so far, by their digests
 }
 
 func serve(ctx context.Context, env worker.Env, name string) error {
@@ -54,11 +57,13 @@ func serve(ctx context.Context, env worker.Env, name string) error {
 		return err
 	}
 	r := &run{env: env, step: contracts.Step{Run: name, Stamp: submission.Time.UnixNano(), Version: env.Version}}
+	r.objects = map[[sha256.Size]byte]string{}
 	status, _, err := env.Bus.Status(ctx, name)
 	if err != nil {
 		return err
 	}
-	if status.Starts++; status.Starts > maxStarts {
+	status.Starts++
+	if status.Starts > maxStarts {
 		return env.Fail(ctx, name, r.step.Stamp, fmt.Errorf("%d estimators died on this run; they may need more memory", maxStarts))
 	}
 	if err := env.Bus.SetStatus(ctx, name, status); err != nil {
@@ -108,7 +113,7 @@ func (r *run) complete(ctx context.Context, submission bus.Envelope) error {
 		} else if len(orders) == 0 {
 			return r.finish(ctx)
 		}
-		rows, err := newAssembler(r.step, orders, func(o study.Order) (*study.Study, error) { return r.env.Study(ctx, r.step, o) })
+		rows, err := r.newAssembler(ctx, orders)
 		if err != nil {
 			return err
 		}
@@ -117,6 +122,25 @@ func (r *run) complete(ctx context.Context, submission bus.Envelope) error {
 		}
 	}
 	return nil
+}
+
+func (r *run) newAssembler(ctx context.Context, orders []study.Order) (*assembler, error) {
+	a := &assembler{stage: contracts.Stage{Step: r.step}, open: map[int]*draw{}}
+	for _, o := range orders {
+		if catalogue.Work(o.Kind().Name) != o.Kind() {
+			return nil, fmt.Errorf("the kind of work %q is not in the catalogue", o.Kind().Name)
+		}
+		st, err := r.env.Study(ctx, r.step, o.Study)
+		if err != nil {
+			return nil, err
+		}
+		shape, err := st.Shape(o)
+		if err != nil {
+			return nil, err
+		}
+		a.order(o, shape)
+	}
+	return a, nil
 }
 
 func (r *run) input(ctx context.Context, envelope bus.Envelope) (*inference.Input, error) {

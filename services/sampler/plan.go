@@ -106,7 +106,7 @@ func (p *plan) issued(spans []contracts.Span, when time.Time) {
 
 // jobSize returns the blocks in a lot's next job, when so many are left in the stage.
 func jobSize(lot contracts.Lot, costs []contracts.Cost, left, threads int) int {
-	i := slices.IndexFunc(costs, func(c contracts.Cost) bool { return c.Study == lot.Order.Study && c.Model == lot.Order.Model })
+	i := slices.IndexFunc(costs, func(c contracts.Cost) bool { return c.Class == lot.Class })
 	if i < 0 || !(costs[i].Loci > 0 && costs[i].Seconds > 0) {
 		return 1
 	}

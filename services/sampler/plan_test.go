@@ -8,12 +8,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/demeflow/demeflow/contracts"
-	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/testkit"
 )
 
 func lot(first, draws, blocks int) contracts.Lot {
-	return contracts.Lot{Order: study.Order{Count: draws}, Blocks: blocks, Loci: 100 * blocks, Span: contracts.Span{First: first, End: first + draws*blocks}}
+	return contracts.Lot{Order: contracts.Order{Count: draws}, Blocks: blocks, Loci: 100 * blocks, Span: contracts.Span{First: first, End: first + draws*blocks}}
 }
 
 func TestEveryMissingBlockIsIssuedOnceWithinTheWindow(t *testing.T) {

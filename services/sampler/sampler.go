@@ -122,7 +122,7 @@ func (f *feeder) stage(ctx context.Context, step contracts.Step) (*contracts.Sta
 func (f *feeder) issue(ctx context.Context, span contracts.Span) error {
 	stage := f.plan.stage
 	lot := stage.Lots[stage.Find(span.First)]
-	st, err := f.env.Study(ctx, stage.Step, lot.Order)
+	st, err := f.env.Study(ctx, stage.Step, lot.Order.Study)
 	if err != nil {
 		return err
 	}
@@ -131,8 +131,13 @@ func (f *feeder) issue(ctx context.Context, span contracts.Span) error {
 	job := contracts.Job{Batch: contracts.Batch{Ticket: contracts.Ticket{Step: stage.Step, Span: span},
 		Order: lot.Order, Skip: (span.First - lot.First) % lot.Blocks, Blocks: lot.Blocks}}
 	job.Order.First, job.Order.Count, job.Order.Values = lot.Order.First+first, last-first+1, nil
+	order := worker.Unpack(lot.Order)
 	for draw := first; draw <= last; draw++ {
-		values, err := st.Draw(lot.Order, lot.Order.First+draw)
+		if lot.Order.Values != nil {
+			job.Values = append(job.Values, lot.Order.Values[draw]...)
+			continue
+		}
+		values, err := st.Draw(order, order.First+draw)
 		if err != nil {
 			return err
 		}

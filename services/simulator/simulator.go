@@ -2,6 +2,7 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/demeflow/demeflow/contracts"
@@ -17,47 +18,54 @@ func Run(ctx context.Context, env worker.Env) error { return RunInto(ctx, env, n
 // RunInto is [Run] with another destination for the genotypes: a sink for each thread.
 func RunInto(ctx context.Context, env worker.Env, newSink func() worker.Sink) error {
 	return worker.Consume(ctx, env, contracts.Jobs, func() worker.Handler[contracts.Job] {
-		var simulators worker.Scratch[*study.Simulator]
-		var block genotype.Block
-		sink := newSink()
+		thread := &thread{env: env, sink: newSink()}
 		return func(ctx context.Context, t *worker.Task, _ *contracts.Job) error {
-			simulator := simulators.For(t.Study, t.Study.NewSimulator)
-			if t.Order.Purpose == study.Genealogies {
-				// Branch lengths are sums already, and leave the statistics service nothing to do.
-				return t.PublishSums(ctx, func(i int) (sumstat.Sums, error) {
-					place, err := begin(ctx, env, t, simulator, i)
-					if err != nil {
-						return sumstat.Sums{}, err
-					}
-					return simulator.Branches(place)
-				})
+			if t.Order.Work.NewHandler != nil {
+				return thread.handle(ctx, t)
 			}
-			return sink(ctx, t, func(i int) (*genotype.Block, error) {
-				place, err := begin(ctx, env, t, simulator, i)
-				if err != nil {
-					return nil, err
-				}
-				return &block, simulator.Block(&block, place)
-			})
+			return thread.simulate(ctx, t)
 		}
 	})
 }
 
-// begin readies the simulator for the task's i-th block, counts it, and returns its place in its draw.
-func begin(ctx context.Context, env worker.Env, t *worker.Task, simulator *study.Simulator, i int) (place int, err error) {
-	draw, place := t.At(i)
-	if err = ctx.Err(); err == nil && (i == 0 || place == 0) {
-		err = simulator.Prepare(t.Order, t.Order.First+draw, t.Draw(draw))
+// A thread is one goroutine's memory.
+type thread struct {
+	env        worker.Env
+	sink       worker.Sink
+	handlers   study.Memory[study.Handler]
+	simulators study.Memory[*study.Simulator]
+	genotypes  genotype.Block
+}
+
+// handle does work that gives sums by itself, and leaves the statistics service nothing to do.
+func (h *thread) handle(ctx context.Context, t *worker.Task) error {
+	handler := h.handlers.For(t.Study, t.Order.Work, (*study.Study).NewHandler)
+	return t.PublishSums(ctx, func(i int) (sumstat.Sums, error) {
+		draw, block := t.At(i)
+		sums, err := handler(ctx, t.Order, t.Order.First+draw, t.Draw(draw), block)
+		h.count(t, block, sums.Loci)
+		return sums, cmp.Or(err, ctx.Err())
+	})
+}
+
+func (h *thread) simulate(ctx context.Context, t *worker.Task) error {
+	simulator := h.simulators.For(t.Study, nil, func(s *study.Study, _ *study.Work) *study.Simulator { return s.NewSimulator() })
+	return h.sink(ctx, t, func(i int) (*genotype.Block, error) {
+		draw, block := t.At(i)
+		if err := cmp.Or(ctx.Err(), simulator.Prepare(t.Order, t.Order.First+draw, t.Draw(draw))); err != nil {
+			return nil, err
+		}
+		first, end := t.Study.Span(t.Order, block)
+		h.count(t, block, end-first)
+		return &h.genotypes, simulator.Block(&h.genotypes, block)
+	})
+}
+
+func (h *thread) count(t *worker.Task, block, loci int) {
+	h.env.Metrics.Loci.Add(float64(loci))
+	if loci > 0 && block == t.Blocks-1 {
+		h.env.Metrics.Datasets.Inc()
 	}
-	if err != nil {
-		return 0, err
-	}
-	first, end := t.Study.Span(t.Order, place)
-	env.Metrics.Loci.Add(float64(end - first))
-	if place == t.Blocks-1 {
-		env.Metrics.Datasets.Inc()
-	}
-	return place, nil
 }
 
 // denseSites is the number of SNPs in a locus past which the hop to the statistics service costs

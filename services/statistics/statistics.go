@@ -32,15 +32,18 @@ func Run(ctx context.Context, env worker.Env) error {
 
 // NewSink returns the sink that summarises blocks and publishes vectors, for one goroutine.
 func NewSink() worker.Sink {
-	var summarisers worker.Scratch[*study.Summariser]
+	var summarisers study.Memory[study.Summariser]
 	return func(ctx context.Context, t *worker.Task, source worker.Source) error {
-		summariser := summarisers.For(t.Study, t.Study.NewSummariser)
+		if t.Order.Work.NewSummariser == nil {
+			return contracts.Reject(contracts.Malformed, "the work %s takes no genotypes", t.Order.Work.Name)
+		}
+		summarise := summarisers.For(t.Study, t.Order.Work, func(s *study.Study, w *study.Work) study.Summariser { return w.NewSummariser(s) })
 		return t.PublishSums(ctx, func(i int) (sumstat.Sums, error) {
 			block, err := source(i)
 			if err != nil {
 				return sumstat.Sums{}, err
 			}
-			return summariser.Block(t.Order, block), nil
+			return summarise(block), nil
 		})
 	}
 }

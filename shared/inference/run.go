@@ -81,7 +81,8 @@ func newRun(in *Input, st *study.Study, threads int) (*run, error) {
 func (r *run) Next() ([]study.Order, error) {
 	orders, err := r.method.Next()
 	for _, order := range orders {
-		r.loci += int64(order.Count) * int64(r.study.Loci(order))
+		shape, _ := r.study.Shape(order)
+		r.loci += int64(order.Count) * int64(shape.Loci)
 	}
 	return orders, err
 }

@@ -86,7 +86,7 @@ type spectrumPod struct {
 func newSpectrumPod(st *study.Study, truth int, p pod, seed uint64) *spectrumPod {
 	blocks := min(sfs.Blocks(st), 100)
 	return &spectrumPod{study: st, seed: seed, order: study.Order{
-		Purpose: study.Pseudo, Study: truth, Model: p.model, Spectrum: true,
+		Work: study.Spectra, Purpose: study.Pseudo, Study: truth, Model: p.model,
 		Count: blocks, Sampled: st.Layout.Loci / blocks, Values: slices.Repeat([][]float64{p.values}, blocks),
 	}}
 }

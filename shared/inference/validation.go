@@ -99,7 +99,7 @@ func (v *validation) begin() ([]study.Order, error) {
 		}
 		for m, count := range counts {
 			if count > 0 {
-				orders = append(orders, study.Order{Purpose: study.Pseudo, Round: step, Study: truth, Model: m, Count: count, Products: plan.Method == Sequential})
+				orders = append(orders, study.Order{Purpose: study.Pseudo, Round: step, Study: truth, Model: m, Count: count, Work: map[bool]*study.Work{true: study.Covariances}[plan.Method == Sequential]})
 				v.first = append(v.first, len(v.sheet.pods))
 				v.sheet.pods = append(v.sheet.pods, slices.Repeat([]pod{{step: step, model: m}}, count)...)
 			}

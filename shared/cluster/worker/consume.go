@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -111,20 +112,20 @@ func (c *consumer[M, P]) work(ctx context.Context, d *bus.Delivery, t *Task) (er
 		return contracts.Reject(contracts.Malformed, "%d workers died while they read the message", d.Attempt-1)
 	}
 	message := P(new(M))
-	if err := c.env.Bus.Open(ctx, d.Envelope, message); err != nil {
-		return err
-	}
+	err = c.env.Bus.Open(ctx, d.Envelope, message)
 	t.Batch, t.earlier = message.Work()
-	_, t.token = c.stream.Split(d.Subject)
-	if t.Study, err = c.env.Study(ctx, t.Step, t.Order); err != nil {
+	if contracts.IsRejection(err) && t.Version != "" {
+		return cmp.Or(c.env.Accepts(t.Step), err) // Another build may have other keys.
+	} else if err != nil {
 		return err
 	}
-	if t.Blocks != t.Study.Blocks(t.Order) || len(t.Draw(0)) != len(t.Study.Analysis.Models[t.Order.Model].Prior.Free) {
-		return contracts.Reject(contracts.Malformed, "the batch's blocks or values do not fit the run")
+	_, t.token = c.stream.Split(d.Subject)
+	if err := t.resolve(ctx); err != nil {
+		return err
 	}
 	if d.Attempt > maxAttempts {
-		return fmt.Errorf("%d workers died or stalled on the %d draws from number %d, the first at %s; they may need more memory",
-			maxAttempts, t.Order.Count, t.Order.First, t.Study.Analysis.Models[t.Order.Model].Prior.Format(t.Draw(0)))
+		return fmt.Errorf("%d workers died or stalled on the %d draws from number %d, the first at %.6g; they may need more memory",
+			maxAttempts, t.Order.Count, t.Order.First, t.Draw(0))
 	}
 	began := time.Now()
 	t.lap = began

@@ -16,7 +16,8 @@ const keepFor = time.Minute
 
 // Studies builds each run's studies once for a process, from the submission. The zero value is ready.
 type Studies struct {
-	runs sync.Map // of *loaded, by Step at stage 0
+	runs     sync.Map // of *loaded, by Step at stage 0
+	payloads payloads
 }
 
 type loaded struct {
@@ -26,8 +27,8 @@ type loaded struct {
 }
 
 // Study returns the study that an order is for. A run that has been deleted gives [bus.ErrAbsent],
-// and an order that does not fit the run gives a rejection.
-func (env Env) Study(ctx context.Context, step contracts.Step, o study.Order) (*study.Study, error) {
+// and a study that the run lacks gives a rejection.
+func (env Env) Study(ctx context.Context, step contracts.Step, index int) (*study.Study, error) {
 	if err := env.Accepts(step); err != nil {
 		return nil, err
 	}
@@ -52,27 +53,8 @@ func (env Env) Study(ctx context.Context, step contracts.Step, o study.Order) (*
 			return nil, err
 		}
 	}
-	if o.Study < 0 || o.Study >= len(l.studies) || o.Model < 0 || o.Model >= len(l.studies[o.Study].Analysis.Models) {
-		return nil, contracts.Reject(contracts.Malformed, "the run has no study %d with a model %d", o.Study, o.Model)
+	if index < 0 || index >= len(l.studies) {
+		return nil, contracts.Reject(contracts.Malformed, "the run has no study %d", index)
 	}
-	if err := l.studies[o.Study].Takes(o); err != nil {
-		return nil, contracts.Reject(contracts.Malformed, "%w", err)
-	}
-	return l.studies[o.Study], nil
-}
-
-// Scratch keeps one goroutine's memory for the few studies that it worked on last. The zero value is ready.
-type Scratch[T any] struct{ kept map[*study.Study]T }
-
-// For returns the memory for a study, which it creates if need be.
-func (s *Scratch[T]) For(st *study.Study, create func() T) T {
-	memory, ok := s.kept[st]
-	if !ok {
-		if s.kept == nil || len(s.kept) >= 4 {
-			s.kept = map[*study.Study]T{}
-		}
-		memory = create()
-		s.kept[st] = memory
-	}
-	return memory
+	return l.studies[index], nil
 }

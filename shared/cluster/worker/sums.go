@@ -31,7 +31,10 @@ func (t *Task) PublishSums(ctx context.Context, sum func(i int) (sumstat.Sums, e
 				return err
 			}
 		}
-		out.Pieces, out.End, bytes, i = append(out.Pieces, piece), out.End+piece.Blocks, bytes+size, i+piece.Blocks
+		out.Pieces = append(out.Pieces, piece)
+		out.End += piece.Blocks
+		bytes += size
+		i += piece.Blocks
 	}
 	return send()
 }
@@ -46,6 +49,9 @@ func (t *Task) nextPiece(i int, sum func(i int) (sumstat.Sums, error)) (contract
 	for j := range piece.Blocks {
 		block, err := sum(i + j)
 		if err != nil {
+			return piece, err
+		}
+		if err := t.Shape.Check(block); err != nil {
 			return piece, err
 		}
 		sums.Add(block)

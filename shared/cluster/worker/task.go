@@ -16,6 +16,8 @@ import (
 type Task struct {
 	contracts.Batch
 	Study *study.Study
+	Order study.Order // the batch's, with its values and its payload
+	Shape study.Shape
 
 	env     Env
 	token   string // the job's

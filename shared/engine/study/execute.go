@@ -7,46 +7,54 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/demeflow/demeflow/shared/popgen/genotype"
-	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
 // Execute runs a procedure to its end in a bare loop, without services. Tests and benchmarks
 // compare the pipeline with it.
 func Execute(ctx context.Context, studies []*Study, p Procedure, threads int) error {
+	handlers := make([]Memory[Handler], max(1, threads))
 	for {
 		orders, err := p.Next()
 		if err != nil || len(orders) == 0 {
 			return err
 		}
-		for i, o := range orders {
-			if err := studies[o.Study].Rows(ctx, o, threads, func(row Row) { p.Add(i, row) }); err != nil {
-				return err
-			}
+		if err := executeStage(ctx, studies, orders, handlers, p.Add); err != nil {
+			return err
 		}
 	}
 }
 
-// Rows simulates and summarises an order, and hands each row to add: one at a time, in any sequence.
+// Rows carries out an order, and hands each row to add: one at a time, in any sequence.
 func (s *Study) Rows(ctx context.Context, o Order, threads int, add func(Row)) error {
-	var (
-		taken  atomic.Int64
-		adding sync.Mutex
-	)
+	o.Study = 0
+	return executeStage(ctx, []*Study{s}, []Order{o}, make([]Memory[Handler], max(1, threads)), func(_ int, row Row) { add(row) })
+}
+
+// executeStage has a goroutine for each of the handlers.
+func executeStage(ctx context.Context, studies []*Study, orders []Order, handlers []Memory[Handler], add func(int, Row)) error {
+	shapes := make([]Shape, len(orders))
+	for i, o := range orders {
+		var err error
+		if shapes[i], err = studies[o.Study].Shape(o); err != nil {
+			return err
+		}
+	}
+	taken := make([]atomic.Int64, len(orders))
+	var adding sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
-	for range max(1, threads) {
+	for thread := range handlers {
 		group.Go(func() error {
-			simulator, summariser := s.NewSimulator(), s.NewSummariser()
-			var block genotype.Block
-			for i := int(taken.Add(1)) - 1; i < o.Count; i = int(taken.Add(1)) - 1 {
-				row, err := simulator.row(ctx, o, o.First+i, summariser, &block)
-				if err != nil {
-					return err
+			for i, o := range orders {
+				for draw := int(taken[i].Add(1)) - 1; draw < o.Count; draw = int(taken[i].Add(1)) - 1 {
+					s := studies[o.Study]
+					row, err := s.row(ctx, o, shapes[i], o.First+draw, handlers[thread].For(s, o.Kind(), (*Study).NewHandler))
+					if err != nil {
+						return err
+					}
+					adding.Lock()
+					add(i, row)
+					adding.Unlock()
 				}
-				adding.Lock()
-				add(row)
-				adding.Unlock()
 			}
 			return nil
 		})
@@ -54,23 +62,18 @@ func (s *Study) Rows(ctx context.Context, o Order, threads int, add func(Row)) e
 	return group.Wait()
 }
 
-func (s *Simulator) row(ctx context.Context, o Order, index int, summariser *Summariser, block *genotype.Block) (Row, error) {
-	values, err := s.study.Draw(o, index)
+func (s *Study) row(ctx context.Context, o Order, shape Shape, index int, handle Handler) (Row, error) {
+	values, err := s.Draw(o, index)
 	if err != nil {
 		return Row{}, err
 	}
 	row := Row{Index: index, Values: values}
-	if err := s.Prepare(o, index, values); err != nil {
-		return Row{}, err
-	}
-	for b := range s.study.Blocks(o) {
-		var sums sumstat.Sums
-		if o.Purpose == Genealogies {
-			sums, err = s.Branches(b)
-		} else if err = s.Block(block, b); err == nil {
-			sums = summariser.Block(o, block)
-		}
+	for block := range shape.Blocks {
+		sums, err := handle(ctx, o, index, values, block)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return Row{}, err
+		}
+		if err := shape.Check(sums); err != nil {
 			return Row{}, err
 		}
 		row.Sums.Add(sums)

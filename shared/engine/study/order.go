@@ -1,6 +1,8 @@
 package study
 
 import (
+	"cmp"
+
 	"github.com/demeflow/demeflow/shared/output/result"
 	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
@@ -11,33 +13,39 @@ type Purpose uint8
 
 // The purposes. Their numbers are part of the stored formats.
 const (
-	Table      Purpose = 1 // the reference table
-	Predictive Purpose = 2 // posterior predictive checks
-	Pseudo     Purpose = 3 // pseudo-observed data sets
-	Round      Purpose = 4 // a round of the sequential method
-	Single     Purpose = 5 // the simulate command, and pilots
-	// Genealogies are for the composite likelihood. A draw is Sampled genealogies, which have no genotypes.
-	Genealogies Purpose = 6
+	Table       Purpose = 1 // the reference table
+	Predictive  Purpose = 2 // posterior predictive checks
+	Pseudo      Purpose = 3 // pseudo-observed data sets
+	Round       Purpose = 4 // a round of the sequential method
+	Single      Purpose = 5 // the simulate command, and pilots
+	Genealogies Purpose = 6 // expected spectra, for the composite likelihood
 )
 
-// An Order asks for the draws [First, First+Count) of one model. A draw's result depends on the
-// study, and on Purpose, Round, Model, the draw's index, its values and Sampled; not on how draws
-// are grouped into orders or jobs.
+// An Order asks for one kind of work on the draws [First, First+Count). A draw's result depends on the
+// study, on the draw's index and values, and on the rest of the order; not on how draws are grouped
+// into orders or jobs.
 type Order struct {
+	Work    *Work // nil is [Statistics]
 	Purpose Purpose
 	Round   int
 	Study   int // which of the run's studies: validation can have several
 	Model   int
 	First   int
 	Count   int
-	Values  [][]float64 // a vector for each draw; nil draws them from the prior
+	Values  [][]float64 // a vector for each draw; nil draws them from the model's prior
 
 	// Sampled, when above 0, makes a draw that many loci, modelled on a systematic
 	// sample of the observed ones, in place of a whole data set.
-	Sampled  int
-	Products bool // also return cross-products
-	Spectrum bool // return the bins of the study's spectrum, in place of its statistics
+	Sampled int
+
+	// Payload and Terms mean what the kind of work says; see [Stated]. Nobody changes a payload, and
+	// orders with equal ones share them, so a large one travels to each worker's process once.
+	Payload []byte
+	Terms   int
 }
+
+// Kind returns the order's kind of work.
+func (o Order) Kind() *Work { return cmp.Or(o.Work, Statistics) }
 
 // A Row is a finished draw.
 type Row struct {

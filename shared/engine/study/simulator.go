@@ -27,9 +27,8 @@ type Simulator struct {
 	rng          random.Stream
 	locus        coalescent.Locus
 	snps, narrow genotype.Locus
-	seen         []byte             // by population, 1 if the locus in hand has calls for it
-	lengths      []float64          // by cell of the spectrum
-	tallies      []coalescent.Tally // its tables
+	seen         []byte // by population, 1 if the locus in hand has calls for it
+	haplotypes   []int  // by population, in place of the panel's; or nil
 
 	// The prepared draw.
 	order    Order
@@ -49,7 +48,7 @@ func (s *Study) NewSimulator() *Simulator {
 
 // Prepare readies the draw whose blocks are simulated next.
 func (s *Simulator) Prepare(o Order, index int, values []float64) error {
-	repeated := s.history != nil && o.Model == s.order.Model && o.Purpose == s.order.Purpose && slices.Equal(values, s.values)
+	repeated := s.history != nil && o.Model == s.order.Model && slices.Equal(values, s.values)
 	s.order, s.index, s.values = o, index, append(s.values[:0], values...)
 	rng := s.study.stream(o, index, forSampling, 0)
 	s.offset = rng.Float64()
@@ -95,8 +94,8 @@ func (s *Simulator) samples() ([]coalescent.Sample, error) {
 			time = epochs[len(epochs)-1].EndTime
 		}
 		samples[i] = coalescent.Sample{Deme: d, Time: time, Haplotypes: pop.Individuals * panel.Ploidy}
-		if s.order.Purpose == Genealogies {
-			samples[i].Haplotypes = s.study.Spectrum.Sizes[i]
+		if s.haplotypes != nil {
+			samples[i].Haplotypes = s.haplotypes[i]
 		}
 	}
 	return samples, nil

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"context"
 	"errors"
 	"slices"
 
@@ -21,78 +22,84 @@ func (s *Study) UseSpectrum(d *spectrum.Design) error {
 	return nil
 }
 
-// Takes returns an error for an order that the study cannot take.
-func (s *Study) Takes(o Order) error {
-	if (o.Spectrum || o.Purpose == Genealogies) && (s.Spectrum == nil || !o.Spectrum || o.Products) {
-		return errors.New("the order is for a spectrum that the run does not have")
+// The work on a study's spectrum.
+var (
+	// Spectra counts the SNPs of simulated loci in each bin.
+	Spectra = &Work{Name: "spectra", Shape: spectrumShape, NewSummariser: newSpectrumCounter}
+	// Branches simulates Sampled genealogies, without genotypes. Its terms are the SNPs that each
+	// bin expects for one unit of exposure, summed over the genealogies.
+	Branches = &Work{Name: "branches", Shape: branchesShape, NewHandler: newBranchesHandler}
+)
+
+func spectrumShape(s *Study, o Order) (Shape, error) {
+	if s.Spectrum == nil {
+		return Shape{}, errors.New("the order is for a spectrum that the run does not have")
 	}
-	return nil
+	return s.genotypeShape(o, s.Spectrum.Bins)
 }
 
-// Terms returns the length of the sums of an order's draws.
-func (s *Study) Terms(o Order) int {
-	if o.Spectrum {
-		return s.Spectrum.Bins
+func newSpectrumCounter(s *Study) Summariser {
+	counter := s.Spectrum.NewCounter(s.Layout.Panel)
+	return func(b *genotype.Block) sumstat.Sums {
+		cells := make([]float64, len(s.Spectrum.Bin))
+		counter.Count(cells, &b.All)
+		return sumstat.Sums{Loci: b.Loci(), Terms: s.Spectrum.Gather(cells, 0)}
 	}
-	return s.Statistics.Terms()
 }
 
-// A Summariser sums blocks of genotypes as their orders ask. It is one goroutine's memory.
-type Summariser struct {
-	study      *Study
-	statistics *sumstat.Summariser
-	counter    *spectrum.Counter
+func branchesShape(s *Study, o Order) (Shape, error) {
+	shape, err := spectrumShape(s, o)
+	if err == nil {
+		shape.Blocks = (shape.Loci + s.blockGenealogies() - 1) / s.blockGenealogies()
+	}
+	return shape, err
 }
 
-// NewSummariser returns a summariser for the study's orders.
-func (s *Study) NewSummariser() *Summariser {
-	z := &Summariser{study: s, statistics: s.Statistics.NewSummariser()}
-	if s.Spectrum != nil {
-		z.counter = s.Spectrum.NewCounter(s.Layout.Panel)
+// blockBranches makes a block as large as a short job, since each block's spectrum may cross the broker.
+const blockBranches = 2_000_000
+
+func (s *Study) blockGenealogies() int {
+	branches := 0
+	for _, size := range s.Spectrum.Sizes {
+		branches += size * len(s.Spectrum.Tables)
 	}
-	return z
+	return 1 + blockBranches/branches
 }
 
-// Block returns the sums of one block of an order.
-func (z *Summariser) Block(o Order, b *genotype.Block) sumstat.Sums {
-	if !o.Spectrum {
-		return z.statistics.Block(b, o.Products)
-	}
-	cells := make([]float64, len(z.study.Spectrum.Bin))
-	z.counter.Count(cells, &b.All)
-	return sumstat.Sums{Loci: b.Loci(), Terms: z.study.Spectrum.Gather(cells, 0)}
-}
-
-// Branches simulates a block of the prepared draw of [Genealogies]. Its terms are the SNPs that each
-// bin of the spectrum expects for one unit of exposure, summed over the genealogies.
-func (s *Simulator) Branches(block int) (sumstat.Sums, error) {
-	grid, c := s.study.Spectrum, &s.scenario
-	if s.lengths == nil {
-		s.layTallies()
-	}
-	clear(s.lengths)
-	s.rng = s.study.stream(s.order, s.index, forLoci, block)
-	first, end := s.study.Span(s.order, block)
-	for range end - first {
-		if err := s.workspace.Branches(s.tallies, s.history, s.factor(c.SizeCV), s.factor(c.MigrationCV), &s.rng); err != nil {
-			return sumstat.Sums{}, s.failure("demography", err)
+func newBranchesHandler(s *Study) Handler {
+	simulator := s.NewSimulator()
+	simulator.haplotypes = s.Spectrum.Sizes
+	lengths, tallies := newTallies(s.Spectrum)
+	return func(_ context.Context, o Order, index int, values []float64, block int) (sumstat.Sums, error) {
+		if err := simulator.Prepare(o, index, values); err != nil {
+			return sumstat.Sums{}, err
 		}
+		clear(lengths)
+		c := &simulator.scenario
+		simulator.rng = s.stream(o, index, forLoci, block)
+		genealogies := min(s.blockGenealogies(), s.Loci(o)-block*s.blockGenealogies())
+		for range genealogies {
+			size, migration := simulator.factor(c.SizeCV), simulator.factor(c.MigrationCV)
+			if err := simulator.workspace.Branches(tallies, simulator.history, size, migration, &simulator.rng); err != nil {
+				return sumstat.Sums{}, simulator.failure("demography", err)
+			}
+		}
+		for cell, length := range lengths {
+			lengths[cell] = max(0, length)
+		}
+		bins := s.Spectrum.Gather(lengths, c.AncestralError)
+		if s.Analysis.Genome.Mutation.Map == "" {
+			floats.Scale(c.MutationRate, bins)
+		}
+		return sumstat.Sums{Loci: genealogies, Terms: bins}, nil
 	}
-	for cell, length := range s.lengths {
-		s.lengths[cell] = max(0, length)
-	}
-	bins := grid.Gather(s.lengths, c.AncestralError)
-	if s.study.Analysis.Genome.Mutation.Map == "" {
-		floats.Scale(c.MutationRate, bins)
-	}
-	return sumstat.Sums{Loci: end - first, Terms: bins}, nil
 }
 
-func (s *Simulator) layTallies() {
-	grid := s.study.Spectrum
-	s.lengths = make([]float64, len(grid.Bin))
+// newTallies returns the branch lengths of a spectrum's cells, and the tally of each of its tables.
+func newTallies(grid *spectrum.Grid) (lengths []float64, tallies []coalescent.Tally) {
+	lengths = make([]float64, len(grid.Bin))
 	for _, table := range grid.Tables {
-		t := coalescent.Tally{Lengths: s.lengths[table.First:table.End]}
+		t := coalescent.Tally{Lengths: lengths[table.First:table.End]}
 		for p, size := range grid.Sizes {
 			step := 0
 			if i := slices.Index(table.Populations, p); i >= 0 {
@@ -100,6 +107,7 @@ func (s *Simulator) layTallies() {
 			}
 			t.Steps = append(t.Steps, slices.Repeat([]int32{int32(step)}, size)...)
 		}
-		s.tallies = append(s.tallies, t)
+		tallies = append(tallies, t)
 	}
+	return lengths, tallies
 }

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -40,7 +41,7 @@ func studyOf(t *testing.T, text string, layout observe.Layout, d *spectrum.Desig
 // meanSpectrum returns each bin's mean over an order's draws, times a factor, and its standard error.
 func meanSpectrum(t *testing.T, s *Study, o Order, factor float64) (means, errors []float64) {
 	t.Helper()
-	o.Spectrum, o.Count = true, 200
+	o.Work, o.Count = cmp.Or(o.Work, Spectra), 200
 	columns := make([][]float64, s.Spectrum.Bins)
 	err := s.Rows(t.Context(), o, 1, func(row Row) {
 		for bin, x := range row.Sums.Terms {
@@ -71,7 +72,7 @@ func TestExpectedSpectrumFollowsTheory(t *testing.T) {
 		s := studyOf(t, `
 demography: {time_units: generations, demes: [{name: a, epochs: [{start_size: 1000, end_time: 100}, {start_size: 1000}]}]}
 genome: {length: 1, recombination_rate: 0, mutation_rate: 1e-6}`, observe.Layout{Panel: panel(n / 2), Loci: 10, Length: 100}, &spectrum.Design{Sizes: []int{n}})
-		means, errors := meanSpectrum(t, s, Order{Purpose: Genealogies, Sampled: 100}, s.Spectrum.Exposure/100)
+		means, errors := meanSpectrum(t, s, Order{Work: Branches, Purpose: Genealogies, Sampled: 100}, s.Spectrum.Exposure/100)
 		for bin, mean := range means {
 			testkit.Near(t, fmt.Sprintf("%d of %d", bin+1, n), mean, 4/float64(bin+1), errors[bin])
 		}
@@ -105,7 +106,7 @@ func TestExpectedSpectrumMirrorsTheData(t *testing.T) {
 		c.Panel, c.Polarised = panel(3, 3, 3), true
 		s := studyOf(t, tangled, c.Layout, &c.Design)
 		want, wantErrors := meanSpectrum(t, s, Order{Purpose: Pseudo}, 1)
-		got, gotErrors := meanSpectrum(t, s, Order{Purpose: Genealogies, Sampled: 300}, s.Spectrum.Exposure/300)
+		got, gotErrors := meanSpectrum(t, s, Order{Work: Branches, Purpose: Genealogies, Sampled: 300}, s.Spectrum.Exposure/300)
 		for bin := range want {
 			testkit.Near(t, fmt.Sprint(name, ", bin ", bin), got[bin], want[bin], math.Hypot(wantErrors[bin], gotErrors[bin]))
 		}

@@ -64,6 +64,24 @@ func newStudy(a *analysis.Analysis, layout *observe.Layout, tabulate bool) (*Stu
 	return s, nil
 }
 
+// Derive returns a study of other models, and of another layout unless that is nil, which must have the same
+// populations. It has this study's seed, statistics and spectrum.
+func (s *Study) Derive(a *analysis.Analysis, layout *observe.Layout) (*Study, error) {
+	derived := new(*s)
+	derived.Analysis = new(*a)
+	derived.Analysis.Seed = s.Analysis.Seed
+	if layout == nil {
+		return derived, nil
+	}
+	if err := layout.Validate(); err != nil {
+		return nil, err
+	}
+	_, mean := lengths(layout)
+	derived.Layout, derived.blockLoci = layout, BlockLoci(layout.Panel.Haplotypes(), mean)
+	derived.ranked = sync.OnceValue(derived.rank)
+	return derived, nil
+}
+
 // BlockLoci returns the loci in a block: some milliseconds of simulation, and about a megabyte of
 // genotypes at most. Blocks key the random streams and group the sums, so a change alters every result.
 func BlockLoci(haplotypes, length int) int {
@@ -136,24 +154,12 @@ func (s *Study) stream(o Order, index, use, block int) random.Stream {
 // Loci returns the number of loci in each of an order's draws.
 func (s *Study) Loci(o Order) int { return cmp.Or(o.Sampled, s.Layout.Loci) }
 
-// Blocks returns the number of blocks in each of an order's draws.
-func (s *Study) Blocks(o Order) int { return (s.Loci(o) + s.blockSize(o) - 1) / s.blockSize(o) }
-
-func (s *Study) blockSize(o Order) int {
-	if o.Purpose != Genealogies {
-		return s.blockLoci
-	}
-	// Each block's spectrum may cross the broker, so blocks are as large as a short job.
-	branches := 0
-	for _, size := range s.Spectrum.Sizes {
-		branches += size * len(s.Spectrum.Tables)
-	}
-	return 1 + 2_000_000/branches
-}
+// Blocks returns the number of blocks of genotypes in each of an order's draws.
+func (s *Study) Blocks(o Order) int { return (s.Loci(o) + s.blockLoci - 1) / s.blockLoci }
 
 // Span returns the loci [first, end) of a block.
 func (s *Study) Span(o Order, block int) (first, end int) {
-	return block * s.blockSize(o), min((block+1)*s.blockSize(o), s.Loci(o))
+	return block * s.blockLoci, min((block+1)*s.blockLoci, s.Loci(o))
 }
 
 // rank orders the loci by callable length and then by their share of missing calls. A systematic

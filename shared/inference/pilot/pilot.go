@@ -82,7 +82,7 @@ func (p *Pilot) timeGenealogies(ctx context.Context, st *study.Study) error {
 	p.Draws, p.Loci = fewestDraws, 1000
 	start := time.Now()
 	for model := range st.Analysis.Models {
-		o := study.Order{Purpose: study.Genealogies, Spectrum: true, Model: model, Count: p.Draws, Sampled: p.Loci}
+		o := study.Order{Work: study.Branches, Purpose: study.Genealogies, Model: model, Count: p.Draws, Sampled: p.Loci}
 		if err := st.Rows(ctx, o, p.Threads, func(study.Row) {}); err != nil {
 			return err
 		}

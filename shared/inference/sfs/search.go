@@ -65,7 +65,7 @@ func newSearch(p *problem, model int) (*search, error) {
 
 // order asks for the next spectra, and makes room for them.
 func (s *search) order() study.Order {
-	o := study.Order{Purpose: study.Genealogies, Spectrum: true, Sampled: s.trees}
+	o := study.Order{Work: study.Branches, Purpose: study.Genealogies, Sampled: s.trees}
 	if s.maximum != nil {
 		o.Values, o.Sampled = slices.Repeat([][]float64{s.maximum}, finalRows), s.plan.finalTrees()
 	} else {
