@@ -14,8 +14,6 @@ import (
 	"runtime"
 	"strings"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/inference/abc"
@@ -23,6 +21,7 @@ import (
 	"github.com/demeflow/demeflow/shared/inference/abc/tablefile"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/model/prior"
+	"github.com/demeflow/demeflow/shared/numeric"
 )
 
 var (
@@ -117,7 +116,7 @@ func settingsOf(name string, a *analysis.Analysis) abc.Settings {
 // A trial is how one estimate fared, on the prior's own scale and with the prior's range as the unit.
 type trial struct{ central, shortest, width, squaredError, truth float64 }
 
-func newTrial(s abc.Summary, p prior.Parameter, truth float64) trial {
+func newTrial(s numeric.Summary, p prior.Parameter, truth float64) trial {
 	holds := func(low, high float64) float64 {
 		if low <= truth && truth <= high {
 			return 1
@@ -136,12 +135,12 @@ func score(name string, table, tests *abc.Table, a *analysis.Analysis) error {
 		return err
 	}
 	observed, posteriors := make([][]float64, tests.Len()), make([]estimate.Posterior, tests.Len())
-	summaries := make([][]abc.Summary, tests.Len())
+	summaries := make([][]numeric.Summary, tests.Len())
 	for i := range observed {
 		_, observed[i] = tests.Row(i)
 	}
 	err = e.Each(observed, func(i int, p *estimate.Posterior) {
-		summaries[i], posteriors[i] = p.Sample.Summaries(), estimate.Posterior{Settings: p.Settings, Warnings: p.Warnings}
+		summaries[i], posteriors[i] = p.Sample.Summaries(), estimate.Posterior{Settings: p.Settings, Findings: p.Findings}
 	})
 	if err != nil {
 		return err
@@ -156,14 +155,14 @@ func score(name string, table, tests *abc.Table, a *analysis.Analysis) error {
 			central, shortest, width, squaredError, truths = central+t.central, shortest+t.shortest, width+t.width, squaredError+t.squaredError, append(truths, t.truth)
 		}
 		n := float64(tests.Len())
-		fmt.Printf(" | %4.1f %4.1f %.3f %.4f", 100*central/n, 100*shortest/n, width/n, squaredError/n/stat.Variance(truths, nil))
+		fmt.Printf(" | %4.1f %4.1f %.3f %.4f", 100*central/n, 100*shortest/n, width/n, squaredError/n/numeric.Variance(truths))
 		if posteriors[0].Settings.Recalibrated() && (min(central, shortest) < 0.92*n || max(central, shortest) > 0.985*n) {
 			errs = append(errs, fmt.Errorf("%s: %s is not calibrated for %s", a.File, name, p.Name))
 		}
 	}
 	warned := 0
 	for _, p := range posteriors {
-		warned += min(len(p.Warnings), 1)
+		warned += min(len(p.Findings), 1)
 	}
 	fmt.Printf(" | %d components, %d warned\n", posteriors[0].Settings.Components, warned)
 	return errors.Join(errs...)

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/demeflow/demeflow/shared/model/prior"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/testkit"
@@ -65,7 +66,7 @@ func TestAxesComeBackAndStayWithinThePrior(t *testing.T) {
 		x := p.Low + (p.High-p.Low)*rapid.Float64Range(1e-4, 1-1e-4).Draw(t, "u")
 		for _, transform := range []string{None, Logarithm, Logit, LogTangent} {
 			a := NewAxis(p, transform, 1000)
-			if back := a.Back(a.Forward(x)); math.Abs(back/x-1) > 1e-9 || !Defined(a.Forward(p.Low)+a.Forward(p.High)) {
+			if back := a.Back(a.Forward(x)); math.Abs(back/x-1) > 1e-9 || !numeric.Defined(a.Forward(p.Low)+a.Forward(p.High)) {
 				t.Fatalf("%s: %v came back as %v, or a bound is infinite", transform, x, back)
 			}
 			if back := a.Back(rapid.Float64().Draw(t, "y")); (transform == Logit || transform == LogTangent) && !(back >= p.Low && back <= p.High) {
@@ -83,7 +84,7 @@ func TestCurveIsFiniteAndNeverFalls(t *testing.T) {
 		slices.Sort(asked)
 		z, last := []float64{0}, math.Inf(-1)
 		for _, x := range asked {
-			if space.Apply(z, []float64{x}); !Defined(z[0]) || z[0] < last-1e-9 {
+			if space.Apply(z, []float64{x}); !numeric.Defined(z[0]) || z[0] < last-1e-9 {
 				t.Fatalf("%v maps to %v, after %v", x, z[0], last)
 			}
 			last = z[0]
@@ -124,34 +125,6 @@ func TestRuleForConstantAndUndefinedStatistics(t *testing.T) {
 	lacking := []float64{7, nan, nan, 5, 0, nan}
 	if unforeseen := space.Unforeseen(lacking); !slices.Equal(unforeseen, []int{5}) || NewSpace(table, MAD, lacking).Uses(5) {
 		t.Errorf("unforeseen %v, or a statistic that only the data lack is used", unforeseen)
-	}
-}
-
-func TestModeAndHDIAreOnThePriorsOwnScale(t *testing.T) {
-	rng, values := random.New(2), make([]float64, 100_000)
-	for i := range values {
-		values[i] = math.Exp(rng.Normal())
-	}
-	// The limits are five standard errors or more. On the plain scale the HDI is 0.026 to 5.19.
-	logged, plain := NewMargin(values, nil, true).Summary(), NewMargin(values, nil, false).Summary()
-	if math.Abs(math.Log(logged.Mode)) > 0.3 || math.Abs(math.Log(logged.HDI95[0])+1.96) > 0.15 || math.Abs(math.Log(logged.HDI95[1])-1.96) > 0.15 {
-		t.Errorf("on the log scale: %+v", logged)
-	}
-	if math.Abs(plain.Mode-math.Exp(-1)) > 0.15 || math.Abs(plain.HDI95[1]-5.19) > 0.2 || plain.Median != logged.Median || plain.Mean != logged.Mean {
-		t.Errorf("on the plain scale: %+v", plain)
-	}
-}
-
-func TestMarginOfFewOrNoDraws(t *testing.T) {
-	m := NewMargin([]float64{3, math.NaN(), 1, 2}, []float64{1, 9, 1, 2}, false)
-	if s := m.Summary(); s.Mean != 2 || s.Median != 2 || s.HDI95 != [2]float64{1, 3} || m.CDF(2) != 0.5 || m.CDF(0) != 0 || m.CDF(4) != 1 {
-		t.Errorf("%+v", s)
-	}
-	if s := NewMargin([]float64{5}, nil, true).Summary(); s.Mode != 5 || s.Q975 != 5 {
-		t.Errorf("one draw: %+v", s)
-	}
-	if s := NewMargin(nil, nil, false).Summary(); Defined(s.Mean) || Defined(s.Mode) || Defined(s.HDI95[0]) {
-		t.Errorf("no draws: %+v", s)
 	}
 }
 

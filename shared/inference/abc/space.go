@@ -3,8 +3,7 @@ package abc
 import (
 	"math"
 
-	"gonum.org/v1/gonum/stat"
-
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
@@ -45,12 +44,12 @@ func NewSpace(pilot *Table, scale string, observed []float64) *Space {
 		column = column[:0]
 		clear(pattern)
 		for i := range rows {
-			if x := pilot.Stats[i*q+j]; Defined(x) {
+			if x := pilot.Stats[i*q+j]; numeric.Defined(x) {
 				column, pattern[i] = append(column, min(max(x, -farthest), farthest)), 1
 			}
 		}
 		s.gaps[j] = len(column) < rows
-		if len(column) == 0 || observed != nil && !Defined(observed[j]) && !s.gaps[j] {
+		if len(column) == 0 || observed != nil && !numeric.Defined(observed[j]) && !s.gaps[j] {
 			continue
 		}
 		if s.used[j] = s.gaps[j]; s.gaps[j] && !patterns[string(pattern)] {
@@ -66,7 +65,7 @@ func NewSpace(pilot *Table, scale string, observed []float64) *Space {
 }
 
 func newCoordinate(statistic int, sorted []float64, scale string) coordinate {
-	c := coordinate{statistic: statistic, median: SortedQuantile(sorted, 0.5), scale: 1}
+	c := coordinate{statistic: statistic, median: numeric.SortedQuantile(sorted, 0.5), scale: 1}
 	switch scale {
 	case Normal:
 		c.curve = newCurve(sorted)
@@ -76,12 +75,12 @@ func newCoordinate(statistic int, sorted []float64, scale string) coordinate {
 			deviations[i] = math.Abs(x - c.median)
 		}
 		sortFinite(deviations)
-		if c.scale = 1.4826 * SortedQuantile(deviations, 0.5); c.scale > 1e-12*math.Abs(c.median) {
+		if c.scale = 1.4826 * numeric.SortedQuantile(deviations, 0.5); c.scale > 1e-12*math.Abs(c.median) {
 			break
 		}
 		fallthrough // Over half of the column is one value.
 	case SD:
-		c.scale = stat.StdDev(sorted, nil)
+		c.scale = math.Sqrt(numeric.Variance(sorted))
 	}
 	return c
 }
@@ -98,7 +97,7 @@ func (s *Space) HasGaps(statistic int) bool { return s.gaps[statistic] }
 // Unforeseen returns the statistics in use that are undefined in stats but in no pilot row.
 func (s *Space) Unforeseen(stats []float64) (lacking []int) {
 	for j, x := range stats {
-		if !Defined(x) && s.used[j] && !s.gaps[j] {
+		if !numeric.Defined(x) && s.used[j] && !s.gaps[j] {
 			lacking = append(lacking, j)
 		}
 	}
@@ -110,7 +109,7 @@ func (s *Space) Apply(dst, stats []float64) {
 	for i := range s.values {
 		c := &s.values[i]
 		x := stats[c.statistic]
-		if !Defined(x) {
+		if !numeric.Defined(x) {
 			x = c.median
 		}
 		if c.curve != nil {
@@ -120,7 +119,7 @@ func (s *Space) Apply(dst, stats []float64) {
 		}
 	}
 	for i, j := range s.defined {
-		if dst[len(s.values)+i] = 0; !Defined(stats[j]) {
+		if dst[len(s.values)+i] = 0; !numeric.Defined(stats[j]) {
 			dst[len(s.values)+i] = undefinedStep
 		}
 	}

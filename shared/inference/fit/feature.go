@@ -4,9 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
-	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
@@ -24,7 +22,7 @@ func newFeatures(rows [][]float64) *features {
 	for j := range rows[0] {
 		values, sizes = values[:0], sizes[:0]
 		for _, row := range rows {
-			if x := row[j]; abc.Defined(x) {
+			if x := row[j]; numeric.Defined(x) {
 				values = append(values, x)
 				if x != 0 {
 					sizes = append(sizes, math.Abs(x))
@@ -39,7 +37,7 @@ func newFeatures(rows [][]float64) *features {
 		for i, x := range values {
 			values[i] = math.Asinh(x / unit)
 		}
-		if mean, sd := stat.MeanStdDev(values, nil); sd > 1e-9 {
+		if mean, sd := numeric.MeanSD(values); sd > 1e-9 {
 			m.columns, m.unit = append(m.columns, j), append(m.unit, unit)
 			m.mean, m.sd = append(m.mean, mean), append(m.sd, sd)
 		}
@@ -52,7 +50,7 @@ func (m *features) points(vectors [][]float64) linear.Points {
 	points := linear.NewPoints(len(vectors), len(m.columns))
 	for row, vector := range vectors {
 		for i, j := range m.columns {
-			if x := vector[j]; abc.Defined(x) {
+			if x := vector[j]; numeric.Defined(x) {
 				points.Row(row)[i] = (math.Asinh(x/m.unit[i]) - m.mean[i]) / m.sd[i]
 			}
 		}

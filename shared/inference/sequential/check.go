@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
 
@@ -36,9 +36,9 @@ func (s *search) conclude() {
 	e := s.emulator
 	// A cap on the simulations can leave the blocks too small to vouch for all the data's precision.
 	effective := min(s.seen.loci, finalResolution*s.pairs[0].loci)
-	s.inflation = s.calibrate(newLikelihood(e, matrix.Plus(e.doubt(), 1/effective, e.locus), effective, s.seen.mean))
+	s.inflation = s.calibrate(newLikelihood(e, linear.Plus(e.doubt(), 1/effective, e.locus), effective, s.seen.mean))
 	s.counted = effective / max(1, s.inflation)
-	s.covariance = matrix.Scaled(max(1, s.inflation), matrix.Plus(e.doubt(), 1/effective, s.locus))
+	s.covariance = linear.Scaled(max(1, s.inflation), linear.Plus(e.doubt(), 1/effective, s.locus))
 	s.discrepancy = findDiscrepancy(e, s.covariance, s.seen.mean)
 	final := newLikelihood(e, s.discrepancy.widen(s.covariance), s.counted, s.seen.mean)
 	s.posterior = s.region.toward(target{likelihood: final}, posteriorDraws)

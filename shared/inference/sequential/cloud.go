@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/inference/surface"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 )
 
@@ -52,7 +52,7 @@ func (c *cloud) toward(t target, size int) *cloud {
 	for way, steps := 0.0, 1; way < 1; steps++ {
 		step := 1 - way
 		weights, logMean := next.weigh(step)
-		for steps < maxSteps && abc.EffectiveSize(weights) < float64(len(weights))/2 {
+		for steps < maxSteps && numeric.EffectiveSize(weights) < float64(len(weights))/2 {
 			step *= 0.7
 			weights, logMean = next.weigh(step)
 		}
@@ -86,7 +86,7 @@ func (c *cloud) weigh(step float64) (weights []float64, logMean float64) {
 // resample also shuffles, so that any run of particles is a sample.
 func (c *cloud) resample(weights []float64, size int) {
 	picked := make([]particle, size)
-	for i, index := range abc.Resample(weights, size) {
+	for i, index := range numeric.Resample(weights, size) {
 		j := c.rng.IntN(i + 1)
 		picked[i], picked[j] = picked[j], c.particles[index]
 	}

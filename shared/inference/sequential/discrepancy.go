@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/demeflow/demeflow/shared/inference/surface"
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
 // misfitLevel is the chance that a true model is taken for a wrong one, and its intervals widened.
@@ -25,15 +25,15 @@ func (d discrepancy) widen(covariance *mat.Dense) *mat.Dense {
 	if d.terms == nil {
 		return covariance
 	}
-	return matrix.Plus(matrix.Diagonal(d.terms), d.factor, covariance)
+	return linear.Plus(linear.Diagonal(d.terms), d.factor, covariance)
 }
 
 // findDiscrepancy compares the observed means with the closest that the region offers, and returns
 // the zero value if chance explains the gap.
 func findDiscrepancy(e *emulator, covariance *mat.Dense, observed []float64) discrepancy {
 	// A region that is still moving may not yet hold the closest fit, so the gap is blurred along it.
-	blur := matrix.Scaled(0.05, e.signal)
-	gap, chiSquared := closest(e, matrix.Plus(covariance, 1, blur), observed)
+	blur := linear.Scaled(0.05, e.signal)
+	gap, chiSquared := closest(e, linear.Plus(covariance, 1, blur), observed)
 	freedom := max(1, e.rank)
 	if (distuv.ChiSquared{K: freedom}).Survival(chiSquared) > misfitLevel {
 		return discrepancy{}
@@ -42,23 +42,23 @@ func findDiscrepancy(e *emulator, covariance *mat.Dense, observed []float64) dis
 	// with the misfit even when a few terms take all the blame.
 	least := math.Sqrt(chiSquared / freedom)
 	d := fitDiscrepancy(e, covariance, blur, gap, least, 2*chiSquared/freedom)
-	gap, _ = closest(e, matrix.Plus(d.widen(covariance), 1, blur), observed)
+	gap, _ = closest(e, linear.Plus(d.widen(covariance), 1, blur), observed)
 	return fitDiscrepancy(e, covariance, blur, gap, least, 2*chiSquared/freedom)
 }
 
 // closest returns the observed means less the nearest fitted ones, and the chi-squared between them.
 func closest(e *emulator, covariance *mat.Dense, observed []float64) (gap []float64, chiSquared float64) {
-	white := matrix.NewWhitener(covariance)
-	fitted, target := matrix.Product(e.fitted, white.Forward), matrix.RowTimes(observed, white.Forward)
+	white := linear.NewWhitener(covariance)
+	fitted, target := linear.Product(e.fitted, white.Forward), linear.RowTimes(observed, white.Forward)
 	best, least := 0, math.Inf(1)
 	for i := range fitted.RawMatrix().Rows {
 		row := fitted.RawRowView(i)
-		if distance := matrix.SquaredNorm(floats.SubTo(row, row, target)); distance < least {
+		if distance := linear.SquaredNorm(floats.SubTo(row, row, target)); distance < least {
 			best, least = i, distance
 		}
 	}
 	// With many parameters even the nearest training place is far off, so it only starts a search.
-	slopes, k := mat.DenseCopyOf(matrix.Product(e.coefficients, white.Forward).T()), len(observed)
+	slopes, k := mat.DenseCopyOf(linear.Product(e.coefficients, white.Forward).T()), len(observed)
 	features, work := make([]float64, e.Size()), make([]float64, len(e.Powers)+e.Size())
 	at, chiSquared := e.space.Minimise(e.places[best], k+1, func(residuals, at, _ []float64) {
 		e.Features(features, work, at)
@@ -82,7 +82,7 @@ func fitDiscrepancy(e *emulator, covariance, blur *mat.Dense, gap []float64, lea
 			for i := range gap {
 				d.terms[i] = share * e.locus.At(i, i)
 			}
-			chol := matrix.Cholesky(matrix.Plus(d.widen(covariance), 1, blur))
+			chol := linear.Cholesky(linear.Plus(d.widen(covariance), 1, blur))
 			_ = chol.SolveVecTo(solved, mat.NewVecDense(k, gap)) // It only reports the condition number.
 			if fit := -chol.LogDet() - floats.Dot(gap, solved.RawVector().Data); fit > top {
 				top, best = fit, d

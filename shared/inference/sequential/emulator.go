@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/demeflow/demeflow/shared/inference/surface"
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
 // A pair is two blocks of loci simulated at one place. Their difference is pure noise, so it
@@ -59,22 +59,22 @@ func fitEmulator(s *surface.Space, pairs []pair, powers []float64, seen *observa
 		floats.Scale(roots[i], floats.SubTo(means.RawRowView(i), p.mean, centre))
 		floats.ScaleTo(halves.RawRowView(i), roots[i], p.half)
 	}
-	noise, total := matrix.Gram(halves, rows), matrix.Gram(means, rows)
+	noise, total := linear.Gram(halves, rows), linear.Gram(means, rows)
 	floor := varianceFloor(pairs, noise, seen)
-	noise = matrix.Plus(noise, 1, floor)
-	white := matrix.NewWhitener(noise)
+	noise = linear.Plus(noise, 1, floor)
+	white := linear.NewWhitener(noise)
 	e.rank = float64(k) - mat.Trace(white.Inside(floor))
 	// Weights chosen from an estimated covariance make the estimate look more precise than it is.
-	e.locus = matrix.Scaled(1/square(max(0.5, 1-e.rank/rows)), noise)
+	e.locus = linear.Scaled(1/square(max(0.5, 1-e.rank/rows)), noise)
 
 	fit := surface.Regress(s, surface.Rows{
-		Places: places, Roots: roots, Outputs: matrix.Product(means, white.Forward), Spread: white.Inside(total), Count: rows, Rank: e.rank,
+		Places: places, Roots: roots, Outputs: linear.Product(means, white.Forward), Spread: white.Inside(total), Count: rows, Rank: e.rank,
 	}, powers)
 	e.Basis, e.space, e.places, e.reach = fit.Basis, s, places, fit.Reach
-	e.residuals = matrix.Product(fit.Residuals, white.Back)
-	e.leverage, e.estimation = fit.Strongest/e.loci, matrix.Scaled(1/e.loci, white.Outside(fit.Uncertain))
-	e.coefficients = matrix.Product(fit.Coefficients, white.Back)
-	e.signal = matrix.Gram(e.coefficients, e.loci) // the constant's coefficients are still 0
+	e.residuals = linear.Product(fit.Residuals, white.Back)
+	e.leverage, e.estimation = fit.Strongest/e.loci, linear.Scaled(1/e.loci, white.Outside(fit.Uncertain))
+	e.coefficients = linear.Product(fit.Coefficients, white.Back)
+	e.signal = linear.Gram(e.coefficients, e.loci) // the constant's coefficients are still 0
 	floats.ScaleTo(e.coefficients.RawRowView(0), math.Sqrt(e.loci), centre)
 	e.design, e.halves = mat.DenseCopyOf(fit.Design.T()), halves
 	for i, p := range pairs {
@@ -83,8 +83,8 @@ func fitEmulator(s *surface.Space, pairs []pair, powers []float64, seen *observa
 		floats.Scale(1/math.Sqrt(p.weight), e.halves.RawRowView(i))
 		e.shares = append(e.shares, p.loci*p.weight/e.loci)
 	}
-	e.fitted = matrix.Product(e.design, e.coefficients)
-	e.lack = matrix.Scaled(rows/e.loci, surface.LackOfFit(noise, matrix.Plus(white.Outside(fit.Scatter), 1, floor), e.signal, rows, len(powers)))
+	e.fitted = linear.Product(e.design, e.coefficients)
+	e.lack = linear.Scaled(rows/e.loci, surface.LackOfFit(noise, linear.Plus(white.Outside(fit.Scatter), 1, floor), e.signal, rows, len(powers)))
 	return e
 }
 
@@ -110,31 +110,31 @@ func varianceFloor(pairs []pair, noise *mat.Dense, seen *observation) *mat.Dense
 			floor[i] = 1
 		}
 	}
-	return matrix.Diagonal(floor)
+	return linear.Diagonal(floor)
 }
 
 // doubt returns the covariance of the emulator's error.
-func (e *emulator) doubt() *mat.Dense { return matrix.Plus(e.lack, 1, e.estimation) }
+func (e *emulator) doubt() *mat.Dense { return linear.Plus(e.lack, 1, e.estimation) }
 
-// linear returns the emulator's first degree, which has no false modes beyond its data and so may go
+// firstDegree returns the emulator's first degree, which has no false modes beyond its data and so may go
 // there, and the covariance over the region of what that leaves out.
-func (e *emulator) linear() (*emulator, *mat.Dense) {
+func (e *emulator) firstDegree() (*emulator, *mat.Dense) {
 	l := *e
 	l.coefficients, l.reach = mat.DenseCopyOf(e.coefficients), math.Inf(1)
 	for i := len(e.Powers) + 1; i < e.Size(); i++ {
 		clear(l.coefficients.RawRowView(i))
 	}
-	curvature := matrix.Gram(matrix.Plus(e.coefficients, -1, l.coefficients), e.loci)
-	l.signal = matrix.Plus(e.signal, -1, curvature)
+	curvature := linear.Gram(linear.Plus(e.coefficients, -1, l.coefficients), e.loci)
+	l.signal = linear.Plus(e.signal, -1, curvature)
 	return &l, curvature
 }
 
 // mainAxes projects terms on the directions that the parameters move most against a covariance,
 // one for each parameter.
 func (e *emulator) mainAxes(covariance *mat.Dense) *mat.Dense {
-	white := matrix.NewWhitener(covariance)
-	values, axes := matrix.Eigen(white.Inside(e.signal))
-	return matrix.Product(white.Forward, matrix.Leading(axes, min(len(values), max(1, len(e.Powers)))))
+	white := linear.NewWhitener(covariance)
+	values, axes := linear.Eigen(white.Inside(e.signal))
+	return linear.Product(white.Forward, linear.Leading(axes, min(len(values), max(1, len(e.Powers)))))
 }
 
 // predict returns the mean of the terms at each place.
@@ -144,7 +144,7 @@ func (e *emulator) predict(places [][]float64) *mat.Dense {
 	for i, at := range places {
 		e.Features(features.RawRowView(i), work, at)
 	}
-	return matrix.Product(features, e.coefficients)
+	return linear.Product(features, e.coefficients)
 }
 
 // test returns the emulator's squared error on pairs that it has not seen, over the error that it
@@ -162,9 +162,9 @@ func (e *emulator) test(fresh []pair) float64 {
 		floats.ScaleTo(halves.RawRowView(i), math.Sqrt(p.weight), p.half)
 		rows += p.weight
 	}
-	noise := matrix.Plus(matrix.Scaled(0.98, matrix.Gram(halves, rows)), 0.02/fresh[0].loci, e.locus)
-	axes := e.mainAxes(matrix.Plus(e.doubt(), 1/fresh[0].loci, e.locus))
-	claimed := matrix.NewWhitener(matrix.Sandwich(matrix.Plus(noise, 1, e.doubt()), axes))
+	noise := linear.Plus(linear.Scaled(0.98, linear.Gram(halves, rows)), 0.02/fresh[0].loci, e.locus)
+	axes := e.mainAxes(linear.Plus(e.doubt(), 1/fresh[0].loci, e.locus))
+	claimed := linear.NewWhitener(linear.Sandwich(linear.Plus(noise, 1, e.doubt()), axes))
 	_, size := axes.Dims()
-	return mat.Trace(claimed.Inside(matrix.Gram(matrix.Product(errors, axes), rows))) / float64(size)
+	return mat.Trace(claimed.Inside(linear.Gram(linear.Product(errors, axes), rows))) / float64(size)
 }

@@ -6,7 +6,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/demeflow/demeflow/shared/inference/abc"
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
 
@@ -30,12 +31,12 @@ func (s *search) startFallback() {
 		return
 	}
 	// The last round's region is as narrow as the likelihood that failed, so these must extrapolate.
-	linear, curvature := s.emulator.linear()
-	covariance := matrix.Plus(s.discrepancy.widen(s.covariance), 1, curvature)
+	firstDegree, curvature := s.emulator.firstDegree()
+	covariance := linear.Plus(s.discrepancy.widen(s.covariance), 1, curvature)
 	factors := []float64{0.5, 1, 4, 16}
 	each := sets / (len(factors) + 1)
 	for _, factor := range factors {
-		l := newLikelihood(linear, matrix.Scaled(factor, covariance), s.counted/factor, s.seen.mean)
+		l := newLikelihood(firstDegree, linear.Scaled(factor, covariance), s.counted/factor, s.seen.mean)
 		s.wider = append(s.wider, s.prior.toward(target{l, true}, each))
 	}
 	s.wider = append(s.wider, s.prior)
@@ -54,7 +55,7 @@ func (s *search) accept() {
 			accepted.Offer(n)
 		}
 		s.weigh(accepted.Rows())
-		if count >= len(neighbours) || abc.EffectiveSize(s.weights) >= fewestEffective {
+		if count >= len(neighbours) || numeric.EffectiveSize(s.weights) >= fewestEffective {
 			break
 		}
 	}
@@ -68,7 +69,7 @@ func (s *search) accept() {
 // neighbours measures each data set from the observed one, along the directions that the parameters move most.
 func (s *search) neighbours() []abc.Neighbour {
 	project := s.emulator.mainAxes(s.covariance)
-	projected := func(means []float64) []float64 { return matrix.RowTimes(means, project) }
+	projected := func(means []float64) []float64 { return linear.RowTimes(means, project) }
 	table := abc.NewTable(nil, make([]string, project.RawMatrix().Cols), len(s.sums))
 	for i, sums := range s.sums {
 		table.Set(i, nil, projected(termMeans(sums)))
@@ -79,7 +80,7 @@ func (s *search) neighbours() []abc.Neighbour {
 	neighbours := make([]abc.Neighbour, len(s.sums))
 	for i, sums := range s.sums {
 		space.Apply(point, projected(termMeans(sums)))
-		neighbours[i] = abc.Neighbour{Row: i, Squared: matrix.SquaredNorm(floats.SubTo(point, point, observed))}
+		neighbours[i] = abc.Neighbour{Row: i, Squared: linear.SquaredNorm(floats.SubTo(point, point, observed))}
 	}
 	return neighbours
 }
@@ -94,5 +95,5 @@ func (s *search) weigh(rows []abc.Neighbour) {
 		}
 		s.draws, s.weights[i] = append(s.draws, p.values), s.weights[i]/mixture
 	}
-	floats.Scale(1/matrix.Sum(s.weights), s.weights)
+	floats.Scale(1/linear.Sum(s.weights), s.weights)
 }

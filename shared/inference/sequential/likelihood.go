@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/demeflow/demeflow/shared/inference/surface"
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
 // A likelihood is the normal density of the observed means under an emulator. It works in the few
@@ -43,15 +43,15 @@ func (n *normal) chiSquared(data []float64) (total float64) {
 // adds is measured on the data and errs large; if it changed too, log|Σ| would pull towards small sizes.
 func newLikelihood(e *emulator, covariance *mat.Dense, loci float64, observed []float64) *likelihood {
 	const negligible = 0.005 // variance over the region, in units of the data's
-	white := matrix.NewWhitener(covariance)
-	variances, axes := matrix.Eigen(white.Inside(e.signal))
+	white := linear.NewWhitener(covariance)
+	variances, axes := linear.Eigen(white.Inside(e.signal))
 	directions := 1
 	for directions < len(variances) && variances[directions] > negligible {
 		directions++
 	}
 	p := e.Size()
 	l := &likelihood{
-		emulator: e, projection: matrix.Product(white.Forward, matrix.Leading(axes, directions)),
+		emulator: e, projection: linear.Product(white.Forward, linear.Leading(axes, directions)),
 		values: make([]float64, p), work: make([]float64, len(e.Powers)+p),
 		normal: normal{means: make([]float64, directions), precisions: slices.Repeat([]float64{1}, directions)},
 	}
@@ -60,19 +60,19 @@ func newLikelihood(e *emulator, covariance *mat.Dense, loci float64, observed []
 		for i, v := range scales {
 			scales[i] = 1 / math.Sqrt(v)
 		}
-		drivers := matrix.Product(matrix.Product(e.coefficients, matrix.Leading(l.projection, len(scales))), matrix.Diagonal(scales))
+		drivers := linear.Product(linear.Product(e.coefficients, linear.Leading(l.projection, len(scales))), linear.Diagonal(scales))
 		clear(drivers.RawRowView(0))
-		axes, l.trends = fitTrends(e, matrix.Product(e.halves, matrix.Scaled(1/math.Sqrt(loci), l.projection)), drivers)
-		l.projection = matrix.Product(l.projection, axes)
+		axes, l.trends = fitTrends(e, linear.Product(e.halves, linear.Scaled(1/math.Sqrt(loci), l.projection)), drivers)
+		l.projection = linear.Product(l.projection, axes)
 	}
-	l.slopes = mat.DenseCopyOf(matrix.Product(e.coefficients, l.projection).T())
+	l.slopes = mat.DenseCopyOf(linear.Product(e.coefficients, l.projection).T())
 	l.observed = l.project(observed)
 	offset := floats.AddScaledTo(make([]float64, len(observed)), observed, -1/math.Sqrt(e.loci), e.coefficients.RawRowView(0))
-	l.elsewhere = max(0, matrix.SquaredNorm(matrix.RowTimes(offset, white.Forward))-matrix.SquaredNorm(l.project(offset)))
+	l.elsewhere = max(0, linear.SquaredNorm(linear.RowTimes(offset, white.Forward))-linear.SquaredNorm(l.project(offset)))
 	return l
 }
 
-func (l *likelihood) project(terms []float64) []float64 { return matrix.RowTimes(terms, l.projection) }
+func (l *likelihood) project(terms []float64) []float64 { return linear.RowTimes(terms, l.projection) }
 
 // at returns the density at a place, valid until the next call, and a penalty, as a negative log
 // weight, on places beyond the emulator's data. The penalty lets a region grow only step by step.

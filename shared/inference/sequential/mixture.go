@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 )
 
@@ -35,7 +35,7 @@ func fitMixture(places [][]float64, rng *random.Stream) *mixture {
 		p.centre = places[rng.IntN(len(places))]
 		m.parts = append(m.parts, p)
 	}
-	overall := matrix.Product(whole.lower, whole.lower.T())
+	overall := linear.Product(whole.lower, whole.lower.T())
 	for range steps {
 		members := make([][][]float64, len(m.parts))
 		for _, at := range places {
@@ -73,9 +73,9 @@ func newPart(places [][]float64, share float64, overall *mat.Dense) part {
 		covariance.Set(i, i, covariance.At(i, i)*(1+1e-9)+1e-20*x*x+1e-100)
 	}
 	if overall != nil {
-		covariance = matrix.Plus(covariance, square(float64(d)/(n+float64(d))), overall)
+		covariance = linear.Plus(covariance, square(float64(d)/(n+float64(d))), overall)
 	}
-	white := matrix.NewWhitener(covariance)
+	white := linear.NewWhitener(covariance)
 	p.lower, p.inverse = mat.DenseCopyOf(white.Back.T()), mat.DenseCopyOf(white.Forward.T())
 	p.logScale = math.Log(share) - white.LogDet/2
 	return p

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
@@ -51,18 +51,18 @@ func termMeans(s sumstat.Sums) []float64 {
 // spread returns the covariance of one locus: the simulated one, raised wherever the observed loci
 // clearly vary more. That covers rates that vary between loci, and events too rare to be normal.
 func (o *observation) spread(e *emulator) *mat.Dense {
-	white := matrix.NewWhitener(e.locus)
+	white := linear.NewWhitener(e.locus)
 	edge := max(2, 1.3*square(1+math.Sqrt(e.rank/o.loci))) // Marchenko & Pastur's, with a margin
-	raised := white.Outside(matrix.Spectral(white.Inside(o.covariance), func(v float64) float64 {
+	raised := white.Outside(linear.Spectral(white.Inside(o.covariance), func(v float64) float64 {
 		return max(1, v*(1-square(edge/max(v, edge))))
 	}))
 	// Loci vary most along their own mean, so a fit weighted by that covariance would shrink any misfit
 	// by shrinking every size (Peelle's puzzle). Without its covariances between the directions that the
 	// parameters move and the rest, the excess widens the posterior and leaves its centre (Rao 1967).
 	axes := e.mainAxes(e.locus)
-	moved := matrix.Product(axes, matrix.Product(axes.T(), e.locus))
-	rest := matrix.Plus(matrix.Diagonal(slices.Repeat([]float64{1}, len(o.mean))), -1, moved)
-	return matrix.Plus(matrix.Sandwich(raised, moved), 1, matrix.Sandwich(raised, rest))
+	moved := linear.Product(axes, linear.Product(axes.T(), e.locus))
+	rest := linear.Plus(linear.Diagonal(slices.Repeat([]float64{1}, len(o.mean))), -1, moved)
+	return linear.Plus(linear.Sandwich(raised, moved), 1, linear.Sandwich(raised, rest))
 }
 
 // linkage returns the factor by which linked loci make the mean vary more than independent ones:
@@ -72,7 +72,7 @@ func (o *observation) linkage(e *emulator) float64 {
 		return 1
 	}
 	axes := e.mainAxes(e.locus)
-	series, alone := matrix.Product(o.stretches, axes), matrix.Sandwich(o.covariance, axes)
+	series, alone := linear.Product(o.stretches, axes), linear.Sandwich(o.covariance, axes)
 	factor := 1.0
 	for i := range alone.RawMatrix().Rows {
 		if variance := alone.At(i, i); variance > 1e-6 {
@@ -90,7 +90,7 @@ func overdispersion(x []float64, independent float64) float64 {
 	factor := 1.0
 	for ; len(x) >= fewestBatches; x = halve(x) {
 		freedom := float64(len(x) - 1)
-		ratio := matrix.SquaredNorm(x) / independent * float64(len(x)) / freedom
+		ratio := linear.SquaredNorm(x) / independent * float64(len(x)) / freedom
 		if (distuv.ChiSquared{K: freedom}).Survival(freedom*ratio/factor) < level {
 			factor = max(ratio, longRunSquares(x)/independent)
 		}
@@ -111,7 +111,7 @@ func halve(x []float64) []float64 {
 // sequence of autocovariances (Geyer 1992).
 func longRunSquares(x []float64) float64 {
 	n := len(x)
-	total, lag := -matrix.SquaredNorm(x), 0
+	total, lag := -linear.SquaredNorm(x), 0
 	for ; lag+1 < n/4+2; lag += 2 {
 		both := floats.Dot(x[:n-lag], x[lag:]) + floats.Dot(x[:n-lag-1], x[lag+1:])
 		if both <= 0 {

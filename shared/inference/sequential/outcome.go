@@ -10,7 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/finding"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
 
@@ -29,7 +30,7 @@ func (r *Run) Outcome() (*result.Outcome, error) {
 			p.Fit = fit
 		}
 		if i == floats.MaxIdx(probabilities) {
-			outcome.Fit, outcome.Warnings = fit, s.warnings()
+			outcome.Fit, outcome.Findings = fit, s.findings()
 		}
 		outcome.Models = append(outcome.Models, p)
 	}
@@ -52,7 +53,7 @@ func (r *Run) probabilities() []float64 {
 			closest = s
 		}
 		if s.discrepancy.terms == nil {
-			shared, fitting = matrix.Plus(shared, 1, s.covariance), fitting+1
+			shared, fitting = linear.Plus(shared, 1, s.covariance), fitting+1
 		}
 	}
 	if fitting == 0 {
@@ -60,7 +61,7 @@ func (r *Run) probabilities() []float64 {
 	}
 	evidence := make([]float64, len(r.searches))
 	for i, s := range r.searches {
-		l := newLikelihood(s.emulator, matrix.Scaled(1/fitting, shared), s.counted, r.seen.mean)
+		l := newLikelihood(s.emulator, linear.Scaled(1/fitting, shared), s.counted, r.seen.mean)
 		mass := s.region.toward(target{likelihood: l}, len(s.region.particles)).logMass
 		evidence[i] = math.Log(r.models[i].Weight) + mass - l.elsewhere/2
 	}
@@ -68,7 +69,7 @@ func (r *Run) probabilities() []float64 {
 	for i, e := range evidence {
 		evidence[i] = math.Exp(e - top)
 	}
-	floats.Scale(1/matrix.Sum(evidence), evidence)
+	floats.Scale(1/linear.Sum(evidence), evidence)
 	return evidence
 }
 
@@ -108,25 +109,21 @@ func (s *search) fit() *result.Fit {
 	}
 }
 
-func (s *search) warnings() (warnings []string) {
+func (s *search) findings() (found []finding.Finding) {
+	const notableInflation, notableLinkage = 2, 1.5 // factors on the variance; smaller ones are common in sound runs
 	if s.discrepancy.terms != nil {
-		warnings = append(warnings, fmt.Sprintf("No values of the parameters reproduce the data. The likelihood's variance was multiplied by %.1f, "+
-			"and raised further for the statistics that misfit, so the intervals are wider. They describe the closest fit, which may be biased.",
-			s.discrepancy.factor))
+		found = append(found, finding.ModelDiscrepancy.With(finding.Fields{"factor": s.discrepancy.factor}))
 	}
 	if s.weights != nil {
-		warnings = append(warnings, fmt.Sprintf("On whole simulated data sets the emulated likelihood failed, so the posterior is from rejection ABC on %d of them, "+
-			"drawn around the region found and from the whole prior.", len(s.proposals)))
-	} else if s.inflation > 2 {
-		warnings = append(warnings, fmt.Sprintf("On whole simulated data sets the emulated likelihood was too narrow, so its variance was multiplied by %.1f. "+
-			"Compare the result with a table method.", s.inflation))
+		found = append(found, finding.LikelihoodFailed.With(finding.Fields{"data_sets": len(s.proposals)}))
+	} else if s.inflation > notableInflation {
+		found = append(found, finding.LikelihoodWidened.With(finding.Fields{"factor": s.inflation}))
 	}
 	if resolved := finalResolution * s.pairs[0].loci; s.simulations > 0 && s.weights == nil && resolved < s.seen.loci/2 {
-		warnings = append(warnings, fmt.Sprintf("The simulations vouch for only %.0f of the %d loci, which widens the intervals and weakens the test of fit; allow more.", resolved, s.loci))
+		found = append(found, finding.SimulationsCapped.With(finding.Fields{"resolved": int(resolved), "loci": s.loci}))
 	}
-	if s.linkage > 1.5 {
-		warnings = append(warnings, fmt.Sprintf("Neighbouring loci are correlated, so the %d loci were counted as %.0f independent ones.",
-			s.loci, s.seen.loci/s.linkage))
+	if s.linkage > notableLinkage {
+		found = append(found, finding.LociCorrelated.With(finding.Fields{"loci": s.loci, "independent": int(math.Round(s.seen.loci / s.linkage))}))
 	}
-	return warnings
+	return found
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/model/prior"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
@@ -116,8 +116,8 @@ func TestWrongModelIsNamedAndWidens(t *testing.T) {
 		if !(width > 1.3*last) {
 			t.Errorf("shift %g: width %.3f after %.3f", by, width, last)
 		}
-		if by > 0 && (o.Fit.PValue > 1e-3 || len(o.Warnings) == 0 || len(o.Fit.Misfits) == 0 || o.Fit.Misfits[0] != "s4") {
-			t.Errorf("shift %g: p = %g, misfits %v, warnings %q", by, o.Fit.PValue, o.Fit.Misfits, o.Warnings)
+		if by > 0 && (o.Fit.PValue > 1e-3 || !finding.ModelDiscrepancy.In(o.Findings) || len(o.Fit.Misfits) == 0 || o.Fit.Misfits[0] != "s4") {
+			t.Errorf("shift %g: p = %g, misfits %v, warnings %q", by, o.Fit.PValue, o.Fit.Misfits, o.Findings)
 		}
 		last = width
 	}
@@ -138,7 +138,7 @@ func TestLociThatVaryMoreDoNotShrinkAMisfit(t *testing.T) {
 		}}
 		observed := varying.observe([]float64{rate}, loci, seed)
 		_, o := solve(t, toyProblem(observed, seed, model), nil, model)
-		mean, got := floats.Sum(observed.Terms)/(4*loci), margin(o, parameter(0))
+		mean, got := linear.LongSum(observed.Terms)/(4*loci), margin(o, parameter(0))
 		if rank := got.CDF(mean); !(rank > 0.25 && rank < 0.75) {
 			t.Errorf("rates off by %g: the median is %.1f, for a mean count of %.1f", by, got.Quantile(0.5), mean)
 		}
@@ -218,8 +218,8 @@ func TestFailedLikelihoodFallsBackOnRejection(t *testing.T) {
 		}}
 		o, means := m.infer(t, slices.Repeat([]float64{1}, dims), loci, seed)
 		rounds := o.Models[0].Rounds
-		if last := rounds[len(rounds)-1]; last.Kind != "rejection on whole data sets" || len(o.Warnings) != 1 {
-			t.Fatalf("the last round was %q, with warnings %q", last.Kind, o.Warnings)
+		if last := rounds[len(rounds)-1]; last.Kind != "rejection on whole data sets" || len(o.Findings) != 1 || !finding.LikelihoodFailed.In(o.Findings) {
+			t.Fatalf("the last round was %q, with warnings %q", last.Kind, o.Findings)
 		}
 		// Rejection errs wide, and the tails of some hundred weighted draws are rough.
 		a := margin(o, parameter(0))

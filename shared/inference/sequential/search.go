@@ -9,7 +9,7 @@ import (
 
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/inference/surface"
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/output/result"
 	"github.com/demeflow/demeflow/shared/popgen/sumstat"
@@ -101,11 +101,11 @@ func (s *search) narrow() {
 	s.pairs = append(fresh, s.stillRelevant(fresh[0].loci)...)
 	s.emulator = fitEmulator(s.space, s.pairs, powers, s.seen)
 	s.linkage = s.seen.linkage(s.emulator)
-	s.locus = matrix.Scaled(s.linkage, s.seen.spread(s.emulator))
+	s.locus = linear.Scaled(s.linkage, s.seen.spread(s.emulator))
 
 	// An emulator that failed on fresh draws makes its successor suspect, so the step is shorter.
 	effective := min(s.seen.loci, resolution*fresh[0].loci) / min(max(1, misfit/1.5), 8)
-	covariance := matrix.Plus(s.emulator.doubt(), 1/effective, s.locus)
+	covariance := linear.Plus(s.emulator.doubt(), 1/effective, s.locus)
 	covariance = findDiscrepancy(s.emulator, covariance, s.seen.mean).widen(covariance)
 	before := s.region.information()
 	s.region = s.region.toward(target{newLikelihood(s.emulator, covariance, effective, s.seen.mean), true}, len(s.region.particles))

@@ -9,9 +9,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/demeflow/demeflow/shared/engine/study"
-	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/model/prior"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/output/result"
 	"github.com/demeflow/demeflow/shared/popgen/sumstat"
@@ -126,19 +126,19 @@ func (m toy) infer(t testing.TB, truth []float64, loci int, seed uint64) (*resul
 	return outcome, floats.ScaleTo(make([]float64, len(observed.Terms)), 1/float64(loci), observed.Terms)
 }
 
-func margin(o *result.Outcome, f func(values []float64) float64) abc.Margin {
+func margin(o *result.Outcome, f func(values []float64) float64) numeric.Margin {
 	var column []float64
 	for _, values := range o.Models[0].Draws {
 		column = append(column, f(values))
 	}
-	return abc.NewMargin(column, o.Models[0].Weights, false)
+	return numeric.NewMargin(column, o.Models[0].Weights, false)
 }
 
 func parameter(i int) func([]float64) float64 { return func(v []float64) float64 { return v[i] } }
 
 // wantNormal compares a margin with the exact normal posterior. The method may be up to 60% wider,
 // never 12% narrower, and off centre by 0.6 standard deviations.
-func wantNormal(t *testing.T, name string, m abc.Margin, mean, sd float64) {
+func wantNormal(t *testing.T, name string, m numeric.Margin, mean, sd float64) {
 	t.Helper()
 	width := (m.Quantile(0.975) - m.Quantile(0.025)) / (2 * 1.96 * sd)
 	if offset := (m.Quantile(0.5) - mean) / sd; !(math.Abs(offset) < 0.6 && width > 0.88 && width < 1.6) {

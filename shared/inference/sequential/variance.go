@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
 // A trend is how one direction's variance changes over the region, from an average of 1.
@@ -24,7 +24,7 @@ type trend struct {
 // are along the returned axes, in which the variance changes most (Cook & Weisberg 1991).
 func fitTrends(e *emulator, noise, drivers *mat.Dense) (axes *mat.Dense, trends []trend) {
 	n, directions := noise.Dims()
-	values := mat.DenseCopyOf(matrix.Product(e.design, drivers).T())
+	values := mat.DenseCopyOf(linear.Product(e.design, drivers).T())
 	count, _ := values.Dims()
 	change, weighted := mat.NewDense(directions, directions, nil), mat.NewDense(n, directions, nil)
 	for j := range count {
@@ -32,10 +32,10 @@ func fitTrends(e *emulator, noise, drivers *mat.Dense) (axes *mat.Dense, trends 
 		for i, v := range values.RawRowView(j) {
 			floats.ScaleTo(weighted.RawRowView(i), v, noise.RawRowView(i))
 		}
-		change = matrix.Plus(change, 1, matrix.Gram(matrix.Product(noise.T(), weighted), 1))
+		change = linear.Plus(change, 1, linear.Gram(linear.Product(noise.T(), weighted), 1))
 	}
-	_, axes = matrix.Eigen(change)
-	rotated, parts := matrix.Product(axes.T(), noise.T()), make([]float64, n)
+	_, axes = linear.Eigen(change)
+	rotated, parts := linear.Product(axes.T(), noise.T()), make([]float64, n)
 	for direction := range directions {
 		squares := rotated.RawRowView(direction)
 		floats.Mul(squares, squares)
@@ -43,13 +43,13 @@ func fitTrends(e *emulator, noise, drivers *mat.Dense) (axes *mat.Dense, trends 
 		floats.AddConst(-average, squares)
 		slopes, chance := make([]float64, count), 0.0
 		for j := range slopes {
-			slopes[j] = matrix.Sum(floats.MulTo(parts, squares, values.RawRowView(j)))
-			chance += matrix.SquaredNorm(parts)
+			slopes[j] = linear.Sum(floats.MulTo(parts, squares, values.RawRowView(j)))
+			chance += linear.SquaredNorm(parts)
 		}
 		// Stein's rule, with a margin for having chosen the axes.
-		if keep := 1 - 2*chance/matrix.SquaredNorm(slopes); keep > 0 {
+		if keep := 1 - 2*chance/linear.SquaredNorm(slopes); keep > 0 {
 			floats.Scale(keep, slopes)
-			coefficients := matrix.Product(drivers, mat.NewDense(count, 1, slopes)).RawMatrix().Data
+			coefficients := linear.Product(drivers, mat.NewDense(count, 1, slopes)).RawMatrix().Data
 			// A normal density with a small variance would make a rare event impossible, hence the floor.
 			trends = append(trends, trend{direction, coefficients, 1 - math.Min(1, average)/2})
 		}

@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
@@ -32,7 +32,7 @@ func (s *search) conclude(b *bootstrap, moved float64) error {
 	at, common := b.maximise(s.study.Spectrum.Relative), random.New(s.seed, streamKey, forPenalty)
 	s.likelihood.Parameters = b.effectiveParameters(at, &common)
 	s.maximum, s.draws, s.settled = s.natural([][]float64{at})[0], s.natural(places), moved < 1
-	values, _ := matrix.Eigen(b.doubt)
+	values, _ := linear.Eigen(b.doubt)
 	s.doubt = values[0] / b.dispersion
 	s.record("maximum and bootstrap", places)
 	last := &s.rounds[len(s.rounds)-1]
@@ -47,7 +47,7 @@ func (s *search) evaluate() {
 	for i := range finalRows {
 		floats.AddScaled(s.expected, 1.0/finalRows, s.spectra.RawRowView(i))
 	}
-	scale := s.data.snps / max(matrix.Sum(s.expected), 1e-300)
+	scale := s.data.snps / max(linear.Sum(s.expected), 1e-300)
 	if s.study.Spectrum.Relative {
 		floats.Scale(scale, s.expected)
 		s.spectra.Scale(scale, s.spectra)

@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 )
 
@@ -23,15 +23,15 @@ type bootstrap struct {
 func newBootstrap(e *emulator, p projection, d *Data) *bootstrap {
 	b := &bootstrap{emulator: e, data: d}
 	b.observed, b.deviations = p.observe(d)
-	_, axes := matrix.Eigen(matrix.Gram(e.slopes, 1))
+	_, axes := linear.Eigen(linear.Gram(e.slopes, 1))
 	main := min(e.space.Dims(), len(b.observed))
-	b.dispersion = max(0.1, mat.Trace(matrix.Gram(matrix.Product(b.deviations, matrix.Leading(axes, main)), float64(main))))
+	b.dispersion = max(0.1, mat.Trace(linear.Gram(linear.Product(b.deviations, linear.Leading(axes, main)), float64(main))))
 	return b
 }
 
 // weigh returns a fitter for the composite likelihood, allowing for linkage and the emulator's doubt.
 func (b *bootstrap) weigh(doubt *mat.Dense, width float64) *fitter {
-	return b.fitter(matrix.Scaled(width*width, matrix.Plus(doubt, 1, identity(len(b.observed), b.dispersion))))
+	return b.fitter(linear.Scaled(width*width, linear.Plus(doubt, 1, identity(len(b.observed), b.dispersion))))
 }
 
 // refit returns the best places for replicates of the data, spread width times as far as they are.
@@ -43,8 +43,8 @@ func (b *bootstrap) refit(replicates int, doubt *mat.Dense, width float64, rng *
 	f, k := b.weigh(doubt, width), len(b.observed)
 	errors := mat.NewDense(replicates, k, nil)
 	errors.Apply(func(_, _ int, _ float64) float64 { return rng.Normal() }, errors)
-	root := matrix.Spectral(doubt, func(v float64) float64 { return math.Sqrt(max(v, 0)) })
-	shifts := matrix.Plus(matrix.Product(b.data.resample(replicates, rng), b.deviations), 1, matrix.Product(errors, root))
+	root := linear.Spectral(doubt, func(v float64) float64 { return math.Sqrt(max(v, 0)) })
+	shifts := linear.Plus(linear.Product(b.data.resample(replicates, rng), b.deviations), 1, linear.Product(errors, root))
 	places, scores, anchor := make([][]float64, replicates), make([]float64, k), make([]float64, b.space.Dims())
 	for i := range places {
 		values, err := b.space.Prior.Sample(rng)
@@ -81,7 +81,7 @@ func (b *bootstrap) maximise(relative bool) []float64 {
 func (b *bootstrap) effectiveParameters(maximum []float64, rng *random.Stream) (mean float64) {
 	const replicates = 400
 	k := len(b.observed)
-	f, shifts := b.fitter(identity(k, 1)), matrix.Product(b.data.resample(replicates, rng), b.deviations)
+	f, shifts := b.fitter(identity(k, 1)), linear.Product(b.data.resample(replicates, rng), b.deviations)
 	values, centre, target := make([]float64, len(maximum)), make([]float64, k+len(maximum)), make([]float64, k+len(maximum))
 	b.space.Values(values, maximum)
 	f.predict(centre, maximum, values, flatPull)
@@ -89,7 +89,7 @@ func (b *bootstrap) effectiveParameters(maximum []float64, rng *random.Stream) (
 		copy(target, centre)
 		floats.Add(target[:k], shifts.RawRowView(i))
 		_, left := f.fit(target, flatPull, maximum)
-		mean += max(0, matrix.SquaredNorm(shifts.RawRowView(i))-left) / replicates
+		mean += max(0, linear.SquaredNorm(shifts.RawRowView(i))-left) / replicates
 	}
 	return mean
 }

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/demeflow/demeflow/shared/engine/study"
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 )
@@ -69,7 +69,7 @@ func FromBlocks(blocks [][]float64, exposure float64) *Data {
 	for b, block := range blocks {
 		floats.Scale(math.Sqrt(n/(n-1)), floats.AddScaledTo(d.deviations.RawRowView(b), block, -1/n, d.counts))
 	}
-	d.snps = matrix.Sum(d.counts)
+	d.snps = linear.Sum(d.counts)
 	return d
 }
 
@@ -84,7 +84,7 @@ func FromSpectrum(st *study.Study, counts []float64) *Data {
 		}
 	}
 	d := FromBlocks(blocks, st.Spectrum.Exposure)
-	d.counts, d.snps, d.blocks = counts, matrix.Sum(counts), 0
+	d.counts, d.snps, d.blocks = counts, linear.Sum(counts), 0
 	return d
 }
 

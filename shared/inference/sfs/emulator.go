@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/demeflow/demeflow/shared/inference/surface"
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
 // An emulator predicts a spectrum's scores from the parameters, within the region of one round.
@@ -40,28 +40,28 @@ func fitEmulator(space *surface.Space, places [][]float64, scores *mat.Dense, po
 		floats.Scale(0.5, floats.SubTo(halves.RawRowView(i), a, b))
 		floats.Sub(floats.AddTo(means.RawRowView(i), b, halves.RawRowView(i)), e.centre)
 	}
-	e.noise = matrix.Gram(halves, n)
+	e.noise = linear.Gram(halves, n)
 	floor := identity(k, 1e-9*(1+mat.Trace(e.noise))) // for a total that is not scored
-	e.noise = matrix.Plus(e.noise, 1, floor)
-	white := matrix.NewWhitener(e.noise)
-	outputs := matrix.Product(means, white.Forward)
+	e.noise = linear.Plus(e.noise, 1, floor)
+	white := linear.NewWhitener(e.noise)
+	outputs := linear.Product(means, white.Forward)
 	e.Regression = surface.Regress(space, surface.Rows{
-		Places: places, Roots: ones(len(places)), Outputs: outputs, Spread: matrix.Gram(outputs, n), Count: n, Rank: float64(k),
+		Places: places, Roots: ones(len(places)), Outputs: outputs, Spread: linear.Gram(outputs, n), Count: n, Rank: float64(k),
 	}, powers)
-	e.slopes = matrix.Product(e.Coefficients, white.Back)
-	lack := surface.LackOfFit(e.noise, matrix.Plus(white.Outside(e.Scatter), 1, floor), matrix.Gram(e.slopes, n), n, space.Dims())
-	e.doubt, e.lack = matrix.Plus(matrix.Plus(lack, 1, floor), 1/n, white.Outside(e.Uncertain)), mat.Trace(white.Inside(lack))
+	e.slopes = linear.Product(e.Coefficients, white.Back)
+	lack := surface.LackOfFit(e.noise, linear.Plus(white.Outside(e.Scatter), 1, floor), linear.Gram(e.slopes, n), n, space.Dims())
+	e.doubt, e.lack = linear.Plus(linear.Plus(lack, 1, floor), 1/n, white.Outside(e.Uncertain)), mat.Trace(white.Inside(lack))
 	return e
 }
 
 func identity(size int, factor float64) *mat.Dense {
-	return matrix.Diagonal(slices.Repeat([]float64{factor}, size))
+	return linear.Diagonal(slices.Repeat([]float64{factor}, size))
 }
 
 // A fitter finds the parameters whose emulated scores are nearest to a target's. It is one goroutine's memory.
 type fitter struct {
 	*emulator
-	white    matrix.Whitener
+	white    linear.Whitener
 	weighted *mat.Dense // whitened scores by polynomials
 	// starts has a row for each of the emulator's places: its whitened scores, then its normal scores under the prior.
 	starts         [][]float64
@@ -70,8 +70,8 @@ type fitter struct {
 
 // fitter measures distances by a covariance of the scores.
 func (e *emulator) fitter(covariance *mat.Dense) *fitter {
-	f := &fitter{emulator: e, white: matrix.NewWhitener(covariance), features: make([]float64, e.Size()), work: make([]float64, e.space.Dims()+e.Size())}
-	f.weighted = mat.DenseCopyOf(matrix.Product(e.slopes, f.white.Forward).T())
+	f := &fitter{emulator: e, white: linear.NewWhitener(covariance), features: make([]float64, e.Size()), work: make([]float64, e.space.Dims()+e.Size())}
+	f.weighted = mat.DenseCopyOf(linear.Product(e.slopes, f.white.Forward).T())
 	values := make([]float64, e.space.Dims())
 	for _, at := range e.places {
 		start := make([]float64, len(e.centre)+len(at))
@@ -100,7 +100,7 @@ func normalScores(dst []float64, s *surface.Space, values []float64, factor floa
 
 // target joins scores, whitened, to an anchor in normal scores.
 func (f *fitter) target(scores, anchor []float64) []float64 {
-	return slices.Concat(matrix.RowTimes(floats.SubTo(make([]float64, len(scores)), scores, f.centre), f.white.Forward), anchor)
+	return slices.Concat(linear.RowTimes(floats.SubTo(make([]float64, len(scores)), scores, f.centre), f.white.Forward), anchor)
 }
 
 // nearest returns the emulator's place that is nearest to a target.

@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
@@ -22,7 +22,7 @@ func (s *search) fit() *result.Fit {
 		}
 		return sum
 	}
-	spectra, observed := matrix.Product(s.data.resample(replicates, &rng), s.data.deviations), distance(s.data.counts)
+	spectra, observed := linear.Product(s.data.resample(replicates, &rng), s.data.deviations), distance(s.data.counts)
 	simulated, further := make([][]float64, replicates), 1.0
 	for i := range replicates {
 		// The expected spectrum has an error too, which one of its rows shows on a larger scale.
@@ -60,7 +60,7 @@ func (s *search) classes(bins []float64) (names []string, sums []float64) {
 			if low == high {
 				name = fmt.Sprintf("snps_%d_%s", low, population.Name)
 			}
-			names, sums, low = append(names, name), append(sums, matrix.Sum(margin[low:high+1])), high+1
+			names, sums, low = append(names, name), append(sums, linear.Sum(margin[low:high+1])), high+1
 		}
 	}
 	return names, sums

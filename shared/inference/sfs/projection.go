@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
 // A projection reduces a spectrum to a few scores: its shape along the directions that the
@@ -30,7 +30,7 @@ func newProjection(changes *mat.Dense, shape []float64, snps float64, directions
 	}
 	var inner mat.SymDense
 	inner.SymOuterK(1, white)
-	values, vectors := matrix.Eigen(mat.DenseCopyOf(&inner))
+	values, vectors := linear.Eigen(mat.DenseCopyOf(&inner))
 	kept := 0
 	for kept < min(directions, rows) && values[kept] > 1e-10*values[0] {
 		kept++
@@ -41,7 +41,7 @@ func newProjection(changes *mat.Dense, shape []float64, snps float64, directions
 			mixes.Set(i, j, vectors.At(i, j)*math.Sqrt(snps/values[j]))
 		}
 	}
-	p := projection{axes: matrix.Product(white.T(), mixes), total: math.Sqrt(snps)}
+	p := projection{axes: linear.Product(white.T(), mixes), total: math.Sqrt(snps)}
 	for c, weight := range weights {
 		floats.Scale(weight, p.axes.RawRowView(c))
 		p.axes.Set(c, kept, 1)
@@ -54,7 +54,7 @@ func newProjection(changes *mat.Dense, shape []float64, snps float64, directions
 
 // scores projects each row of spectra.
 func (p projection) scores(spectra *mat.Dense) *mat.Dense {
-	scores := matrix.Product(spectra, p.axes)
+	scores := linear.Product(spectra, p.axes)
 	rows, k := scores.Dims()
 	for i := range rows {
 		row := scores.RawRowView(i)
@@ -67,7 +67,7 @@ func (p projection) scores(spectra *mat.Dense) *mat.Dense {
 
 // observe returns the data's scores, and how each block's deviation moves them.
 func (p projection) observe(d *Data) (scores []float64, deviations *mat.Dense) {
-	scores, deviations = p.scores(mat.NewDense(1, len(d.counts), d.counts)).RawRowView(0), matrix.Product(d.deviations, p.axes)
+	scores, deviations = p.scores(mat.NewDense(1, len(d.counts), d.counts)).RawRowView(0), linear.Product(d.deviations, p.axes)
 	blocks, k := deviations.Dims()
 	for b := range blocks {
 		row := deviations.RawRowView(b)

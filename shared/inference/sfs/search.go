@@ -10,7 +10,7 @@ import (
 
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/inference/surface"
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
@@ -102,13 +102,13 @@ func (s *search) learn() error {
 	p := newProjection(mat.DenseCopyOf(changes), shape, s.data.snps, 3*s.space.Dims()+2, s.study.Spectrum.Relative)
 	e := fitEmulator(s.space, s.places, p.scores(s.spectra), s.powers)
 	s.powers = e.Powers
-	fitted := matrix.Product(e.Design.Slice(1, e.Size(), 0, len(s.places)), shares)
-	s.changes = append(s.changes[max(0, len(s.changes)+1-memory):], matrix.Scaled(math.Sqrt(float64(s.trees)), fitted))
+	fitted := linear.Product(e.Design.Slice(1, e.Size(), 0, len(s.places)), shares)
+	s.changes = append(s.changes[max(0, len(s.changes)+1-memory):], linear.Scaled(math.Sqrt(float64(s.trees)), fitted))
 
 	b := newBootstrap(e, p, s.data)
 	// The region stays wide enough for the next round to see the spectrum change across it.
 	blur := max(0.25, float64(len(shape))/float64(4*len(s.places)))
-	next, err := b.refit(len(s.places), matrix.Plus(e.doubt, blur, e.noise), widening, &s.rng)
+	next, err := b.refit(len(s.places), linear.Plus(e.doubt, blur, e.noise), widening, &s.rng)
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (s *search) shares() (shares *mat.Dense, shape []float64) {
 	shares, shape = mat.NewDense(n, len(s.data.counts), nil), make([]float64, len(s.data.counts))
 	for i := range n {
 		row := floats.AddTo(shares.RawRowView(i), s.spectra.RawRowView(2*i), s.spectra.RawRowView(2*i+1))
-		floats.Scale(1/max(matrix.Sum(row), 1e-300), row)
+		floats.Scale(1/max(linear.Sum(row), 1e-300), row)
 		floats.AddScaled(shape, 1/float64(n), row)
 	}
 	for i := range n {

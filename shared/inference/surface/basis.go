@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
 const (
@@ -36,9 +36,9 @@ func standardise(places [][]float64, coordinate int, power float64) (variable, [
 	for row, at := range places {
 		input[row] = v.of(at[coordinate])
 	}
-	v.centre = matrix.Sum(input) / float64(len(input))
+	v.centre = linear.Sum(input) / float64(len(input))
 	floats.AddConst(-v.centre, input)
-	if spread := matrix.SquaredNorm(input); spread > 0 {
+	if spread := linear.SquaredNorm(input); spread > 0 {
 		v.scale = math.Sqrt(float64(len(input)) / spread)
 	}
 	floats.Scale(v.scale, input)
@@ -81,7 +81,7 @@ func (b *Basis) Features(dst, work, at []float64) {
 // Beyond is a residual that grows as features pass the leverage of the training rows. It keeps
 // a search from trusting polynomials far from their data.
 func Beyond(features []float64, reach float64) float64 {
-	return math.Sqrt2 * math.Log(max(1, matrix.SquaredNorm(features)/reach))
+	return math.Sqrt2 * math.Log(max(1, linear.SquaredNorm(features)/reach))
 }
 
 // A candidate is a monomial that may join the basis.
@@ -122,7 +122,7 @@ func newBuilder(places [][]float64, roots, powers []float64, outputs *mat.Dense)
 }
 
 func (b *builder) offer(m monomial, raw []float64) {
-	c := &candidate{monomial: m, raw: raw, rest: slices.Clone(raw), floor: 1e-13 * matrix.SquaredNorm(raw)}
+	c := &candidate{monomial: m, raw: raw, rest: slices.Clone(raw), floor: 1e-13 * linear.SquaredNorm(raw)}
 	for _, column := range b.columns {
 		c.remove(column)
 	}
@@ -143,7 +143,7 @@ func (c *candidate) remove(column []float64) float64 {
 func (b *builder) accept(index int) {
 	c := b.candidates[index]
 	b.candidates = slices.Delete(b.candidates, index, index+1)
-	norm := math.Sqrt(matrix.SquaredNorm(c.rest))
+	norm := math.Sqrt(linear.SquaredNorm(c.rest))
 	floats.Scale(1/norm, c.rest)
 	floats.Scale(1/norm, c.overlap)
 	for i, output := range b.outputs {
@@ -171,7 +171,7 @@ func (b *builder) accept(index int) {
 func (b *builder) noise() []float64 {
 	noise := make([]float64, len(b.outputs))
 	for i, output := range b.outputs {
-		noise[i] = max(1, matrix.SquaredNorm(output)/float64(len(output)-len(b.columns)))
+		noise[i] = max(1, linear.SquaredNorm(output)/float64(len(output)-len(b.columns)))
 	}
 	return noise
 }
@@ -184,7 +184,7 @@ func (b *builder) best(degree int) (index int, gain float64) {
 		if c.degree > degree {
 			continue
 		}
-		norm, explained := matrix.SquaredNorm(c.rest), 0.0
+		norm, explained := linear.SquaredNorm(c.rest), 0.0
 		for j, overlap := range c.overlap {
 			explained += overlap * overlap / noise[j]
 		}

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
 // choosePowers moves each parameter towards its logarithm, its square root or itself, where a
@@ -105,16 +105,16 @@ func (q *quadratic) set(i int, power float64) {
 
 // misfit returns minus twice the log-likelihood of the best fit, apart from a constant.
 func (q *quadratic) misfit() (total float64) {
-	gram := matrix.Leading(q.products, q.terms)
+	gram := linear.Leading(q.products, q.terms)
 	for t := range q.terms { // A trace of a ridge lets terms repeat others.
 		gram.Set(t, t, gram.At(t, t)*(1+1e-9)+1e-100)
 	}
 	cross := q.products.Slice(0, q.terms, q.terms, len(q.columns))
 	var slopes mat.Dense
-	_ = matrix.Cholesky(gram).SolveTo(&slopes, cross) // The error only reports the condition number.
+	_ = linear.Cholesky(gram).SolveTo(&slopes, cross) // The error only reports the condition number.
 	rows := float64(len(q.places))
 	for j, output := range q.columns[q.terms:] {
-		left := matrix.SquaredNorm(output) - floats.Dot(mat.Col(nil, j, cross), mat.Col(nil, j, &slopes))
+		left := linear.SquaredNorm(output) - floats.Dot(mat.Col(nil, j, cross), mat.Col(nil, j, &slopes))
 		total += math.Log(max(left, 0)/rows+0.1) * rows
 	}
 	return total

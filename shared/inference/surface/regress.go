@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/demeflow/demeflow/shared/numeric/matrix"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
 // Rows are simulations to regress on their parameters.
@@ -37,23 +37,23 @@ type Regression struct {
 // outputs with them. It starts from the powers of an earlier basis.
 func Regress(s *Space, rows Rows, powers []float64) *Regression {
 	n, k := rows.Outputs.Dims()
-	_, axes := matrix.Eigen(rows.Spread)
-	strongest := matrix.Product(rows.Outputs, matrix.Leading(axes, min(k, 2*len(powers)+1)))
+	_, axes := linear.Eigen(rows.Spread)
+	strongest := linear.Product(rows.Outputs, linear.Leading(axes, min(k, 2*len(powers)+1)))
 	powers = choosePowers(s, rows.Places, rows.Roots, powers, strongest)
 	b := newBuilder(rows.Places, rows.Roots, powers, strongest)
 	b.grow()
 	r := &Regression{Basis: b.Basis, Design: mat.NewDense(len(b.columns), n, slices.Concat(b.columns...))}
-	r.Powers, r.Coefficients = powers, matrix.Product(r.Design, rows.Outputs)
+	r.Powers, r.Coefficients = powers, linear.Product(r.Design, rows.Outputs)
 
-	r.Residuals = matrix.Plus(rows.Outputs, -1, matrix.Product(r.Design.T(), r.Coefficients))
+	r.Residuals = linear.Plus(rows.Outputs, -1, linear.Product(r.Design.T(), r.Coefficients))
 	leverages, column := make([]float64, n), make([]float64, r.Size())
 	for i, root := range rows.Roots {
-		h := matrix.SquaredNorm(mat.Col(column, i, r.Design))
+		h := linear.SquaredNorm(mat.Col(column, i, r.Design))
 		leverages[i] = h / (root * root)
 		floats.Scale(1/math.Sqrt(max(0.1, 1-h)), r.Residuals.RawRowView(i))
 	}
 	slices.Sort(leverages)
-	r.Reach, r.Scatter = leverages[n-1-n/200], matrix.Gram(r.Residuals, rows.Count)
+	r.Reach, r.Scatter = leverages[n-1-n/200], linear.Gram(r.Residuals, rows.Count)
 	r.Uncertain, r.Strongest = shrink(r.Coefficients, r.Scatter, rows.Rank)
 	return r
 }
@@ -63,13 +63,13 @@ func Regress(s *Space, rows Rows, powers []float64) *Regression {
 // over the polynomials, and that sum in the strongest direction relative to its noise.
 func shrink(coefficients, scatter *mat.Dense, rank float64) (uncertain *mat.Dense, strongest float64) {
 	p, k := coefficients.Dims()
-	values, axes := matrix.Eigen(matrix.Gram(coefficients, 1))
+	values, axes := linear.Eigen(linear.Gram(coefficients, 1))
 	// Noise alone gives singular values up to √p + √rank (Marchenko & Pastur 1967).
 	edge, strong := 1.5*math.Pow(math.Sqrt(float64(p))+math.Sqrt(rank), 2), 0
 	for strong < k && values[strong] > edge {
 		strong++
 	}
-	rotated, noise := matrix.Product(coefficients, axes), matrix.Sandwich(scatter, axes)
+	rotated, noise := linear.Product(coefficients, axes), linear.Sandwich(scatter, axes)
 	weak := max(1, rank-float64(strong))
 	variances := slices.Repeat([]float64{1}, k) // the constant's
 	for j := 1; j < p; j++ {
@@ -80,7 +80,7 @@ func shrink(coefficients, scatter *mat.Dense, rank float64) (uncertain *mat.Dens
 			variances[i] += 0.5 + keep/2
 		}
 		// Stein's rule for what is left, with a margin of one standard deviation.
-		keep := max(0, 1-(weak+math.Sqrt(2*weak))/matrix.SquaredNorm(row[strong:]))
+		keep := max(0, 1-(weak+math.Sqrt(2*weak))/linear.SquaredNorm(row[strong:]))
 		floats.Scale(keep, row[strong:])
 		floats.AddConst(keep, variances[strong:])
 	}
@@ -88,5 +88,5 @@ func shrink(coefficients, scatter *mat.Dense, rank float64) (uncertain *mat.Dens
 	for i, v := range variances {
 		variances[i] = math.Sqrt(v)
 	}
-	return matrix.Sandwich(noise, matrix.Product(matrix.Diagonal(variances), axes.T())), variances[0] * variances[0]
+	return linear.Sandwich(noise, linear.Product(linear.Diagonal(variances), axes.T())), variances[0] * variances[0]
 }

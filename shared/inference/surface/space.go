@@ -4,9 +4,11 @@ package surface
 
 import (
 	"math"
+	"slices"
 
-	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/model/prior"
+	"github.com/demeflow/demeflow/shared/numeric"
+	"github.com/demeflow/demeflow/shared/numeric/optimise"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
 
@@ -42,22 +44,24 @@ func (s *Space) Dims() int { return len(s.axes) }
 
 // Coordinates returns the place of a vector of natural values.
 func (s *Space) Coordinates(values []float64) []float64 {
-	at := make([]float64, len(values))
+	at := slices.Clone(values)
 	for i, a := range s.axes {
-		if at[i] = values[i]; a.log {
+		if a.log {
 			at[i] = math.Log(values[i] + a.shift)
 		}
 	}
 	return at
 }
 
-// Values writes the natural values at a place.
-func (s *Space) Values(dst, at []float64) {
+// Values writes the natural values at a place, and returns them.
+func (s *Space) Values(dst, at []float64) []float64 {
+	copy(dst, at)
 	for i, a := range s.axes {
-		if dst[i] = at[i]; a.log {
+		if a.log {
 			dst[i] = math.Exp(at[i]) - a.shift
 		}
 	}
+	return dst
 }
 
 // LogPrior returns the prior's unnormalised log density in the coordinates.
@@ -90,8 +94,23 @@ func (s *Space) Intervals(draws [][]float64, weights []float64) (intervals resul
 		for i, values := range draws {
 			column[i] = values[j]
 		}
-		m := abc.NewMargin(column, weights, parameter.Log)
+		m := numeric.NewMargin(column, weights, parameter.Log)
 		intervals.Add(parameter.Name, result.Interval{Median: m.Quantile(0.5), Q025: m.Quantile(0.025), Q975: m.Quantile(0.975)})
 	}
 	return intervals
+}
+
+// Minimise returns a local minimum, within the prior's bounds and constraints, of the sum of the n
+// squared residuals that f writes for a place and its natural values; and that sum.
+func (s *Space) Minimise(start []float64, n int, f func(residuals, at, values []float64)) (at []float64, least float64) {
+	const inset = 1e-6 // A bound itself may be a size or a time of 0, which no model allows.
+	low, high, values := make([]float64, s.Dims()), make([]float64, s.Dims()), make([]float64, s.Dims())
+	for i, p := range s.Prior.Free {
+		low[i], high[i] = p.Quantile(inset), p.Quantile(1-inset)
+	}
+	return optimise.Squares{
+		Count: n, Low: s.Coordinates(low), High: s.Coordinates(high),
+		Residuals: func(residuals, at []float64) { f(residuals, at, s.Values(values, at)) },
+		Allows:    func(at []float64) bool { return s.Prior.Allows(s.Values(values, at)) },
+	}.Minimise(start)
 }

@@ -58,7 +58,7 @@ func TestMomentsAndSolverAgreeWithGonum(t *testing.T) {
 	}
 	var want mat.SymDense
 	stat.CovarianceMatrix(&want, dense, weights)
-	want.ScaleSym(1-1/floats.Sum(weights), &want)
+	want.ScaleSym(1-1/LongSum(weights), &want)
 	m := NewMoments(weights, x, y)
 	if !mat.EqualApprox(m.Covariance, &want, 1e-9) || math.Abs(m.Mean[10]-stat.Mean(y.Column(1), weights)) > 1e-12 {
 		t.Fatal("the moments differ")

@@ -1,5 +1,5 @@
-// Package linear is the estimators' linear algebra: rows of numbers, their distances and covariance,
-// and a solver that tolerates constant and collinear columns.
+// Package linear is the linear algebra: sums, small dense matrices, long tables of points with their
+// distances and covariance, and a solver that tolerates constant and collinear columns.
 package linear
 
 // Points are rows of Dims numbers. Each row is padded with zeros to a whole number of vector registers.

@@ -89,9 +89,6 @@ func (s *Solver) LogDet() (sum float64) {
 	return sum
 }
 
-// Repeat returns n copies of x: a ridge that is the same for every column.
-func Repeat(x float64, n int) []float64 { return slices.Repeat([]float64{x}, n) }
-
 // Slack returns how much variance must be added to every column of x for target to be an ordinary
 // member of its rows. It is 0 for all but about 1 in 200 of the points that the rows' own
 // distribution produces. The moments begin with those of x, and plain factorises them.

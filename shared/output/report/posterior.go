@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/model/prior"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/output/figure"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
@@ -77,7 +77,7 @@ func (r *run) margins(e *result.Estimate, name string) {
 }
 
 // bulk returns an axis around nearly all of a sample's column.
-func bulk(s *abc.Sample, column int) figure.Axis {
+func bulk(s *numeric.Sample, column int) figure.Axis {
 	m := s.Margin(column)
 	return figure.Span(s.Names[column], s.Log[column], m.Quantile(0.001), m.Quantile(0.999))
 }
@@ -165,44 +165,19 @@ func slope(cdf func(float64) float64, x figure.Axis) []figure.Point {
 	return curve
 }
 
-// density is a Gaussian kernel estimate over the shares of an axis, with Silverman's bandwidth.
-// It is scaled up near a bound by the part of the kernel that falls outside, so that a posterior
-// against a bound does not seem to fall away from it.
-func density(s *abc.Sample, column int, x figure.Axis, bounds *[2]float64) []figure.Point {
-	var shares, weights []float64
+// density estimates a column's density over the shares of an axis. Bounds count if the draws keep to them.
+func density(s *numeric.Sample, column int, x figure.Axis, bounds *[2]float64) (curve []figure.Point) {
+	const rounding = 1e-9
+	shares := make([]float64, len(s.Draws))
 	for i, draw := range s.Draws {
-		if share := x.Share(draw[column]); abc.Defined(share) && s.Weights[i] > 0 {
-			shares, weights = append(shares, share), append(weights, s.Weights[i])
-		}
+		shares[i] = x.Share(draw[column])
 	}
-	if len(shares) == 0 {
-		return nil
-	}
-	m := abc.NewMargin(shares, weights, false)
-	spread := min(stat.PopStdDev(shares, weights), (m.Quantile(0.75)-m.Quantile(0.25))/1.34)
-	width := 1.0 / curvePoints
-	if rule := 0.9 * spread * math.Pow(abc.EffectiveSize(weights), -0.2); rule > width {
-		width = rule
-	}
-	bins := map[int]float64{}
-	for i, share := range shares {
-		if share > -4*width && share < 1+4*width {
-			bins[int(math.Round(share/width*8))] += weights[i]
-		}
-	}
-	low, high := math.Inf(-1), math.Inf(1)
-	if bounds != nil && m.Quantile(0) >= x.Share(bounds[0])-1e-9 && m.Quantile(1) <= x.Share(bounds[1])+1e-9 {
+	m, low, high := numeric.NewMargin(shares, s.Weights, false), math.Inf(-1), math.Inf(1)
+	if bounds != nil && m.Quantile(0) >= x.Share(bounds[0])-rounding && m.Quantile(1) <= x.Share(bounds[1])+rounding {
 		low, high = x.Share(bounds[0]), x.Share(bounds[1])
 	}
-	curve := make([]figure.Point, curvePoints+1)
-	for i := range curve {
-		at, sum := float64(i)/curvePoints/width, 0.0
-		for bin := int(8*at) - 32; bin <= int(8*at)+33; bin++ {
-			z := float64(bin)/8 - at
-			sum += bins[bin] * math.Exp(-z*z/2)
-		}
-		inside := (math.Erf((high/width-at)/math.Sqrt2) - math.Erf((low/width-at)/math.Sqrt2)) / 2
-		curve[i] = figure.Point{X: along(x, at*width), Y: sum / (width * math.Sqrt(2*math.Pi) * max(inside, 0.25))}
+	for i, height := range m.Density(curvePoints, low, high) {
+		curve = append(curve, figure.Point{X: along(x, float64(i)/curvePoints), Y: height})
 	}
 	return curve
 }
@@ -230,7 +205,7 @@ func (r *run) pairs(e *result.Estimate) {
 	cells := float64(len(columns) - 1)
 	side := min(max(840/cells-gap, 96), 170)
 	d := &figure.Drawing{Width: left + cells*(side+gap) + 8, Height: cells*(side+gap) + 40}
-	shown := abc.Resample(s.Weights, dots)
+	shown := numeric.Resample(s.Weights, dots)
 	for row := 1; row < len(columns); row++ {
 		for col := range row {
 			plot := &figure.Plot{Drawing: d, X: axes[col], Y: axes[row], Left: left + float64(col)*(side+gap), Top: gap + float64(row-1)*(side+gap)}
@@ -243,7 +218,7 @@ func (r *run) pairs(e *result.Estimate) {
 	r.figure("pairs", caption, nil, d)
 }
 
-func drawPair(plot *figure.Plot, s *abc.Sample, across, up int, shown []int) {
+func drawPair(plot *figure.Plot, s *numeric.Sample, across, up int, shown []int) {
 	var cloud []figure.Point
 	for _, i := range shown {
 		x, y := s.Draws[i][across], s.Draws[i][up]

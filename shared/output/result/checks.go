@@ -5,10 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric"
 )
 
 // farthest stands for the z of a statistic that never varied in the simulations, yet differs in the data.
@@ -26,21 +25,21 @@ func Checks(names []string, observed []float64, simulated [][]float64) []Check {
 	for j, name := range names {
 		values = values[:0]
 		for _, vector := range simulated {
-			if abc.Defined(vector[j]) {
+			if numeric.Defined(vector[j]) {
 				values = append(values, vector[j])
 			}
 		}
 		x := observed[j]
-		if len(values) < fewest || !abc.Defined(x) {
+		if len(values) < fewest || !numeric.Defined(x) {
 			continue
 		}
 		slices.Sort(values)
-		mean, sd := stat.MeanStdDev(values, nil)
+		mean, sd := numeric.MeanSD(values)
 		below, _ := slices.BinarySearch(values, x)
 		upTo, _ := slices.BinarySearch(values, math.Nextafter(x, math.Inf(1)))
 		tail := min(upTo, len(values)-below) // simulations at least as extreme, on the nearer side
 		c := Check{
-			Statistic: name, Observed: x, Mean: mean, Q025: abc.SortedQuantile(values, 0.025), Q975: abc.SortedQuantile(values, 0.975),
+			Statistic: name, Observed: x, Mean: mean, Q025: numeric.SortedQuantile(values, 0.025), Q975: numeric.SortedQuantile(values, 0.975),
 			PValue: min(1, 2*float64(tail+1)/float64(len(values)+1)),
 		}
 		// A statistic that the design fixes differs from its simulations by rounding alone.

@@ -4,20 +4,18 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
-	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric"
 )
 
 const rankBins = 10
 
 // NewTrial compares one column of a posterior with the truth. It reports false when either is undefined.
-func NewTrial(pod int, truth float64, posterior *abc.Sample, column int) (Trial, bool) {
+func NewTrial(pod int, truth float64, posterior *numeric.Sample, column int) (Trial, bool) {
 	log, margin := posterior.Log[column], posterior.Margin(column)
 	s := margin.Summary()
 	t := Trial{
 		Pod: pod + 1, Truth: truth, Mean: s.Mean, Median: s.Median, Mode: s.Mode, ScaleMean: s.Mean,
-		Q025: s.Q025, Q975: s.Q975, HDI95: s.HDI95, Width: distance(s.Q025, s.Q975, log), Rank: margin.CDF(truth),
+		Q025: s.Q025, Q975: s.Q975, HDI95: s.HDI95, Width: numeric.Distance(s.Q025, s.Q975, log), Rank: margin.CDF(truth),
 	}
 	if log {
 		mean := 0.0
@@ -26,20 +24,20 @@ func NewTrial(pod int, truth float64, posterior *abc.Sample, column int) (Trial,
 		}
 		t.ScaleMean = math.Exp(mean)
 	}
-	return t, abc.Defined(distance(truth, t.ScaleMean, log) + t.Width + t.Mode)
+	return t, numeric.Defined(numeric.Distance(truth, t.ScaleMean, log) + t.Width + t.Mode)
 }
 
 // NewScore scores trials against the spread of one column of draws from the prior. A parameter
 // that was swept is also scored at each of its truths.
-func NewScore(trials []Trial, before *abc.Sample, column int, swept bool) Score {
+func NewScore(trials []Trial, before *numeric.Sample, column int, swept bool) Score {
 	log, margin := before.Log[column], before.Margin(column)
 	var scaled []float64
 	for _, draw := range before.Draws {
-		if x := distance(1, draw[column], log); abc.Defined(x) {
+		if x := numeric.Distance(1, draw[column], log); numeric.Defined(x) {
 			scaled = append(scaled, x)
 		}
 	}
-	variance, width := stat.Variance(scaled, nil), distance(margin.Quantile(0.025), margin.Quantile(0.975), log)
+	variance, width := numeric.Variance(scaled), numeric.Distance(margin.Quantile(0.025), margin.Quantile(0.975), log)
 	s := average(trials, log, variance, width)
 	s.Trials, s.Ranks = trials, make([]int, rankBins)
 	byTruth := map[float64][]Trial{}
@@ -79,8 +77,8 @@ func average(trials []Trial, log bool, priorVariance, priorWidth float64) Score 
 	}
 	// An expression can be constant over nearly all of the prior.
 	if priorVariance > 0 && priorWidth > 0 {
-		s.RPE = mean(func(t Trial) float64 { return math.Pow(distance(t.Truth, t.ScaleMean, log), 2) }) / priorVariance
-		s.RPEMode = mean(func(t Trial) float64 { return math.Pow(distance(t.Truth, t.Mode, log), 2) }) / priorVariance
+		s.RPE = mean(func(t Trial) float64 { return math.Pow(numeric.Distance(t.Truth, t.ScaleMean, log), 2) }) / priorVariance
+		s.RPEMode = mean(func(t Trial) float64 { return math.Pow(numeric.Distance(t.Truth, t.Mode, log), 2) }) / priorVariance
 		s.Narrowing = mean(func(t Trial) float64 { return t.Width }) / priorWidth
 	}
 	return s

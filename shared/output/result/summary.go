@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/model/prior"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 )
 
@@ -16,7 +16,7 @@ const (
 
 // PriorSample draws from a prior after its constraints, and gives each expression the scale,
 // plain or logarithmic, on which its prior is more symmetric.
-func PriorSample(joint *prior.Joint, seed uint64) (*abc.Sample, error) {
+func PriorSample(joint *prior.Joint, seed uint64) (*numeric.Sample, error) {
 	rng := random.New(seed, priorStream)
 	draws := make([][]float64, priorDraws)
 	for i := range draws {
@@ -39,8 +39,8 @@ func PriorSample(joint *prior.Joint, seed uint64) (*abc.Sample, error) {
 
 // NewSample adds the expressions to draws that lack them, drops draws without weight, and
 // normalises the weights. Nil weights are equal.
-func NewSample(joint *prior.Joint, draws [][]float64, weights []float64) *abc.Sample {
-	s := &abc.Sample{Names: joint.Names()}
+func NewSample(joint *prior.Joint, draws [][]float64, weights []float64) *numeric.Sample {
+	s := &numeric.Sample{Names: joint.Names()}
 	s.Log = make([]bool, len(s.Names))
 	for j, p := range joint.Free {
 		s.Log[j] = p.Log
@@ -68,11 +68,11 @@ func NewSample(joint *prior.Joint, draws [][]float64, weights []float64) *abc.Sa
 
 // Summarise describes a posterior and judges each parameter against draws from the prior, whose
 // columns must be joint's. An expression that no draw defines is left out.
-func Summarise(joint *prior.Joint, p Posterior, before *abc.Sample) Estimate {
+func Summarise(joint *prior.Joint, p Posterior, before *numeric.Sample) Estimate {
 	s := NewSample(joint, p.Draws, p.Weights)
 	s.Log, s.MarginsOnly = before.Log, p.MarginsOnly
 	e := Estimate{
-		Parameters: Named[Parameter]{}, MarginsOnly: p.MarginsOnly, EffectiveDraws: abc.EffectiveSize(s.Weights),
+		Parameters: Named[Parameter]{}, MarginsOnly: p.MarginsOnly, EffectiveDraws: numeric.EffectiveSize(s.Weights),
 		Table: p.Table, Rounds: p.Rounds, Likelihood: p.Likelihood, Posterior: s, Prior: before,
 	}
 	for j, name := range s.Names {
@@ -84,56 +84,14 @@ func Summarise(joint *prior.Joint, p Posterior, before *abc.Sample) Estimate {
 		if p.Likelihood != nil {
 			parameter.Mode = joint.AppendVariables(nil, p.Maximum)[j]
 		}
-		if !abc.Defined(summary.Mean + parameter.Mode + parameter.Prior95[0]) {
+		if !numeric.Defined(summary.Mean + parameter.Mode + parameter.Prior95[0]) {
 			continue
 		}
-		if !parameter.Derived && abc.Defined(joint.Free[j].High-joint.Free[j].Low) {
+		if !parameter.Derived && numeric.Defined(joint.Free[j].High-joint.Free[j].Low) {
 			parameter.Bounds = &[2]float64{joint.Free[j].Low, joint.Free[j].High}
 		}
-		parameter.judge(p.Table != nil && (p.Table.Transform == abc.LogTangent || p.Table.Transform == abc.Logit))
+		parameter.judge(p.Table != nil && (p.Table.Transform == "logtan" || p.Table.Transform == "logit"))
 		e.Parameters.Add(name, parameter)
 	}
 	return e
-}
-
-// Densest returns the draw at which a Gaussian kernel density of the first columns is highest, on
-// their own scales. A draw lies on any ridge and obeys the constraints, where a vector of modes may not.
-func Densest(s *abc.Sample, columns int) []float64 {
-	const most = 2000
-	rows := abc.Resample(s.Weights, min(most, 2*len(s.Draws)))
-	points := make([]float64, len(rows)*columns)
-	// Twice Scott's bandwidth: a peak needs more smoothing than a density does.
-	bandwidth := 2 * math.Pow(min(abc.EffectiveSize(s.Weights), most), -1/float64(columns+4))
-	for j := range columns {
-		m := s.Margin(j)
-		spread := distance(m.Quantile(0.16), m.Quantile(0.84), s.Log[j]) / 2
-		if spread == 0 {
-			continue
-		}
-		for i, row := range rows {
-			points[i*columns+j] = distance(s.Draws[0][j], s.Draws[row][j], s.Log[j]) / (spread * bandwidth)
-		}
-	}
-	density := make([]float64, len(rows))
-	for a := range rows {
-		for b := range a {
-			squared := 0.0
-			for j := range columns {
-				d := points[a*columns+j] - points[b*columns+j]
-				squared += d * d
-			}
-			kernel := math.Exp(-squared / 2)
-			density[a] += kernel
-			density[b] += kernel
-		}
-	}
-	return s.Draws[rows[slices.Index(density, slices.Max(density))]][:columns]
-}
-
-// distance returns to − from on a parameter's own scale.
-func distance(from, to float64, log bool) float64 {
-	if log {
-		return math.Log(to / from)
-	}
-	return to - from
 }

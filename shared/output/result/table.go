@@ -1,20 +1,11 @@
 package result
 
-import (
-	"slices"
+import "github.com/demeflow/demeflow/shared/numeric"
 
-	"github.com/demeflow/demeflow/shared/inference/abc/estimate"
-)
+// FromTable is p.Result(rows).
+func FromTable(p interface{ Result(int) Posterior }, rows int) Posterior { return p.Result(rows) }
 
-// FromTable restates the posterior that an estimator found in a table of so many rows.
-func FromTable(p *estimate.Posterior, rows int) Posterior {
-	t := &Table{
-		Rows: rows, Accepted: len(p.Accepted), Threshold: p.Threshold, Components: p.Settings.Components,
-		Transform: p.Settings.Transform, Heteroscedastic: p.Settings.Heteroscedastic, Recalibrated: p.Settings.Recalibrated(),
-		Used: p.Used, Notes: slices.Clone(p.Notes), Disallowed: p.Dropped,
-	}
-	if t.Accepted > 0 {
-		t.Tolerance, t.Scale = p.Settings.Tolerance, p.Settings.Scale
-	}
-	return Posterior{Probability: 1, Draws: p.Sample.Draws, Weights: p.Sample.Weights, MarginsOnly: p.Sample.MarginsOnly, Table: t}
-}
+// Densest is s.Densest(columns).
+func Densest(s *numeric.Sample, columns int) []float64 { return s.Densest(columns) }
+
+func distance(from, to float64, log bool) float64 { return numeric.Distance(from, to, log) }

@@ -77,7 +77,7 @@ func Choose(tables []*abc.Table, weights []float64, observed [][]float64, settin
 	}
 	for _, e := range evidence {
 		floats.Mul(e, weights)
-		floats.Scale(1/floats.Sum(e), e)
+		floats.Scale(1/linear.LongSum(e), e)
 	}
 	r.Probabilities = evidence[:len(observed)]
 	r.confuse(p, evidence[len(observed):], weights)
@@ -94,7 +94,7 @@ func (r *Result) confuse(p *pool, probabilities [][]float64, weights []float64) 
 		counts[p.labels[row]]++
 	}
 	for m, n := range counts {
-		r.PriorError += weights[m] / floats.Sum(weights) * float64(n-r.Confusion[m][m]) / float64(n)
+		r.PriorError += weights[m] / linear.LongSum(weights) * float64(n-r.Confusion[m][m]) / float64(n)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/inference/abc/internal/oracle"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 )
 
@@ -76,7 +77,7 @@ func TestStatedProbabilitiesAreRight(t *testing.T) {
 		}
 		for m := range p {
 			band := min(int(5*p[m]), 4)
-			stated[band], exact[band], count[band] = stated[band]+p[m], exact[band]+bayes[m]/floats.Sum(bayes), count[band]+1
+			stated[band], exact[band], count[band] = stated[band]+p[m], exact[band]+bayes[m]/linear.LongSum(bayes), count[band]+1
 		}
 	}
 	for band, n := range count {

@@ -1,6 +1,7 @@
 package estimate_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -8,14 +9,14 @@ import (
 	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/demeflow/demeflow/shared/fault"
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/inference/abc/estimate"
 	"github.com/demeflow/demeflow/shared/inference/abc/internal/oracle"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/model/prior"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 )
 
@@ -107,8 +108,8 @@ func TestNoDrawLeavesThePriorOrBreaksAConstraint(t *testing.T) {
 	}
 	for _, s := range settings {
 		for i, p := range each(t, table, joint, observed, s) {
-			bad := slices.IndexFunc(p.Sample.Draws, func(draw []float64) bool { return !joint.Allows(draw[:3]) || !abc.Defined(draw[3]) })
-			if bad >= 0 || len(p.Sample.Draws) < 10 || !abc.Defined(p.Sample.Margin(0).Summary().Mean) {
+			bad := slices.IndexFunc(p.Sample.Draws, func(draw []float64) bool { return !joint.Allows(draw[:3]) || !numeric.Defined(draw[3]) })
+			if bad >= 0 || len(p.Sample.Draws) < 10 || !numeric.Defined(p.Sample.Margin(0).Summary().Mean) {
 				t.Errorf("%+v, vector %d: %d draws, and draw %d is not allowed", s, i, len(p.Sample.Draws), bad)
 			}
 		}
@@ -135,7 +136,7 @@ func TestDefaultIntervalsAreCalibratedAndSharp(t *testing.T) {
 				}
 			}
 		}
-		if width := stat.Mean(widths, nil); slices.Min(held[:]) < 0.885*300 || width > 1.5*0.78 {
+		if width := numeric.Mean(widths); slices.Min(held[:]) < 0.885*300 || width > 1.5*0.78 {
 			t.Errorf("%s: %v of 300 intervals hold the truth, and ln N's are %.2f wide", method, held, width)
 		}
 	}
@@ -170,8 +171,8 @@ func TestImpossibleDataWidensAndWarns(t *testing.T) {
 	for _, method := range []string{abc.LocalLinear, abc.Ridge, abc.GLM} {
 		p := each(t, table, oracle.Prior(), [][]float64{observed, odd}, abc.Settings{Method: method})
 		usual, held := p[0].Sample.Margin(0).Summary(), p[1].Sample.Margin(0).Summary()
-		if len(p[0].Warnings) > 0 || len(p[1].Warnings) != 1 || held.SD < 1.5*usual.SD {
-			t.Errorf("%s: theta %.2f ± %.2f against the usual ± %.2f, with warnings %q and %q", method, held.Mean, held.SD, usual.SD, p[1].Warnings, p[0].Warnings)
+		if len(p[0].Findings) > 0 || len(p[1].Findings) != 1 || !finding.OutsideSimulations.In(p[1].Findings) || held.SD < 1.5*usual.SD {
+			t.Errorf("%s: theta %.2f ± %.2f against the usual ± %.2f, with warnings %q and %q", method, held.Mean, held.SD, usual.SD, p[1].Findings, p[0].Findings)
 		}
 	}
 }
@@ -179,7 +180,7 @@ func TestImpossibleDataWidensAndWarns(t *testing.T) {
 func TestChoicesAreRecorded(t *testing.T) {
 	table, joint := awkward(t, 400, 5)
 	p := one(t, table, joint, []float64{5e4, 1e5, 8, 0, math.NaN(), 0.5}, abc.Settings{Method: abc.GLM, Tolerance: 0.1, Transform: abc.Logit})
-	text := strings.Join(slices.Concat(p.Notes, p.Warnings), "\n")
+	text := fmt.Sprint(p.Notes, p.Findings)
 	for _, want := range []string{"transform is unused", "5 statistics were projected by PLS", "so of no use: t1.", "does not produce: constant."} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is not in:\n%s", want, text)

@@ -8,6 +8,7 @@ import (
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/inference/abc/forest"
 	"github.com/demeflow/demeflow/shared/model/prior"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 )
@@ -92,10 +93,10 @@ func (e *Estimator) responses() (parameters []prior.Parameter, columns [][]float
 		}
 	}
 	for j, column := range derived {
-		if slices.ContainsFunc(column, func(v float64) bool { return !abc.Defined(v) }) {
-			median := abc.NewMargin(column, nil, false).Quantile(0.5)
+		if slices.ContainsFunc(column, func(v float64) bool { return !numeric.Defined(v) }) {
+			median := numeric.NewMargin(column, nil, false).Quantile(0.5)
 			for i, v := range column {
-				if !abc.Defined(v) {
+				if !numeric.Defined(v) {
 					column[i] = median
 				}
 			}
@@ -126,7 +127,7 @@ func (e *Estimator) growForest(features *forest.Features, queries []forest.Query
 			sortedWeights[k] = weights[i]
 		}
 		m := leafMargin{make([]int32, forestDraws), make([]float64, forestDraws)}
-		for k, place := range abc.Resample(sortedWeights, forestDraws) {
+		for k, place := range numeric.Resample(sortedWeights, forestDraws) {
 			m.rows[k], m.quantiles[k] = int32(rows[order[place]]), values[order[place]]
 		}
 		if probe := q - len(margins); probe >= 0 {

@@ -13,6 +13,7 @@ import (
 	"github.com/demeflow/demeflow/shared/inference/abc/estimate"
 	"github.com/demeflow/demeflow/shared/inference/abc/internal/oracle"
 	"github.com/demeflow/demeflow/shared/model/prior"
+	"github.com/demeflow/demeflow/shared/numeric"
 )
 
 func one(t testing.TB, table *abc.Table, joint *prior.Joint, observed []float64, s abc.Settings) *estimate.Posterior {
@@ -73,7 +74,7 @@ func TestMatchesRabc(t *testing.T) {
 	}
 }
 
-func checkSummaries(t *testing.T, sample *abc.Sample, want []oracle.Record) {
+func checkSummaries(t *testing.T, sample *numeric.Sample, want []oracle.Record) {
 	if len(want) != len(sample.Names) {
 		t.Fatalf("the reference has %d summaries", len(want))
 	}

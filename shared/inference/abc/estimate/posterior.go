@@ -1,30 +1,46 @@
 package estimate
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/inference/abc/glm"
 	"github.com/demeflow/demeflow/shared/inference/abc/regression"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 // A Posterior is a sample and a record of how it was made.
 type Posterior struct {
-	Sample    *abc.Sample
+	Sample    *numeric.Sample
 	Settings  abc.Settings    // with every default filled in, Reduce and Components included
 	Accepted  []abc.Neighbour // in table order; none for forests
 	Threshold float64         // the accepted set's largest distance
 	Dropped   int             // adjusted draws left out because they left the prior or broke a constraint
 	Used      []string        // the statistics that were used
 	Notes     []string        // choices made for the user, and settings that the method has no use for
-	Warnings  []string
+	Findings  []finding.Finding
+	Warnings  []string // the findings, as sentences
+}
+
+// Result restates the posterior, which was found in a table of so many rows.
+func (p *Posterior) Result(rows int) result.Posterior {
+	t := &result.Table{
+		Rows: rows, Accepted: len(p.Accepted), Threshold: p.Threshold, Components: p.Settings.Components,
+		Transform: p.Settings.Transform, Heteroscedastic: p.Settings.Heteroscedastic, Recalibrated: p.Settings.Recalibrated(),
+		Used: p.Used, Notes: slices.Clone(p.Notes), Disallowed: p.Dropped,
+	}
+	if t.Accepted > 0 {
+		t.Tolerance, t.Scale = p.Settings.Tolerance, p.Settings.Scale
+	}
+	return result.Posterior{Probability: 1, Draws: p.Sample.Draws, Weights: p.Sample.Weights, MarginsOnly: p.Sample.MarginsOnly, Table: t}
 }
 
 // Keys of random streams.
@@ -36,6 +52,10 @@ const (
 
 // How many draws stand for a GLM's mixture: in a result, and in a probe.
 const glmDraws, glmProbeDraws = 4000, 400
+
+// Of the weight of the adjusted draws, the share that must stay within the prior: below mostlyKept the
+// user is told, and below leastKept, or with fewer than fewestKept draws, what stays is no posterior.
+const mostlyKept, leastKept, fewestKept = 0.5, 0.05, 10
 
 // A draft is a method's answer before recalibration: weighted joint draws on the estimator's axes.
 type draft struct {
@@ -103,26 +123,23 @@ func (e *Estimator) posterior(observed, target []float64, rows []abc.Neighbour, 
 		}
 	}
 	if d.outside {
-		p.Warnings = append(p.Warnings, "The observed statistics lie outside those of the nearest simulations, so the estimate "+
-			"was held back from extrapolating and its intervals were widened; check the model's fit and the priors' ranges.")
+		p.warn(finding.OutsideSimulations.With(nil))
 	}
 	p.Dropped = len(d.weights) - len(draws)
-	kept := floats.Sum(weights) / floats.Sum(d.weights)
-	if kept < 0.05 || p.Dropped > 0 && len(draws) < 10 {
+	kept, counts := linear.LongSum(weights)/linear.LongSum(d.weights), finding.Fields{"dropped": p.Dropped, "draws": len(d.weights)}
+	if kept < leastKept || p.Dropped > 0 && len(draws) < fewestKept {
 		p.Sample = e.unadjusted(rows)
-		p.Warnings = append(p.Warnings, fmt.Sprintf("%d of %d adjusted draws left the prior or broke a constraint, so the accepted "+
-			"rows are given unadjusted; the data may call for values that the prior excludes.", p.Dropped, len(d.weights)))
+		p.warn(finding.Unadjusted.With(counts))
 		return p
 	}
-	if kept < 0.5 {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("%d of %d adjusted draws left the prior or broke a constraint and were left out; "+
-			"the data may call for values that the prior excludes.", p.Dropped, len(d.weights)))
+	if kept < mostlyKept {
+		p.warn(finding.DrawsDropped.With(counts))
 	}
 	p.Sample = e.sample(draws, weights)
 	return p
 }
 
-func (e *Estimator) unadjusted(rows []abc.Neighbour) *abc.Sample {
+func (e *Estimator) unadjusted(rows []abc.Neighbour) *numeric.Sample {
 	draws := make([][]float64, len(rows))
 	for i, n := range rows {
 		values, _ := e.table.Row(n.Row)
@@ -131,9 +148,9 @@ func (e *Estimator) unadjusted(rows []abc.Neighbour) *abc.Sample {
 	return e.sample(draws, linear.Repeat(1, len(rows)))
 }
 
-func (e *Estimator) sample(draws [][]float64, weights []float64) *abc.Sample {
-	floats.Scale(1/floats.Sum(weights), weights)
-	s := &abc.Sample{Names: e.joint.Names(), Draws: draws, Weights: weights}
+func (e *Estimator) sample(draws [][]float64, weights []float64) *numeric.Sample {
+	floats.Scale(1/linear.LongSum(weights), weights)
+	s := &numeric.Sample{Names: e.joint.Names(), Draws: draws, Weights: weights}
 	s.Log = make([]bool, len(s.Names))
 	for j, p := range e.joint.Free {
 		s.Log[j] = p.Log
@@ -141,14 +158,14 @@ func (e *Estimator) sample(draws [][]float64, weights []float64) *abc.Sample {
 	return s
 }
 
-// record starts a posterior with what is known before any estimate: the settings, and the fate of
-// each statistic.
+// record starts a posterior with what is known before any estimate: the settings, and the use made
+// of each statistic.
 func (e *Estimator) record(observed []float64) *Posterior {
 	p := &Posterior{Settings: e.settings, Notes: slices.Clone(e.notes)}
 	var idle, unseen, contradicted []string
 	_, constants := e.table.Row(0)
 	for j, name := range e.table.Statistics {
-		used, defined := e.space.Uses(j), abc.Defined(observed[j])
+		used, defined := e.space.Uses(j), numeric.Defined(observed[j])
 		if used {
 			p.Used = append(p.Used, name)
 		}
@@ -166,11 +183,14 @@ func (e *Estimator) record(observed []float64) *Posterior {
 		p.Notes = append(p.Notes, "Left out as constant or never defined in the simulations: "+strings.Join(idle, ", ")+".")
 	}
 	if unseen != nil {
-		p.Warnings = append(p.Warnings, "Undefined in the observed data but not in the simulations, so of no use: "+strings.Join(unseen, ", ")+".")
+		p.warn(finding.StatisticsUndefined.With(finding.Fields{"statistics": unseen}))
 	}
 	if contradicted != nil {
-		p.Warnings = append(p.Warnings, "Constant or never defined in the simulations, yet the observed data have another value, "+
-			"which the model does not produce: "+strings.Join(contradicted, ", ")+".")
+		p.warn(finding.StatisticsImpossible.With(finding.Fields{"statistics": contradicted}))
 	}
 	return p
+}
+
+func (p *Posterior) warn(f finding.Finding) {
+	p.Findings, p.Warnings = append(p.Findings, f), append(p.Warnings, f.String())
 }

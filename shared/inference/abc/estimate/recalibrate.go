@@ -5,10 +5,10 @@ import (
 	"slices"
 	"sort"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
 // Recalibration follows Rodrigues, Prangle & Sisson (2018). If posteriors were right, the rank of
@@ -39,7 +39,7 @@ func ranks(values, weights []float64) (order []int, levels []float64) {
 	}
 	slices.SortFunc(draws, func(a, b draw) int { return cmp.Compare(a.value, b.value) })
 	order, levels = make([]int, len(draws)), make([]float64, len(draws))
-	total, reached := floats.Sum(weights), 0.0
+	total, reached := linear.LongSum(weights), 0.0
 	for k, d := range draws {
 		order[k], levels[k] = d.index, (reached+weights[d.index]/2)/total
 		reached += weights[d.index]
@@ -85,7 +85,7 @@ func score(values, weights []float64, truth float64) float64 {
 			below += weights[i]
 		}
 	}
-	effective := abc.EffectiveSize(weights)
+	effective := numeric.EffectiveSize(weights)
 	// Counting is enough, and needs no sort, where many draws lie on either side.
 	if level := below / total; min(level, 1-level) > max(0.05, 10/effective) {
 		return distuv.UnitNormal.Quantile(level)
@@ -108,10 +108,10 @@ func recalibrate(values, weights, scores []float64) {
 	for _, z := range correction.x {
 		// A new score falls below the r-th of n with chance r/(n+1).
 		rank := distuv.UnitNormal.CDF(stretch*z)*(n+1) - 1
-		correction.y = append(correction.y, abc.SortedQuantile(scores, min(max(rank/(n-1), 0), 1)))
+		correction.y = append(correction.y, numeric.SortedQuantile(scores, min(max(rank/(n-1), 0), 1)))
 	}
 	order, levels := ranks(values, weights)
-	q := quantiles(values, order, levels, abc.EffectiveSize(weights))
+	q := quantiles(values, order, levels, numeric.EffectiveSize(weights))
 	edge := 0.25 / float64(len(values))
 	for k, i := range order {
 		values[i] = q.at(correction.at(distuv.UnitNormal.Quantile(min(max(levels[k], edge), 1-edge))))

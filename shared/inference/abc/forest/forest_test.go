@@ -7,10 +7,9 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
-	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/inference/abc/internal/oracle"
+	"github.com/demeflow/demeflow/shared/numeric"
 )
 
 // The peer's results are random, so ours must lie within the range of its three seeds, widened on
@@ -36,7 +35,7 @@ func TestMatchesAbcrf(t *testing.T) {
 			}
 		})
 		for n := range 2 {
-			margin := abc.NewMargin(values[n], weights[n], false)
+			margin := numeric.NewMargin(values[n], weights[n], false)
 			s := margin.Summary()
 			peers := slices.DeleteFunc(slices.Clone(records), func(r oracle.Record) bool {
 				return r["parameter"] != name || r.Number("obs") != float64(n+1)
@@ -91,5 +90,5 @@ func TestAnswersDependOnNeitherThreadsNorOtherQueries(t *testing.T) {
 	if slices.Contains(rows, 99) {
 		t.Error("a row that is out of bag has weight in its own answer")
 	}
-	oracle.Close(t, "total weight", stat.Mean(weights, nil)*float64(len(weights)), 1, 1e-12)
+	oracle.Close(t, "total weight", numeric.Mean(weights)*float64(len(weights)), 1, 1e-12)
 }

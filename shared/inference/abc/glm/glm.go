@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 )
@@ -40,7 +41,7 @@ func Fit(x, theta linear.Points, target []float64, o Options) *Posterior {
 	for {
 		variance := o.PeakVariance
 		p := l.posterior(theta, variance)
-		for o.Guarded && abc.EffectiveSize(p.Weights) < min(30, float64(x.Len())/10) && variance < 1 {
+		for o.Guarded && numeric.EffectiveSize(p.Weights) < min(30, float64(x.Len())/10) && variance < 1 {
 			variance *= 2
 			p = l.posterior(theta, variance)
 		}
@@ -162,7 +163,7 @@ func (l *likelihood) posterior(theta linear.Points, variance float64) *Posterior
 	for i, w := range out.Weights {
 		out.Weights[i] = math.Exp(w - top)
 	}
-	total := floats.Sum(out.Weights)
+	total := linear.LongSum(out.Weights)
 	floats.Scale(1/total, out.Weights)
 	out.LogEvidence = l.constant + top + math.Log(total) - (precision.LogDet()+float64(p)*math.Log(variance))/2
 	return out
@@ -176,7 +177,7 @@ func (p *Posterior) Draw(n int, rng *random.Stream) [][]float64 {
 	root := squareRoot(p.Covariance)
 	var kept []float64
 	noise, draw := make([]float64, dims), make([]float64, dims)
-	picks := abc.Resample(p.Weights, n)
+	picks := numeric.Resample(p.Weights, n)
 	for round := 0; len(kept) < n*dims; round++ {
 		for _, i := range picks {
 			for a := range noise {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/inference/abc/internal/oracle"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/testkit"
@@ -39,7 +40,7 @@ func summarise(grid, height []float64) map[string]float64 {
 			values, weights = append(values, grid[g]+part*(grid[g+1]-grid[g])), append(weights, height[g]+part*(height[g+1]-height[g]))
 		}
 	}
-	s := abc.NewMargin(values, weights, false).Summary()
+	s := numeric.NewMargin(values, weights, false).Summary()
 	return map[string]float64{"mode": grid[floats.MaxIdx(height)], "mean": s.Mean, "median": s.Median, "q025": s.Q025, "q975": s.Q975, "hdi95_low": s.HDI95[0], "hdi95_high": s.HDI95[1]}
 }
 
@@ -112,7 +113,7 @@ func TestSummariesMatch(t *testing.T) {
 		c, n, j := cases[want["case"]], int(want.Number("obs"))-1, slices.Index(oracle.Parameters, want["parameter"])
 		rows := c.rows(t, want["case"], n, want["rows"])
 		p := Fit(c.points.Pick(rows), c.theta.Pick(rows), c.targets.Row(n), c.options)
-		oracle.Close(t, "effective peaks", abc.EffectiveSize(p.Weights), want.Number("effective_peaks"), 1e-4)
+		oracle.Close(t, "effective peaks", numeric.EffectiveSize(p.Weights), want.Number("effective_peaks"), 1e-4)
 		for column, got := range summarise(density(p, j)) {
 			oracle.Within(t, fmt.Sprint(column, " of ", want), c.low[j]+got*c.width[j], want.Number(column), 1e-3*c.width[j])
 		}
@@ -128,7 +129,7 @@ func TestDrawsFollowTheMixture(t *testing.T) {
 	for j, draws := range p.Draw(n, &rng) {
 		mean, variance := stat.PopMeanVariance(p.Centres.Column(j), p.Weights)
 		variance += p.Covariance.At(j, j)
-		testkit.Near(t, "mean", stat.Mean(draws, nil), mean, math.Sqrt(variance/n))
+		testkit.Near(t, "mean", numeric.Mean(draws), mean, math.Sqrt(variance/n))
 		testkit.Near(t, "variance", stat.Variance(draws, nil), variance, variance*math.Sqrt(2.0/n))
 	}
 }

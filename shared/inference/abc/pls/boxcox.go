@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
@@ -78,7 +78,7 @@ func fitBoxCox(s []float64, y [][]float64, solver *linear.Solver, find search) B
 		logs[i] = math.Log(1 + (x-b.Min)/(b.Max-b.Min))
 		twoValued = twoValued && (x == b.Min || x == b.Max)
 	}
-	logG := stat.Mean(logs, nil)
+	logG := numeric.Mean(logs)
 	b.G = math.Exp(logG)
 	if !twoValued {
 		b.Lambda = find(func(lambda float64) float64 {
@@ -88,13 +88,13 @@ func fitBoxCox(s []float64, y [][]float64, solver *linear.Solver, find search) B
 			for j := range y {
 				cross[j] = floats.Dot(work, y[j]) / float64(len(s))
 			}
-			return stat.PopVariance(work, nil) - solver.Mahalanobis(cross)
+			return numeric.Squares(work)/float64(len(work)) - solver.Mahalanobis(cross)
 		})
 	}
 	raw := b.compile()
 	for i, x := range s {
 		work[i] = raw(x)
 	}
-	b.Mean, b.SD = stat.MeanStdDev(work, nil)
+	b.Mean, b.SD = numeric.MeanSD(work)
 	return b
 }

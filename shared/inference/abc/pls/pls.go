@@ -7,9 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
@@ -46,7 +46,7 @@ func fit(x, y linear.Points, most, threads int, find search) *Model {
 	standard, columns := linear.NewPoints(rows, y.Dims), make([][]float64, y.Dims)
 	for j := range columns {
 		columns[j] = y.Column(j)
-		mean, sd := stat.MeanStdDev(columns[j], nil)
+		mean, sd := numeric.MeanSD(columns[j])
 		for i, v := range columns[j] {
 			columns[j][i] = (v - mean) / max(sd, math.SmallestNonzeroFloat64)
 			standard.Row(i)[j] = columns[j][i]

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
@@ -35,7 +35,7 @@ type Adjusted struct {
 //
 //	y′ = m(target) + (y − m(x))
 func Adjust(x, y linear.Points, weights, target []float64, o Options) Adjusted {
-	p := problem{x: x, weights: weights, size: abc.EffectiveSize(weights), moments: linear.NewMoments(weights, x, y)}
+	p := problem{x: x, weights: weights, size: numeric.EffectiveSize(weights), moments: linear.NewMoments(weights, x, y)}
 	p.offset = floats.SubTo(make([]float64, x.Dims), target, p.moments.Mean[:x.Dims])
 	fits := []*design{p.design(0, 0)}
 	var slack float64
@@ -135,7 +135,7 @@ func (p *problem) adjust(y []float64, column int, d *design, o Options) []float6
 		atTarget, widen = p.guard(y, fitted, atTarget, floats.Dot(beta, beta), d)
 	}
 	if o.Heteroscedastic {
-		shift := stat.Mean(y, nil)
+		shift := numeric.Mean(y)
 		floats.AddConst(-shift, y)
 		p.equalise(y, d, o.Guarded)
 		atTarget += shift
@@ -173,7 +173,7 @@ func (p *problem) equalise(residuals []float64, d *design, guarded bool) {
 	for i, e := range residuals {
 		logs[i] = math.Log(max(e*e, 1e-300))
 	}
-	mean, total := stat.Mean(logs, p.weights), floats.Sum(p.weights)
+	mean, total := stat.Mean(logs, p.weights), linear.LongSum(p.weights)
 	cross := make([]float64, p.x.Dims)
 	for i, v := range logs {
 		floats.AddScaled(cross, p.weights[i]*(v-mean)/total, p.x.Row(i))

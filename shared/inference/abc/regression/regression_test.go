@@ -12,6 +12,7 @@ import (
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/inference/abc/internal/oracle"
 	"github.com/demeflow/demeflow/shared/model/prior"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 )
@@ -85,12 +86,12 @@ func TestRidgeMatchesRabcGivenItsQuirk(t *testing.T) {
 		plain, corrected := oracle.Records(t, fmt.Sprintf("rabc/obs%d.ridge.tsv", n+1)), oracle.Records(t, fmt.Sprintf("rabc/obs%d.ridge-hcorr.tsv", n+1))
 		for j, name := range oracle.Parameters {
 			column := table.Column(j)
-			median := abc.NewMargin(column, nil, false).Quantile(0.5)
+			median := numeric.NewMargin(column, nil, false).Quantile(0.5)
 			deviations := make([]float64, len(column))
 			for i, v := range column {
 				deviations[i] = math.Abs(v - median)
 			}
-			mad, y, logs := 1.4826*abc.NewMargin(deviations, nil, false).Quantile(0.5), make([]float64, k), make([]float64, k)
+			mad, y, logs := 1.4826*numeric.NewMargin(deviations, nil, false).Quantile(0.5), make([]float64, k), make([]float64, k)
 			for i, r := range rows {
 				y[i] = column[r.Row] / mad
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/format/textfile"
 	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric"
 )
 
 // Limits on a table.
@@ -299,7 +300,7 @@ func (r *Reader) scanCarefully(line []byte, destinations []int, row []float64, p
 		switch {
 		case !ok:
 			return fault.At(r.name, r.line, "column %q holds %q, which is not a number; write numbers as in 1234.5, and NA for an undefined statistic", column, shown)
-		case k < parameters && !abc.Defined(x):
+		case k < parameters && !numeric.Defined(x):
 			return fault.At(r.name, r.line, "parameter %q is %q; every row needs the value that it was simulated at, so mend or delete the line", column, shown)
 		}
 		row[k] = x

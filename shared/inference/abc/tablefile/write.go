@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric"
 )
 
 // version is that of the table format. It is kept in the gzip header's comment, where no peer trips on it.
@@ -67,7 +68,7 @@ func appendRows(text []byte, t *abc.Table, first, end int) []byte {
 		values, stats := t.Row(i)
 		for _, part := range [][]float64{values, stats} {
 			for _, x := range part {
-				if abc.Defined(x) {
+				if numeric.Defined(x) {
 					text = strconv.AppendFloat(text, x, 'g', -1, 64)
 				} else {
 					text = append(text, "NA"...)

@@ -1,4 +1,8 @@
-package abc
+// Package numeric describes weighted samples: their moments, quantiles and density, and resampling.
+// The packages below it hold random streams, linear algebra and the optimiser.
+package numeric
+
+import "github.com/demeflow/demeflow/shared/numeric/linear"
 
 // A Sample is a posterior: weighted draws of the free parameters, then of the derived ones.
 type Sample struct {
@@ -40,11 +44,7 @@ func EffectiveSize(weights []float64) float64 {
 
 // Resample returns n indices in order, each about as often as its weight asks (systematic resampling).
 func Resample(weights []float64, n int) []int {
-	var total float64
-	for _, w := range weights {
-		total += w
-	}
-	picks := make([]int, 0, n)
+	total, picks := linear.Sum(weights), make([]int, 0, n)
 	var reached float64
 	for i, w := range weights {
 		reached += w

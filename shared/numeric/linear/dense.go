@@ -1,5 +1,4 @@
-// Package matrix writes gonum's dense operations as expressions, for code whose matrices are small.
-package matrix
+package linear
 
 import (
 	"slices"
@@ -7,6 +6,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
+
+// These write gonum's dense operations as expressions, for code whose matrices are small.
 
 // A Whitener holds a covariance C = UᵀU. Row vectors times Forward have unit covariance, and
 // times Back they are as before.
@@ -29,7 +30,7 @@ func NewWhitener(c *mat.Dense) Whitener {
 func Cholesky(c *mat.Dense) *mat.Cholesky {
 	var chol mat.Cholesky
 	if !chol.Factorize(symmetric(c)) {
-		panic("matrix: a covariance is not positive definite")
+		panic("linear: a covariance is not positive definite")
 	}
 	return &chol
 }
@@ -90,7 +91,7 @@ func Diagonal(values []float64) *mat.Dense {
 func Eigen(c *mat.Dense) ([]float64, *mat.Dense) {
 	var e mat.EigenSym
 	if !e.Factorize(symmetric(c), true) {
-		panic("matrix: an eigendecomposition did not converge")
+		panic("linear: an eigendecomposition did not converge")
 	}
 	var vectors mat.Dense
 	e.VectorsTo(&vectors)
@@ -116,14 +117,3 @@ func Spectral(c *mat.Dense, f func(float64) float64) *mat.Dense {
 	}
 	return Sandwich(Diagonal(values), vectors.T())
 }
-
-// Sum adds in order. The assembly behind floats.Sum groups by address, so its last bit can vary.
-func Sum(values []float64) (total float64) {
-	for _, v := range values {
-		total += v
-	}
-	return total
-}
-
-// SquaredNorm returns v·v.
-func SquaredNorm(v []float64) float64 { return floats.Dot(v, v) }

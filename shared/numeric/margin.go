@@ -1,12 +1,14 @@
-package abc
+package numeric
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
 // A Summary describes one parameter's posterior, in natural units. The mode and the HDI are found
@@ -44,14 +46,7 @@ func NewMargin(values, weights []float64, log bool) Margin {
 	if !(total > 0) {
 		return Margin{}
 	}
-	slices.SortFunc(draws, func(a, b draw) int {
-		if a.value < b.value {
-			return -1
-		} else if a.value > b.value {
-			return 1
-		}
-		return 0
-	})
+	slices.SortFunc(draws, func(a, b draw) int { return cmp.Compare(a.value, b.value) })
 	n := len(draws)
 	m := Margin{values: make([]float64, n), weights: make([]float64, n), below: make([]float64, n), even: true}
 	var reached float64
@@ -60,8 +55,8 @@ func NewMargin(values, weights []float64, log bool) Margin {
 		m.values[i], m.weights[i], m.below[i] = d.value, d.weight/total, reached/total
 		m.even = m.even && d.weight == draws[0].weight
 	}
-	m.scaled = m.values
-	if m.log = log && m.values[0] > 0; m.log {
+	m.scaled, m.log = m.values, log && m.values[0] > 0
+	if m.log {
 		m.scaled = make([]float64, n)
 		for i, v := range m.values {
 			m.scaled[i] = math.Log(v)
@@ -75,7 +70,8 @@ func Defined(x float64) bool { return x-x == 0 }
 
 // Summary returns the usual summaries.
 func (m Margin) Summary() Summary {
-	s := Summary{Mean: math.NaN(), SD: math.NaN(), Median: m.Quantile(0.5), Mode: m.Mode(), Q025: m.Quantile(0.025), Q975: m.Quantile(0.975)}
+	s := Summary{Mean: math.NaN(), SD: math.NaN(), Median: m.Quantile(0.5), Mode: m.Mode()}
+	s.Q025, s.Q975 = m.Quantile(0.025), m.Quantile(0.975)
 	s.HDI95[0], s.HDI95[1] = m.HDI(0.95)
 	if len(m.values) > 0 {
 		var variance float64
@@ -140,51 +136,29 @@ func (m Margin) HDI(mass float64) (low, high float64) {
 	return low, high
 }
 
-// Mode returns the peak of a Gaussian kernel density on the prior's own scale, with Silverman's
-// bandwidth, on 512 points.
-func (m Margin) Mode() float64 {
-	const points = 512
-	n := len(m.values)
-	if n == 0 {
-		return math.NaN()
+// Mean returns the mean of equally weighted values.
+func Mean(x []float64) float64 { return linear.LongSum(x) / float64(len(x)) }
+
+// Squares returns the sum of squared deviations from the mean, by the corrected two-pass rule (Chan, Golub & LeVeque 1983).
+func Squares(x []float64) float64 {
+	mean, squares, drift := Mean(x), 0.0, 0.0
+	for _, v := range x {
+		squares += (v - mean) * (v - mean)
+		drift += v - mean
 	}
-	// Draws of negligible weight, which an importance sample has far afield, would coarsen the grid.
-	x, weights := m.scaled, m.weights
-	if EffectiveSize(weights) < float64(n)/4 {
-		x, weights = make([]float64, 0, n), make([]float64, n)
-		for k, i := range Resample(m.weights, n) {
-			x, weights[k] = append(x, m.scaled[i]), 1
-		}
-		n = int(math.Ceil(EffectiveSize(m.weights)))
+	return squares - drift*drift/float64(len(x))
+}
+
+// Variance returns the unbiased variance.
+func Variance(x []float64) float64 { return Squares(x) / float64(len(x)-1) }
+
+// MeanSD returns the mean and the root of [Variance].
+func MeanSD(x []float64) (mean, sd float64) { return Mean(x), math.Sqrt(Variance(x)) }
+
+// Distance returns to − from on a quantity's own scale.
+func Distance(from, to float64, log bool) float64 {
+	if log {
+		return math.Log(to / from)
 	}
-	spread := min(stat.StdDev(x, nil), (SortedQuantile(x, 0.75)-SortedQuantile(x, 0.25))/1.34)
-	if !(spread > 0) {
-		return m.Quantile(0.5)
-	}
-	bandwidth := 0.9 * spread * math.Pow(float64(n), -0.2)
-	// A tail far from the body is cut, so that the grid still resolves the kernel.
-	centre := SortedQuantile(x, 0.5)
-	first, last := max(x[0], centre-200*bandwidth)-3*bandwidth, min(x[len(x)-1], centre+200*bandwidth)+3*bandwidth
-	step := (last - first) / (points - 1)
-	var binned, density [points + 1]float64
-	for i, v := range x {
-		if at := (v - first) / step; at >= 0 && at < points {
-			bin := int(at)
-			binned[bin] += weights[i] * (1 - (at - float64(bin)))
-			binned[bin+1] += weights[i] * (at - float64(bin))
-		}
-	}
-	for lag := 0; lag < points && float64(lag)*step < 5*bandwidth; lag++ {
-		z := float64(lag) * step / bandwidth
-		kernel := math.Exp(-z * z / 2)
-		floats.AddScaled(density[lag:points], kernel, binned[:points-lag])
-		if lag > 0 {
-			floats.AddScaled(density[:points-lag], kernel, binned[lag:points])
-		}
-	}
-	mode := first + step*float64(floats.MaxIdx(density[:points]))
-	if m.log {
-		mode = math.Exp(mode)
-	}
-	return min(max(mode, m.values[0]), m.values[len(m.values)-1])
+	return to - from
 }
