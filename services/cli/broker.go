@@ -19,12 +19,12 @@ const localServer = "127.0.0.1:4222"
 
 // brokerFlags say how to reach a cluster.
 type brokerFlags struct {
-	Server  string `group:"Cluster" env:"DEMEFLOW_SERVER" placeholder:"URL" help:"The NATS server, or several with commas between."`
-	Token   string `group:"Cluster" env:"DEMEFLOW_TOKEN" placeholder:"SECRET" help:"The server's token. Prefer the variable: other users can see a flag."`
-	Creds   string `group:"Cluster" env:"DEMEFLOW_CREDS" placeholder:"FILE" help:"A NATS credentials file."`
-	TLSCA   string `group:"Cluster" name:"tls-ca" env:"DEMEFLOW_TLS_CA" placeholder:"FILE" help:"Require TLS, and trust this certificate authority."`
-	TLSCert string `group:"Cluster" name:"tls-cert" env:"DEMEFLOW_TLS_CERT" placeholder:"FILE" help:"This side's certificate."`
-	TLSKey  string `group:"Cluster" name:"tls-key" env:"DEMEFLOW_TLS_KEY" placeholder:"FILE" help:"This side's private key."`
+	Server  string `env:"DEMEFLOW_SERVER" placeholder:"URL" help:"The NATS server, or several with commas between."`
+	Token   string `env:"DEMEFLOW_TOKEN" placeholder:"SECRET" help:"The server's token. Prefer the variable: other users can see a flag."`
+	Creds   string `env:"DEMEFLOW_CREDS" placeholder:"FILE" help:"A NATS credentials file."`
+	TLSCA   string `name:"tls-ca" env:"DEMEFLOW_TLS_CA" placeholder:"FILE" help:"Require TLS, and trust this certificate authority."`
+	TLSCert string `name:"tls-cert" env:"DEMEFLOW_TLS_CERT" placeholder:"FILE" help:"This side's certificate."`
+	TLSKey  string `name:"tls-key" env:"DEMEFLOW_TLS_KEY" placeholder:"FILE" help:"This side's private key."`
 }
 
 // token drops the newline that ends a secret made from a file.
@@ -47,8 +47,8 @@ func (f *brokerFlags) withCluster(ctx context.Context, console Console, use func
 
 // runArgument names a run on a cluster.
 type runArgument struct {
-	Name string `arg:"" name:"run" help:"The run, as submit printed it, or enough of its start."`
-	brokerFlags
+	Name        string `arg:"" name:"run" help:"The run, as submit printed it, or enough of its start."`
+	brokerFlags `group:"Cluster"`
 }
 
 // withRun connects to the cluster and finds the run.

@@ -86,7 +86,10 @@ func (d *display) show(s *contracts.Status, updated time.Time) {
 		d.draw(append([]string{bar + headline}, estimateTable(s)...))
 	} else if s.Stage != d.stage || time.Since(d.printed) >= lineEvery {
 		d.stage, d.printed = s.Stage, time.Now()
-		fmt.Fprintf(d.out, "%s %s%s\n", time.Now().Format(time.TimeOnly), headline, estimateList(s))
+		if len(s.Estimates) > 0 {
+			headline += "; provisional" + estimates(s, " %s=%s (%s to %s)")
+		}
+		fmt.Fprintln(d.out, time.Now().Format(time.TimeOnly), headline)
 	}
 }
 
@@ -130,30 +133,22 @@ func estimateTable(s *contracts.Status) []string {
 	}
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, "\n  provisional\tmedian\t95% interval")
-	for _, e := range s.Estimates {
-		fmt.Fprintf(table, "\n  %s\t%s\t%s to %s", estimateName(e.Model, e.Parameter), result.Number(e.Median, 3), result.Number(e.Q025, 3), result.Number(e.Q975, 3))
-	}
+	fmt.Fprint(table, "\n  provisional\tmedian\t95% interval", estimates(s, "\n  %s\t%s\t%s to %s"))
 	_ = table.Flush() // A strings.Builder does not fail.
 	return strings.Split(text.String(), "\n")
 }
 
-func estimateList(s *contracts.Status) string {
+// estimates writes each estimate's name, median and interval in a format.
+func estimates(s *contracts.Status, format string) string {
 	var text strings.Builder
-	for i, e := range s.Estimates {
-		if i == 0 {
-			text.WriteString("; provisional")
+	for _, e := range s.Estimates {
+		name := e.Parameter
+		if e.Model != "" {
+			name = e.Model + "." + name
 		}
-		fmt.Fprintf(&text, " %s=%s (%s to %s)", estimateName(e.Model, e.Parameter), result.Number(e.Median, 3), result.Number(e.Q025, 3), result.Number(e.Q975, 3))
+		fmt.Fprintf(&text, format, oneLine(name), result.Number(e.Median, 3), result.Number(e.Q025, 3), result.Number(e.Q975, 3))
 	}
 	return text.String()
-}
-
-func estimateName(model, parameter string) string {
-	if model != "" {
-		parameter = model + "." + parameter
-	}
-	return oneLine(parameter)
 }
 
 // roughly writes a forecast no more exactly than it deserves.

@@ -21,13 +21,15 @@ import (
 
 // runFlags belong to the commands that take an input through the pipeline.
 type runFlags struct {
-	Out     string `required:"" placeholder:"DIR" help:"The folder for the results."`
-	Metrics string `placeholder:"HOST:PORT" help:"Serve Prometheus metrics on this loopback address, when there is no --server."`
-	brokerFlags
+	Out         string `required:"" placeholder:"DIR" help:"The folder for the results."`
+	Metrics     string `placeholder:"HOST:PORT" help:"Serve Prometheus metrics on this loopback address, when there is no --server."`
+	brokerFlags `group:"Cluster"`
 }
 
 // execute runs an input here or on a cluster, shows its progress, and writes the results to out.
-func (f *runFlags) execute(ctx context.Context, console Console, in *inference.Input, out *folder.Folder, threads int) (map[string][]byte, error) {
+func (f *runFlags) execute(
+	ctx context.Context, console Console, in *inference.Input, out *folder.Folder, threads int,
+) (map[string][]byte, error) {
 	if f.Server == "" {
 		return f.executeHere(ctx, console, in, out, threads)
 	}
@@ -39,7 +41,7 @@ func (f *runFlags) execute(ctx context.Context, console Console, in *inference.I
 		fmt.Fprintf(console.Err, "Run %s on %s\n", in.Name(), bus.Redact(f.Server))
 		files, err = complete(ctx, b, newDisplay(console.Err), in)
 		if ctx.Err() != nil {
-			return fmt.Errorf("interrupted, but the cluster goes on; repeat the command to wait for it, or stop it with: demeflow cancel %s", in.Name())
+			return fmt.Errorf("interrupted, but the cluster goes on; repeat the command to wait, or use: demeflow cancel %s", in.Name())
 		}
 		return err
 	})
@@ -50,7 +52,9 @@ func (f *runFlags) execute(ctx context.Context, console Console, in *inference.I
 }
 
 // executeHere starts a broker and the four services in this process.
-func (f *runFlags) executeHere(ctx context.Context, console Console, in *inference.Input, out *folder.Folder, threads int) (map[string][]byte, error) {
+func (f *runFlags) executeHere(
+	ctx context.Context, console Console, in *inference.Input, out *folder.Folder, threads int,
+) (map[string][]byte, error) {
 	defer limitThreads(threads)()
 	display := newDisplay(console.Err)
 	env := worker.Env{Log: warnings(display), Metrics: telemetry.New(result.Version()), Version: buildName(), Threads: threads, MaxRuns: 1}
@@ -84,7 +88,8 @@ func (f *runFlags) executeHere(ctx context.Context, console Console, in *inferen
 		return nil, err
 	}
 	if _, err := os.Stat(out.Store()); err == nil {
-		fmt.Fprintf(console.Err, "%s still holds an interrupted run with other settings, and its genotypes. Repeat that command, or delete it.\n", out.Store())
+		fmt.Fprintf(console.Err, "%s still holds an interrupted run with other settings, and its genotypes. "+
+			"Repeat that command, or delete it.\n", out.Store())
 	}
 	return files, nil
 }

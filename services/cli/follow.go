@@ -77,10 +77,10 @@ func results(ctx context.Context, b *bus.Bus, run string, outcome *contracts.Out
 	if err := failure(run, outcome); err != nil {
 		return nil, err
 	}
-	wanted := slices.DeleteFunc(slices.Clone(outcome.Files), func(f contracts.File) bool { return only != nil && !slices.Contains(only, f.Path) })
-	files, err := b.Files(ctx, wanted)
+	unwanted := func(f contracts.File) bool { return only != nil && !slices.Contains(only, f.Path) }
+	files, err := b.Files(ctx, slices.DeleteFunc(slices.Clone(outcome.Files), unwanted))
 	if errors.Is(err, bus.ErrAbsent) {
-		return nil, endedError{fmt.Errorf("the broker has lost results of run %s (%w); on a cluster delete the run, and then repeat it", run, err)}
+		return nil, endedError{fmt.Errorf("the broker has lost results of run %s (%w); on a cluster delete it, then repeat it", run, err)}
 	}
 	return files, err
 }

@@ -16,8 +16,8 @@ import (
 )
 
 type listCommand struct {
-	brokerFlags
-	JSON bool `name:"json" help:"Print JSON, for scripts."`
+	brokerFlags `group:"Cluster"`
+	JSON        bool `name:"json" help:"Print JSON, for scripts."`
 }
 
 // A listing is a line of the list.

@@ -23,7 +23,7 @@ func guardedAddress(flag, address, secret, variable string) (*net.TCPAddr, error
 	case err != nil:
 		return nil, fault.Usage("%s: %w; write HOST:PORT", flag, err)
 	case !resolved.IP.IsLoopback() && secret == "":
-		return nil, fault.Usage("%s %s would let other machines in without credentials; set %s, or listen on 127.0.0.1", flag, address, variable)
+		return nil, fault.Usage("%s %s lets other machines in without credentials; set %s, or listen on 127.0.0.1", flag, address, variable)
 	}
 	return resolved, nil
 }
@@ -36,6 +36,7 @@ func listenForMetrics(address, token string) (net.Listener, error) {
 	}
 	return net.ListenTCP("tcp", resolved)
 }
+
 func (c *serveCommand) monitor(env worker.Env, ready func() bool) (stop func(), err error) {
 	if c.Metrics == "off" {
 		return func() {}, nil
@@ -61,7 +62,8 @@ func (c *serveCommand) embed(ctx context.Context, log *slog.Logger) (*bus.Embedd
 	if err != nil {
 		return nil, nil, fault.Usage("%w; give PEM files to --tls-cert and --tls-key, and to --tls-ca if clients have certificates", err)
 	}
-	return bus.Embed(ctx, bus.EmbeddedOptions{Store: cmp.Or(c.Store, "demeflow-store"), Listen: address, Token: c.token(), TLS: config, Log: log})
+	store := cmp.Or(c.Store, "demeflow-store")
+	return bus.Embed(ctx, bus.EmbeddedOptions{Store: store, Listen: address, Token: c.token(), TLS: config, Log: log})
 }
 
 // serverTLS makes the TLS flags the embedded server's: with an authority, clients need certificates too.

@@ -19,23 +19,35 @@ import (
 const defaultMetrics = "127.0.0.1:9464"
 
 type serveCommand struct {
-	Roles          []string `arg:"" name:"role" enum:"sampler,simulator,statistics,estimator,all" help:"sampler, simulator, statistics, estimator, or all. Without --server, all also runs a server."`
-	WithStatistics bool     `env:"DEMEFLOW_WITH_STATISTICS" help:"The simulator summarises its own genotypes, which spares the broker. The results are the same."`
+	Roles []string `arg:"" name:"role" enum:"sampler,simulator,statistics,estimator,all" help:"Any of: ${enum}."`
+
+	WithStatistics bool `env:"DEMEFLOW_WITH_STATISTICS" help:"The simulator summarises its own genotypes, which spares the broker."`
 	threadFlag
 	MaxRuns int           `env:"DEMEFLOW_MAX_RUNS" default:"32" help:"Runs that an estimator holds at once; the others wait."`
 	Drain   time.Duration `env:"DEMEFLOW_DRAIN" default:"20s" help:"How long jobs in hand may go on after SIGTERM."`
 
-	brokerFlags
-	Replicas int           `group:"Cluster" env:"DEMEFLOW_REPLICAS" default:"1" help:"Copies of each stream: 3 on a NATS cluster. Streams that have more keep them."`
-	Patience time.Duration `group:"Cluster" env:"DEMEFLOW_PATIENCE" default:"10s" help:"How long a silent replica keeps its work. It is fixed when the streams are created."`
+	brokerFlags     `group:"Cluster"`
+	streamFlags     `group:"Streams"`
+	embeddedFlags   `group:"Embedded server, which 'all' runs without --server"`
+	monitoringFlags `group:"Monitoring"`
+}
 
-	Listen string `group:"Embedded server" env:"DEMEFLOW_LISTEN" placeholder:"HOST:PORT" help:"Where it listens (default: 127.0.0.1:4222). Beyond loopback it needs a token."`
-	Store  string `group:"Embedded server" env:"DEMEFLOW_STORE" placeholder:"DIR" help:"Where it keeps runs (default: demeflow-store)."`
+type streamFlags struct {
+	Replicas int           `env:"DEMEFLOW_REPLICAS" default:"1" help:"Copies of each: 3 on a NATS cluster. Those with fewer get more."`
+	Patience time.Duration `env:"DEMEFLOW_PATIENCE" default:"10s" help:"How long a silent replica keeps its work. Fixed at creation."`
+}
 
-	Metrics      string     `group:"Monitoring" env:"DEMEFLOW_METRICS" placeholder:"HOST:PORT" help:"Where to serve /metrics, /healthz and /readyz, or off (default: 127.0.0.1:9464, or any port if that is taken)."`
-	MetricsToken string     `group:"Monitoring" env:"DEMEFLOW_METRICS_TOKEN" placeholder:"SECRET" help:"A bearer token for /metrics, needed beyond loopback."`
-	LogFormat    string     `group:"Monitoring" env:"DEMEFLOW_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
-	LogLevel     slog.Level `group:"Monitoring" env:"DEMEFLOW_LOG_LEVEL" default:"info" help:"debug, info, warn or error."`
+type embeddedFlags struct {
+	Listen string `env:"DEMEFLOW_LISTEN" placeholder:"HOST:PORT" help:"Default: 127.0.0.1:4222. Beyond loopback it needs a token."`
+	Store  string `env:"DEMEFLOW_STORE" placeholder:"DIR" help:"Where it keeps runs (default: demeflow-store)."`
+}
+
+type monitoringFlags struct {
+	Metrics      string `env:"DEMEFLOW_METRICS" placeholder:"HOST:PORT" help:"For metrics and probes, or off (default: 127.0.0.1:9464)."`
+	MetricsToken string `env:"DEMEFLOW_METRICS_TOKEN" placeholder:"SECRET" help:"A bearer token for /metrics, needed beyond loopback."`
+
+	LogFormat string     `env:"DEMEFLOW_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
+	LogLevel  slog.Level `env:"DEMEFLOW_LOG_LEVEL" default:"info" help:"debug, info, warn or error."`
 }
 
 // Validate is called by the parser.
@@ -91,7 +103,8 @@ func (c *serveCommand) Run(ctx context.Context, console Console) error {
 		options, server = bus.Options{Embedded: embedded, Token: c.token(), Log: env.Log, Metrics: env.Metrics}, embedded.URL()
 	}
 	options.Service, options.Replicas, options.Patience = true, c.Replicas, c.Patience
-	if env.Bus, err = bus.Connect(running, options); err == nil {
+	env.Bus, err = bus.Connect(running, options)
+	if err == nil {
 		defer env.Bus.Close()
 		connected.Store(env.Bus)
 		env.Log.Info("serving", "roles", strings.Join(roles, ","), "server", server, "threads", env.Threads, "version", env.Version)

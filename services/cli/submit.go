@@ -9,8 +9,8 @@ import (
 )
 
 type submitCommand struct {
-	Analysis string `arg:"" help:"The analysis file."`
-	brokerFlags
+	Analysis    string `arg:"" help:"The analysis file."`
+	brokerFlags `group:"Cluster"`
 	analysisFlags
 }
 

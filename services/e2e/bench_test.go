@@ -49,7 +49,8 @@ func BenchmarkOverhead(b *testing.B) {
 			if result.Posterior != digest(results(b, out)["posterior.tsv"]) {
 				b.Error("the posteriors differ")
 			}
-			report(b, map[string]float64{"run-cpu-s": run.cpu(), "run/bare": run.cpu() / loop.cpu(), "run/simulating": run.cpu() / result.Simulating})
+			report(b, map[string]float64{"run-cpu-s": run.cpu(), "run/bare": run.cpu() / loop.cpu(),
+				"run/simulating": run.cpu() / result.Simulating})
 		})
 	}
 }
@@ -132,7 +133,8 @@ func BenchmarkWaitingWorkers(b *testing.B) {
 
 // waitingSimulator is `serve simulator --with-statistics` with a wait in place of each job's simulation.
 func waitingSimulator(b *testing.B, url string, threads int, wait func()) {
-	env := worker.Env{Log: slog.New(slog.DiscardHandler), Metrics: telemetry.New(""), Studies: new(worker.Studies), Version: result.Version(), Threads: threads}
+	env := worker.Env{Log: slog.New(slog.DiscardHandler), Metrics: telemetry.New(""), Studies: new(worker.Studies),
+		Version: result.Version(), Threads: threads}
 	var err error
 	env.Bus, err = bus.Connect(b.Context(), bus.Options{URL: url, Log: env.Log, Metrics: env.Metrics})
 	must(b, err)
@@ -149,7 +151,8 @@ func waitingSimulator(b *testing.B, url string, threads int, wait func()) {
 					for i := range terms {
 						terms[i] = float64(1 + (t.First+draw+1)*(i+3)%59)
 					}
-					out.Pieces = append(out.Pieces, contracts.Piece{Blocks: t.Blocks, Loci: t.Study.Loci(t.Order), Terms: terms, Values: t.Draw(draw)})
+					piece := contracts.Piece{Blocks: t.Blocks, Loci: t.Study.Loci(t.Order), Terms: terms, Values: t.Draw(draw)}
+					out.Pieces = append(out.Pieces, piece)
 				}
 				return t.Publish(ctx, contracts.Summed, &out)
 			}

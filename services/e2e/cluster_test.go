@@ -66,13 +66,14 @@ func TestARunsLifeOnACluster(t *testing.T) {
 	demeflow(t, "delete", huge, "--server", url)
 
 	// Results outlast the server.
-	start(t, "serve", "all", "--store", store, "--listen", "127.0.0.1:0", "--metrics", "off").fails(2, "another demeflow is using this store")
+	start(t, "serve", "all", "--store", store, "--listen", "127.0.0.1:0", "--metrics", "off").fails(2, "another demeflow is using")
 	service.signal(syscall.SIGTERM)
 	service.succeeds()
 	_, url = serveAll(t, "--store", store)
 	same(t, "fetched", runInto(t, "fetch", small, "--server", url), runInto(t, "run", analysis))
 	demeflow(t, "delete", small, "--server", url)
-	if runs, objects := list(t, url), stored(t, connect(t, url), "OBJ_"+contracts.ObjectBucket); len(runs) > 0 || objects.Bytes > 200 { // An upload leaves one empty message.
+	runs, objects := list(t, url), stored(t, connect(t, url), "OBJ_"+contracts.ObjectBucket)
+	if len(runs) > 0 || objects.Bytes > 200 { // An upload leaves one empty message.
 		t.Errorf("%v and %d chunks of objects are left", runs, objects.Msgs)
 	}
 }
@@ -109,8 +110,8 @@ func TestPoisonIsSetAsideAndCounted(t *testing.T) {
 	}
 	for reason, bodies := range poison {
 		for _, body := range bodies {
-			for _, subject := range []string{contracts.Jobs.Subject(run, "x"), contracts.Simulated.Subject(run, "x"), contracts.Summed.Subject(run, "0")} {
-				_, err := js.Publish(t.Context(), subject, body)
+			for _, stream := range []contracts.Stream{contracts.Jobs, contracts.Simulated, contracts.Summed} {
+				_, err := js.Publish(t.Context(), stream.Subject(run, "0"), body)
 				must(t, err)
 			}
 		}
@@ -120,7 +121,8 @@ func TestPoisonIsSetAsideAndCounted(t *testing.T) {
 	_, err := js.PublishMsg(t.Context(), &nats.Msg{Subject: contracts.Runs.Subject("dangling", contracts.SubmissionToken),
 		Header: nats.Header{contracts.ObjectHeader: {"dangling/nothing"}}})
 	must(t, err)
-	_, err = js.Publish(t.Context(), contracts.Runs.Subject("hollow", contracts.SubmissionToken), contracts.Append(nil, &contracts.Submission{}))
+	empty := contracts.Append(nil, &contracts.Submission{})
+	_, err = js.Publish(t.Context(), contracts.Runs.Subject("hollow", contracts.SubmissionToken), empty)
 	must(t, err)
 
 	simulator := serve(t, "simulator", "--server", url)

@@ -202,7 +202,8 @@ func (d *deployment) duplicate() {
 	for _, stream := range []contracts.Stream{contracts.Jobs, contracts.Simulated, contracts.Summed} {
 		seen := 0
 		d.tap(stream.Prefix+">", func(m *nats.Msg) {
-			if seen++; m.Reply != "" && seen%2 == 1 { // A copy has no reply subject.
+			seen++
+			if m.Reply != "" && seen%2 == 1 { // A copy has no reply subject.
 				_ = d.js.Conn().PublishMsg(&nats.Msg{Subject: m.Subject, Header: m.Header, Data: m.Data})
 			}
 		})

@@ -17,11 +17,13 @@ func TestAnotherProgramCanStartARunAndReadItsResults(t *testing.T) {
 	analysis, err := os.ReadFile(tiny.write(t))
 	must(t, err)
 	const loci = 60
-	observed := slices.Concat([]byte{1, loci, loci, 0}, slices.Repeat([]byte{1, 17}, loci), []byte{2}, slices.Repeat([]byte{0x07, 0x10}, loci))
+	observed := slices.Concat([]byte{1, loci, loci, 0}, slices.Repeat([]byte{1, 17}, loci),
+		[]byte{2}, slices.Repeat([]byte{0x07, 0x10}, loci))
+	populations := []fields{{"Name": "north", "Individuals": 4}, {"Name": "south", "Individuals": 4}}
 	body, err := msgpack.Marshal(fields{"Schema": 1, "Input": fields{
 		"Setups": []fields{{"File": "split.yaml", "Analysis": analysis}},
 		"Layouts": []fields{{"Loci": loci, "Length": 300,
-			"Panel": fields{"Ploidy": 2, "Populations": []fields{{"Name": "north", "Individuals": 4}, {"Name": "south", "Individuals": 4}}}}},
+			"Panel": fields{"Ploidy": 2, "Populations": populations}}},
 		"Observed": observed,
 	}})
 	must(t, err)
@@ -32,7 +34,8 @@ func TestAnotherProgramCanStartARunAndReadItsResults(t *testing.T) {
 	must(t, err)
 	_, err = objects.PutBytes(t.Context(), "mine/submission", body)
 	must(t, err)
-	_, err = js.PublishMsg(t.Context(), &nats.Msg{Subject: "demeflow.run.mine.submission", Header: nats.Header{"Demeflow-Object": {"mine/submission"}}})
+	_, err = js.PublishMsg(t.Context(), &nats.Msg{Subject: "demeflow.run.mine.submission",
+		Header: nats.Header{"Demeflow-Object": {"mine/submission"}}})
 	must(t, err)
 	demeflow(t, "watch", "mine", "--server", url)
 

@@ -27,7 +27,8 @@ const deadline = 3 * time.Minute
 // else has to be built or installed, and the race detector covers them.
 func TestMain(m *testing.M) {
 	program := os.Getenv("E2E_PROGRAM")
-	if parent := os.Getppid(); program != "" {
+	if program != "" {
+		parent := os.Getppid()
 		go func() { // Tests that time out get no chance to clean up.
 			for os.Getppid() == parent {
 				time.Sleep(time.Second)

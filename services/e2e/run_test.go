@@ -34,7 +34,8 @@ func TestThreadsAndDeploymentsChangeNoByte(t *testing.T) {
 		"branch lengths":      {individuals: 3, loci: 300, length: 300, inference: "method: sfs, simulations: 200"},
 		// A draw is 3 blocks of about a megabyte, so jobs and messages end in the middle of one,
 		// and the larger blocks go through the object store.
-		"many blocks to a draw": {individuals: 50, loci: 54, length: 100000, inference: "method: rejection, simulations: 30, tolerance: 0.5"},
+		"many blocks to a draw": {individuals: 50, loci: 54, length: 100000,
+			inference: "method: rejection, simulations: 30, tolerance: 0.5"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -81,7 +82,8 @@ func TestAKilledRunResumesToTheSameBytes(t *testing.T) {
 			for kill := 0; kill < 3 && !finished; kill++ {
 				p := start(t, "run", analysis, "--out", out)
 				time.Sleep(time.Duration(rng.Float64() * 1.1 * float64(whole)))
-				if p.kill(); p.wait() > 0 {
+				p.kill()
+				if p.wait() > 0 {
 					t.Fatalf("seed %d: a resumed run failed", seed)
 				}
 				files := results(t, out)
@@ -120,7 +122,8 @@ func TestAResumedRunRedoesOnlyTheWorkInFlight(t *testing.T) {
 		p := start(t, args...)
 		eventually(t, "work", func() bool { return p.metric(read) >= results+3 })
 		results = p.metric(read)
-		if p.signal(signal); signal == syscall.SIGINT {
+		p.signal(signal)
+		if signal == syscall.SIGINT {
 			p.fails(1, "repeat the command to resume")
 		}
 		p.wait()

@@ -52,7 +52,7 @@ func TestTokenAndTLSAreEnforcedAndNeverShown(t *testing.T) {
 	cert, key := certificate(t)
 	stranger, _ := certificate(t)
 	tls := []string{"--tls-ca", cert, "--tls-cert", cert, "--tls-key", key}
-	service, url := serveAll(t, slices.Concat(tls, []string{"--token", secret + "\n", "--metrics-token", secret, "--log-level", "debug"})...)
+	service, url := serveAll(t, slices.Concat(tls, []string{"--token", secret + "\n", "--metrics-token", secret, "--log-level=debug"})...)
 	var shown []string
 	client := func(args ...string) *process {
 		p := start(t, args...)
@@ -68,7 +68,8 @@ func TestTokenAndTLSAreEnforcedAndNeverShown(t *testing.T) {
 	client(slices.Concat([]string{"DEMEFLOW_TOKEN=" + secret, "DEMEFLOW_SERVER=" + url, "list"}, tls)...).succeeds()
 
 	out := t.TempDir()
-	client(slices.Concat([]string{"run", tiny.write(t), "--out", out, "--server", strings.Replace(url, "//", "//"+secret+"@", 1)}, tls)...).succeeds()
+	withToken := strings.Replace(url, "//", "//"+secret+"@", 1)
+	client(slices.Concat([]string{"run", tiny.write(t), "--out", out, "--server", withToken}, tls)...).succeeds()
 	for _, text := range results(t, out) {
 		shown = append(shown, string(text))
 	}
