@@ -15,6 +15,7 @@ import (
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/inference/abc/estimate"
 	"github.com/demeflow/demeflow/shared/inference/fit"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/output/folder"
 	"github.com/demeflow/demeflow/shared/output/report"
 	"github.com/demeflow/demeflow/shared/output/result"
@@ -105,7 +106,7 @@ func (c *estimateCommand) analyse(in *estimateInput, settings abc.Settings) (map
 		return nil, nil, err
 	}
 	var chosen *estimate.Posterior
-	summaries := make([][]abc.Summary, len(in.observed))
+	summaries := make([][]numeric.Summary, len(in.observed))
 	err = e.Each(in.observed, func(i int, p *estimate.Posterior) {
 		if summaries[i] = p.Sample.Summaries(); i == c.Row-1 {
 			chosen = p
@@ -147,7 +148,7 @@ func (c *estimateCommand) describe(in *estimateInput, p *estimate.Posterior) (r 
 	test := fit.New(stats, c.threads())
 	r = &result.Result{
 		Method: p.Settings.Method, Seed: c.Seed, Statistics: in.table.Statistics, Checksums: in.checksums,
-		Estimate: result.Summarise(in.joint, result.FromTable(p, in.table.Len()), before),
+		Estimate: result.Summarise(in.joint, p.Result(in.table.Len()), before),
 		Fit:      &result.Fit{PValue: test.PValues(in.observed[c.Row-1])[0], Test: test.String(), Misfits: []string{}},
 		Caveats:  in.notes, Warnings: slices.Clone(p.Warnings),
 	}
@@ -157,7 +158,7 @@ func (c *estimateCommand) describe(in *estimateInput, p *estimate.Posterior) (r 
 	return r, nil
 }
 
-func estimatesTSV(names []string, summaries [][]abc.Summary) []byte {
+func estimatesTSV(names []string, summaries [][]numeric.Summary) []byte {
 	var text strings.Builder
 	text.WriteString("row\tparameter\tmean\tmedian\tmode\tq025\tq975\thdi95_low\thdi95_high\n")
 	for i, row := range summaries {

@@ -17,6 +17,7 @@ import (
 	"github.com/demeflow/demeflow/shared/inference/abc/tablefile"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/model/prior"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
 
@@ -77,7 +78,7 @@ func (c *estimateCommand) read() (*estimateInput, error) {
 	}
 	for i := range rows.Len() {
 		_, stats := rows.Row(i)
-		if !slices.ContainsFunc(stats, abc.Defined) {
+		if !slices.ContainsFunc(stats, numeric.Defined) {
 			return nil, fault.At(c.Observed, 0, "row %d has no defined statistic; give it values, or delete it", i+1)
 		}
 		in.observed = append(in.observed, stats)
@@ -144,7 +145,7 @@ func (c *estimateCommand) inferPrior(in *estimateInput) error {
 		switch {
 		case p.Low == p.High:
 			return fault.At(c.Table, 0, "parameter %q is %v in every row, so there is nothing to estimate; leave it out of --parameters", name, p.Low)
-		case !abc.Defined(p.High - p.Low):
+		case !numeric.Defined(p.High - p.Low):
 			return fault.At(c.Table, 0, "parameter %q has values too large to work with; rescale the column", name)
 		case c.Log == nil && p.Low > 0 && evenerInLogs(column):
 			p.Log, logged = true, append(logged, name)
@@ -157,7 +158,7 @@ func (c *estimateCommand) inferPrior(in *estimateInput) error {
 		low, lowErr := strconv.ParseFloat(lowText, 64)
 		high, highErr := strconv.ParseFloat(highText, 64)
 		j := in.joint.Index(name)
-		if j < 0 || lowErr != nil || highErr != nil || low >= high || !abc.Defined(high-low) {
+		if j < 0 || lowErr != nil || highErr != nil || low >= high || !numeric.Defined(high-low) {
 			return fault.Usage("--bounds %q is not understood; give one of --parameters and two rising numbers, as in T=0.02:0.8", text)
 		}
 		p := &in.joint.Free[j]
@@ -182,7 +183,7 @@ func evenerInLogs(values []float64) bool {
 		sample = append(sample, values[i])
 	}
 	slices.Sort(sample)
-	low, median, high := abc.SortedQuantile(sample, 0.01), abc.SortedQuantile(sample, 0.5), abc.SortedQuantile(sample, 0.99)
+	low, median, high := numeric.SortedQuantile(sample, 0.01), numeric.SortedQuantile(sample, 0.5), numeric.SortedQuantile(sample, 0.99)
 	// The margin leaves a narrow prior, which is even on both scales, on the plain one.
 	return math.Abs(math.Log(median/low)/math.Log(high/low)-0.5)+0.05 < math.Abs((median-low)/(high-low)-0.5)
 }

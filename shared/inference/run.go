@@ -158,7 +158,7 @@ func (r *run) describe(model int, p result.Posterior, files map[string][]byte) (
 	}
 	point := p.Maximum
 	if p.Likelihood == nil {
-		point = result.Densest(joint, len(m.Prior.Free))
+		point = joint.Densest(len(m.Prior.Free))
 	}
 	for j, x := range point {
 		e.Fitted.Add(m.Prior.Free[j].Name, x)

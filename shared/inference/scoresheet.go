@@ -9,6 +9,7 @@ import (
 	"github.com/demeflow/demeflow/shared/inference/abc/choice"
 	"github.com/demeflow/demeflow/shared/inference/abc/estimate"
 	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
 
@@ -17,7 +18,7 @@ type scoresheet struct {
 	validation *Validation
 	study      *study.Study
 	truths     []*analysis.Analysis // by step of the sweep
-	priors     []*abc.Sample        // by model of the study
+	priors     []*numeric.Sample    // by model of the study
 	pods       []pod
 	answers    []answer
 }
@@ -58,7 +59,7 @@ func (s *scoresheet) truth(i int) map[string]float64 {
 
 // try compares a data set's posterior with its truth. Different data sets can be tried at once.
 // A maximum, where the method has one, stands for the mode.
-func (s *scoresheet) try(i int, posterior *abc.Sample, maximum []float64) {
+func (s *scoresheet) try(i int, posterior *numeric.Sample, maximum []float64) {
 	truth, scaled := s.truth(i), *posterior
 	scaled.Log = s.priors[s.analyst(i)].Log
 	for j, name := range scaled.Names {

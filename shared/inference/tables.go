@@ -8,6 +8,7 @@ import (
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/inference/abc/choice"
 	"github.com/demeflow/demeflow/shared/inference/abc/estimate"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/output/result"
 	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
@@ -158,7 +159,7 @@ func (t *tableMethod) estimate() ([]study.Order, error) {
 			draws, weights = p.Joint.Draws, p.Joint.Weights
 		}
 		order := study.Order{Purpose: study.Predictive, Model: r.model, Count: predictiveDraws(t.plan.Rows)}
-		for _, i := range abc.Resample(weights, order.Count) {
+		for _, i := range numeric.Resample(weights, order.Count) {
 			order.Values = append(order.Values, draws[i][:len(r.whole.Parameters)])
 		}
 		orders, t.predicted = append(orders, order), append(t.predicted, make([][]float64, order.Count))
@@ -184,7 +185,7 @@ func (t *tableMethod) posterior(r *reference) (result.Posterior, error) {
 		return out, err
 	}
 	t.show(&t.progress, r.model, p)
-	out = result.FromTable(p, r.rows)
+	out = p.Result(r.rows)
 	out.Table.Reused, out.Warnings = r.reused(), p.Warnings
 	if r.earlier > r.rows {
 		out.Table.Notes = append(out.Table.Notes, fmt.Sprintf("The first %d of the table's %d rows were used; `simulations: %d` would use them all.",

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/demeflow/demeflow/shared/fault"
-	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric"
 )
 
 // The names of the result files.
@@ -70,7 +70,7 @@ func Text(files map[string][]byte) (string, error) {
 }
 
 // PosteriorTSV returns posterior.tsv. Its numbers read back exactly, so it has the summaries of result.json.
-func PosteriorTSV(s *abc.Sample) []byte {
+func PosteriorTSV(s *numeric.Sample) []byte {
 	var text []byte
 	for _, name := range s.Names {
 		text = append(append(text, Cell(name)...), '\t')
@@ -86,7 +86,7 @@ func PosteriorTSV(s *abc.Sample) []byte {
 }
 
 func appendExact(text []byte, x float64) []byte {
-	if !abc.Defined(x) {
+	if !numeric.Defined(x) {
 		return append(text, "NA"...)
 	}
 	return strconv.AppendFloat(text, x, 'g', -1, 64)

@@ -2,7 +2,7 @@ package result
 
 import (
 	"github.com/demeflow/demeflow/shared/finding"
-	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric"
 )
 
 // An Outcome is what a method hands over when it has finished. Summaries, verdicts and files
@@ -25,8 +25,8 @@ type Posterior struct {
 	Draws       [][]float64 // in natural units: the free parameters, with or without the expressions after them
 	Weights     []float64   // nil for equal weights
 	MarginsOnly bool
-	Joint       *abc.Sample // with MarginsOnly, a rougher posterior whose rows are joint draws
-	Fit         *Fit        // of this model alone, in a model choice
+	Joint       *numeric.Sample // with MarginsOnly, a rougher posterior whose rows are joint draws
+	Fit         *Fit            // of this model alone, in a model choice
 	Table       *Table
 	Warnings    []string          // about this model alone
 	Findings    []finding.Finding // about this model alone

@@ -5,7 +5,7 @@ package result
 import (
 	"encoding/json"
 
-	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric"
 )
 
 // Format is the version of the result files.
@@ -50,8 +50,8 @@ type Estimate struct {
 	Rounds         []Round        `json:"rounds,omitempty"`
 	Likelihood     *Likelihood    `json:"likelihood,omitempty"` // of the method sfs, whose draws are a bootstrap
 
-	Posterior *abc.Sample `json:"-"` // posterior.tsv
-	Prior     *abc.Sample `json:"-"` // draws from the prior, with the same columns
+	Posterior *numeric.Sample `json:"-"` // posterior.tsv
+	Prior     *numeric.Sample `json:"-"` // draws from the prior, with the same columns
 }
 
 // A Parameter summarises one column of posterior.tsv. Mode and HDI are found on the prior's own

@@ -9,6 +9,7 @@ import (
 
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/model/prior"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/testkit"
 )
@@ -49,13 +50,13 @@ func TestVerdicts(t *testing.T) {
 // The mean of two clusters lies between them, where there is no density.
 func TestDensestIsADrawInTheHeavierCluster(t *testing.T) {
 	rng := random.New(1)
-	s := &abc.Sample{Log: []bool{false, false}}
+	s := &numeric.Sample{Log: []bool{false, false}}
 	for i := range 1000 {
 		centre := float64(i%2) * 20
 		s.Draws = append(s.Draws, []float64{centre + rng.Normal(), -centre + rng.Normal()})
 		s.Weights = append(s.Weights, (0.7+0.6*float64(i%2))/1000)
 	}
-	if got := Densest(s, 2); math.Hypot(got[0]-20, got[1]+20) > 1 {
+	if got := s.Densest(2); math.Hypot(got[0]-20, got[1]+20) > 1 {
 		t.Errorf("got %v, want about (20, -20)", got)
 	}
 }
@@ -80,8 +81,8 @@ func TestChecksNameWhatThePosteriorCannotReproduce(t *testing.T) {
 func TestScoresOfAnExactPosterior(t *testing.T) {
 	const pods = 600
 	rng := random.New(1)
-	normal := func(n int, mean, sd float64) *abc.Sample {
-		s := &abc.Sample{Log: []bool{true}}
+	normal := func(n int, mean, sd float64) *numeric.Sample {
+		s := &numeric.Sample{Log: []bool{true}}
 		for range n {
 			s.Draws, s.Weights = append(s.Draws, []float64{math.Exp(mean + sd*rng.Normal())}), append(s.Weights, 1/float64(n))
 		}
@@ -127,7 +128,7 @@ func TestNamesKeepTheirOrderAndStayText(t *testing.T) {
 	if _, err := Text(map[string][]byte{ResultFile: []byte(`{"format": 2}`)}); err == nil || !strings.Contains(err.Error(), "format 2") {
 		t.Errorf("a newer format gave %v", err)
 	}
-	got := PosteriorTSV(&abc.Sample{Names: []string{"=1+1", "a\tb"}, Draws: [][]float64{{0.1, math.NaN()}}, Weights: []float64{1}})
+	got := PosteriorTSV(&numeric.Sample{Names: []string{"=1+1", "a\tb"}, Draws: [][]float64{{0.1, math.NaN()}}, Weights: []float64{1}})
 	if want := "'=1+1\ta b\tweight\n0.1\tNA\t1\n"; string(got) != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

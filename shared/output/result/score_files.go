@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric"
 )
 
 // ScoresTSV returns validation.tsv: a line for each design and parameter, each step of a sweep, and each model.
@@ -48,7 +48,7 @@ func appendLine(text []byte, design, name string, numbers ...float64) []byte {
 	}
 	text = append(text, Cell(design)+"\t"+Cell(name)...)
 	for _, x := range numbers {
-		if text = append(text, '\t'); abc.Defined(x) {
+		if text = append(text, '\t'); numeric.Defined(x) {
 			text = strconv.AppendFloat(text, x, 'g', 8, 64)
 		} else {
 			text = append(text, "NA"...)

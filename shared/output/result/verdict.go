@@ -1,6 +1,10 @@
 package result
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/demeflow/demeflow/shared/numeric"
+)
 
 // The limits of the verdicts, as shares of the prior's 95% interval.
 const (
@@ -10,14 +14,14 @@ const (
 
 // judge fills in the narrowing, the verdict and its note. Squeezes says that the estimator's transform keeps draws off the bounds.
 func (p *Parameter) judge(squeezes bool) {
-	width := distance(p.Q025, p.Q975, p.Log)
+	width := numeric.Distance(p.Q025, p.Q975, p.Log)
 	p.Narrowing = 1
-	if wide := distance(p.Prior95[0], p.Prior95[1], p.Log); wide > 0 {
+	if wide := numeric.Distance(p.Prior95[0], p.Prior95[1], p.Log); wide > 0 {
 		p.Narrowing = width / wide
 	}
 	share := fmt.Sprintf("The 95%% interval is %s%% as wide as the prior's", Number(100*p.Narrowing, 2))
-	lower := p.Bounds != nil && p.pressed(distance(p.Bounds[0], p.Q025, p.Log), width, squeezes && p.Bounds[0] != 0)
-	upper := p.Bounds != nil && p.pressed(distance(p.Q975, p.Bounds[1], p.Log), width, squeezes)
+	lower := p.Bounds != nil && p.pressed(numeric.Distance(p.Bounds[0], p.Q025, p.Log), width, squeezes && p.Bounds[0] != 0)
+	upper := p.Bounds != nil && p.pressed(numeric.Distance(p.Q975, p.Bounds[1], p.Log), width, squeezes)
 	switch {
 	case p.Narrowing > hardlyInformed:
 		p.Verdict, p.Note = HardlyInformed, share+": the estimate mostly repeats the prior."
@@ -40,6 +44,6 @@ func (p *Parameter) judge(squeezes bool) {
 // A normal posterior cut 1.6 standard deviations from its peak leaves a gap of 5% of the interval.
 // A transformed regression never reaches the bound, and instead squeezes the posterior up to it.
 func (p *Parameter) pressed(gap, width float64, squeezes bool) bool {
-	squeezed := squeezes && gap+width < 0.02*distance(p.Bounds[0], p.Bounds[1], p.Log)
+	squeezed := squeezes && gap+width < 0.02*numeric.Distance(p.Bounds[0], p.Bounds[1], p.Log)
 	return gap <= 0.05*width || squeezed && gap <= width
 }
