@@ -12,12 +12,12 @@ import (
 	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/format/popmap"
 	"github.com/demeflow/demeflow/shared/format/textfile"
-	"github.com/demeflow/demeflow/shared/format/vcf"
+	"github.com/demeflow/demeflow/shared/format/variant"
 )
 
 // populations returns the map's labels for the samples that the VCF has, in the map's order.
 func (c *initCommand) populations(ctx context.Context) ([]string, error) {
-	calls, err := vcf.Open(ctx, c.VCF[0], 1)
+	calls, err := variant.Open(ctx, c.VCF[0], 1)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/demeflow/demeflow/shared/data/dataset"
+	"github.com/demeflow/demeflow/shared/format/spectrumfile"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/popgen/spectrum"
 )
@@ -41,9 +42,9 @@ func (c *statsCommand) printSpectrum(console Console, a *analysis.Analysis, data
 	}
 	fmt.Fprintln(console.Err, ".")
 	if c.Format == "dadi" {
-		_, err = console.Out.Write(grid.Dadi(names, bins))
+		_, err = console.Out.Write(spectrumfile.Dadi(grid, names, bins))
 	} else {
-		_, err = console.Out.Write(grid.Fastsimcoal(bins, invariant))
+		_, err = console.Out.Write(spectrumfile.Fastsimcoal(grid, bins, invariant))
 	}
 	return err
 }

@@ -2,6 +2,8 @@
 // which samples look wrong.
 package audit
 
+import "github.com/demeflow/demeflow/shared/finding"
+
 // An Audit is plain data, which `check` prints and a run's report shows. It holds no NaN.
 type Audit struct {
 	Source      string       `json:"source,omitempty"` // the program that wrote the VCF
@@ -23,8 +25,16 @@ type Audit struct {
 	Mislabelled []Mislabelled `json:"mislabelled,omitempty"`
 
 	Notes []string `json:"notes,omitempty"` // how the data was read
-	// Warnings bear on the estimates, and belong beside them.
-	Warnings []string `json:"warnings,omitempty"`
+	// Findings bear on the estimates, and belong beside them. Warnings has their sentences, and is
+	// all that the first stored audits have.
+	Findings []finding.Finding `json:"findings,omitempty"`
+	Warnings []string          `json:"warnings,omitempty"`
+}
+
+// Warn adds a finding.
+func (a *Audit) Warn(kind finding.Kind, fields finding.Fields) {
+	f := kind.With(fields)
+	a.Findings, a.Warnings = append(a.Findings, f), append(a.Warnings, f.String())
 }
 
 // A Population is a sampled deme.

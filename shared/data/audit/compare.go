@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 )
 
@@ -94,8 +95,7 @@ func (a *Audit) compare(panel genotype.Panel, observed *genotype.Block) {
 	}
 	slices.SortStableFunc(a.Pairs, func(p, q Pair) int { return cmp.Compare(q.Kinship, p.Kinship) })
 	if len(a.Pairs) > 0 {
-		a.Warnings = append(a.Warnings, fmt.Sprintf("Duplicates or close relatives seem to make up %s, such as %s and %s. The model takes samples as unrelated, "+
-			"so they make sizes too small; add one of each pair to data.exclude_samples. Loci from only a few megabases can give the same sign.", plural(len(a.Pairs), "pair"), a.Pairs[0].A, a.Pairs[0].B))
+		a.Warn(finding.RelatedSamples, finding.Fields{"pairs": plural(len(a.Pairs), "pair"), "a": a.Pairs[0].A, "b": a.Pairs[0].B})
 		a.Pairs = a.Pairs[:min(len(a.Pairs), maxPairs)]
 	}
 	fillUnknown(distance)
@@ -185,8 +185,9 @@ func (a *Audit) findMislabelled(panel genotype.Panel, distance [][]float64, loci
 		}
 	}
 	if m := a.Mislabelled; len(m) > 0 {
-		a.Warnings = append(a.Warnings, fmt.Sprintf("%s may be mislabelled: %s is in %s but resembles %s. That reads as migration; "+
-			"correct the population map, unless they are true migrants.", plural(len(m), "sample"), m[0].Sample, m[0].Labelled, m[0].Resembles))
+		a.Warn(finding.MislabelledSamples, finding.Fields{
+			"samples": plural(len(m), "sample"), "sample": m[0].Sample, "labelled": m[0].Labelled, "resembles": m[0].Resembles,
+		})
 	}
 }
 

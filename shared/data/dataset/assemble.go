@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/demeflow/demeflow/shared/data/audit"
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 	"github.com/demeflow/demeflow/shared/popgen/observe"
@@ -14,7 +15,7 @@ import (
 
 // An assembly is the loci on their way through the filters.
 type assembly struct {
-	*loader
+	*placement
 	rng   *random.Stream
 	sieve *observe.Sieve
 	// bySite has only the filters that judge a site by itself. It counts the lost SNPs that would
@@ -31,28 +32,28 @@ type assembly struct {
 }
 
 // assemble filters the observed loci, and finds what the simulations must copy from them.
-func (l *loader) assemble() error {
-	bySite := *l.Layout
+func (pl *placement) assemble() error {
+	bySite := *pl.Layout
 	bySite.Filter.Thin, bySite.Filter.SNPsPerLocus = 0, ""
-	m := &assembly{loader: l, rng: l.stream(forSieve), sieve: observe.NewSieve(l.Layout), bySite: observe.NewSieve(&bySite)}
-	l.checkFrequencies()
+	m := &assembly{placement: pl, rng: pl.stream(forSieve), sieve: observe.NewSieve(pl.Layout), bySite: observe.NewSieve(&bySite)}
+	pl.checkFrequencies()
 	m.reserve()
-	kept := make([]locus, 0, len(l.loci))
-	for c := range l.withNameless {
+	kept := make([]locus, 0, len(pl.loci))
+	for c := range pl.withNameless {
 		if m.add(c) && c.Len() > 0 {
 			kept = append(kept, *c)
 		}
-		l.store.hold(c.sites, -1)
+		pl.store.hold(c.sites, -1)
 	}
 	m.account()
 	m.checkThinned()
 	if err := m.setLoss(); err != nil {
 		return err
 	}
-	l.loci, l.Observed = kept, &m.observed
+	pl.loci, pl.Observed = kept, &m.observed
 	if m.gappy {
 		m.records.All.Alleles = make([]uint64, len(m.records.All.Missing))
-		l.Layout.Records = m.records
+		pl.Layout.Records = m.records
 	}
 	return nil
 }
@@ -83,15 +84,15 @@ func (m *assembly) add(c *locus) bool {
 
 // withNameless yields the loci, with the nameless ones spread evenly among them as loci of no
 // length, so that any run of loci is like the whole.
-func (l *loader) withNameless(yield func(*locus) bool) {
+func (pl *placement) withNameless(yield func(*locus) bool) {
 	done, empty := 0, &locus{}
-	for i := 0; i <= len(l.loci); i++ {
-		for ; done < l.nameless*(i+1)/(len(l.loci)+1); done++ {
+	for i := 0; i <= len(pl.loci); i++ {
+		for ; done < pl.nameless*(i+1)/(len(pl.loci)+1); done++ {
 			if !yield(empty) {
 				return
 			}
 		}
-		if i < len(l.loci) && !yield(&l.loci[i]) {
+		if i < len(pl.loci) && !yield(&pl.loci[i]) {
 			return
 		}
 	}
@@ -214,7 +215,7 @@ func (m *assembly) lend(c *locus) {
 func (m *assembly) account() {
 	sites, seen, removed := &m.Audit.Sites, &m.seen, m.sieve.Removed
 	sites.Records, sites.Split, sites.Kept = seen.records, seen.split, m.observed.All.Sites()
-	sites.MissingInFile = share(seen.missing, seen.records*len(m.roster.names))
+	sites.MissingInFile = share(seen.missing, seen.records*len(m.roster.samples))
 	seen.reasons[outside] += seen.reasons[snp] - seen.reasons[repeated] - m.offered
 	sites.LeftOut = []audit.Count{}
 	add := func(reason, text string, n int) {
@@ -245,7 +246,7 @@ func (m *assembly) setLoss() error {
 		return m.a.Errorf("data.vcf", "no SNP is left of the VCF's %d records (%s); check the file and the settings under data", m.seen.records, strings.Join(causes, "; "))
 	}
 	if passed == 0 {
-		m.warn("No SNP is left, so the data can give only an upper bound on sizes.")
+		m.Audit.Warn(finding.NoSNP, nil)
 	}
 	loss := share(m.lost, m.lost+passed)
 	if m.a.Data.FailedSNPs != "errors" {
@@ -265,10 +266,10 @@ func (m *assembly) setLoss() error {
 }
 
 // calledAlleles returns the number of the panel's alleles that a site has.
-func (l *loader) calledAlleles(s *site) int {
-	n := l.Layout.Panel.Haplotypes()
+func (pl *placement) calledAlleles(s *site) int {
+	n := pl.Layout.Panel.Haplotypes()
 	if s.gaps != none {
-		for _, word := range l.store.column(s.gaps) {
+		for _, word := range pl.store.column(s.gaps) {
 			n -= bits.OnesCount64(word)
 		}
 	}

@@ -29,7 +29,7 @@ func (g *gatherer) classify(s site) {
 			blocked = kind
 		}
 	}
-	if g.line.Failed() {
+	if g.line.Failed {
 		blocked = failed
 	}
 	if g.wanted {
@@ -85,7 +85,7 @@ func (g *gatherer) anyALT(among []uint64) bool {
 func (g *gatherer) whyInvariant(s *site) reason {
 	before := 0 // alleles, counting the calls below min_depth and min_gq
 	for allele := range g.kinds {
-		if overlap(g.carriers(allele), g.seats.chosen) {
+		if overlap(g.carriers(allele), g.samplesAt.chosen) {
 			before++
 		}
 	}
@@ -110,9 +110,9 @@ func (g *gatherer) setGaps(s *site) {
 	}
 	s.gaps = g.keepGaps(like)
 	// Simulated reads lose their own calls to min_gq, since that loss depends on the genotype.
-	if s.lent = s.gaps; g.l.a.Data.Sequencing != nil && g.l.a.Data.MinGQ > 0 {
+	if s.lent = s.gaps; g.in.a.Data.Sequencing != nil && g.in.a.Data.MinGQ > 0 {
 		for w, missing := range g.calls.Missing {
-			g.scratch[w] = missing | g.thin[w]
+			g.scratch[w] = missing | g.lowDepth[w]
 		}
 		s.lent = g.keepGaps(like)
 	}
@@ -145,7 +145,7 @@ func (g *gatherer) emitSNP(s site, base int, blocked reason) bool {
 	case blocked != snp:
 	case len(letters) > 2:
 		s.reason = multiallelic
-	case g.l.Layout.Polarised:
+	case g.in.Layout.Polarised:
 		if ancestral := g.ancestral(base); slices.Contains(letters, ancestral) {
 			zero = ancestral
 		} else {
@@ -172,18 +172,18 @@ func (g *gatherer) emitSNP(s site, base int, blocked reason) bool {
 
 // ancestral returns the ancestral state of a base, or 0.
 func (g *gatherer) ancestral(base int) byte {
-	switch g.l.a.Data.Ancestral {
+	switch g.in.a.Data.Ancestral {
 	case "ref":
 		return g.letter(0, base)
 	case "AA":
 		// 1000 Genomes writes "a|||", in lower case where it is less sure.
-		if state, _, _ := bytes.Cut(g.line.Info("AA"), []byte("|")); len(state) == len(g.line.Alleles[0]) {
+		if state, _, _ := bytes.Cut(g.line.Ancestral(), []byte("|")); len(state) == len(g.line.Alleles[0]) {
 			return upper(state[base])
 		}
 		return 0
 	}
-	for w, outgroup := range g.seats.outgroup {
-		g.scratch[w] = outgroup &^ (g.thin[w] | g.vague[w])
+	for w, outgroup := range g.samplesAt.outgroup {
+		g.scratch[w] = outgroup &^ (g.lowDepth[w] | g.lowGQ[w])
 	}
 	var state byte
 	for allele, kind := range g.kinds {

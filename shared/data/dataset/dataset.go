@@ -12,17 +12,16 @@ import (
 	"io"
 
 	"github.com/demeflow/demeflow/shared/data/audit"
-	"github.com/demeflow/demeflow/shared/data/evidence"
+	"github.com/demeflow/demeflow/shared/format/spectrumfile"
 	"github.com/demeflow/demeflow/shared/format/tabular"
 	"github.com/demeflow/demeflow/shared/format/vcf"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 	"github.com/demeflow/demeflow/shared/popgen/observe"
-	"github.com/demeflow/demeflow/shared/popgen/spectrum"
 )
 
-// Limits on what is analysed. Package vcf has those on what is read.
+// Limits on what is analysed. Package variant has those on what is read.
 const (
 	MaxIndividuals = 10_000
 	MaxLoci        = 10_000_000 // that are named or placed; `genome.loci` may be larger
@@ -31,8 +30,8 @@ const (
 // A Dataset is the observed side of an analysis.
 type Dataset struct {
 	Layout    *observe.Layout
-	Observed  *genotype.Block // after the filters; nil for a design without a VCF
-	Spectrum  *spectrum.File  // in place of Observed, for data.spectrum
+	Observed  *genotype.Block    // after the filters; nil for a design without a VCF
+	Spectrum  *spectrumfile.File // in place of Observed, for data.spectrum
 	Audit     *audit.Audit
 	Checksums map[string]string // SHA-256 of each input, by its key in the analysis file
 	Files     map[string][]byte // for the output folder: loci.bed
@@ -66,39 +65,23 @@ type Problem struct {
 // Inspect is [Load] for an audit: it returns a data set with its problems, which make it unfit for
 // inference. With an error it returns the problems found so far.
 func Inspect(ctx context.Context, a *analysis.Analysis, threads int) (*Dataset, []Problem, error) {
-	l := newLoader(a)
-	if err := l.load(ctx, threads); err != nil {
-		return nil, l.problems, err
+	p := newStages(a)
+	if err := p.load(ctx, threads); err != nil {
+		return nil, p.problems, err
 	}
-	return l.Dataset, l.problems, nil
+	return p.Dataset, p.problems, nil
 }
 
-// A loader holds one data set while it is made.
-type loader struct {
+// A draft is a data set while it is made. It passes through stages, each a type that sees only those
+// before it: [masks] and [roster], then [reading], [placement] and [assembly].
+type draft struct {
 	*Dataset
 	a        *analysis.Analysis
 	problems []Problem
-
-	ground   ground
-	roster   roster
-	headers  []*vcf.File // closed
-	contigs  contigs
-	store    store
-	seen     tallies
-	census   observe.Census
-	loci     []locus
-	nameless int // further loci, known only to have no record
-	// invariantKnown says that the loci include all those without SNPs.
-	invariantKnown bool
-	allSites       bool
-
-	// What the VCF has evidently been through.
-	shallow, oneEach, clumped bool
-	positions                 evidence.Positions
-	spaced, thinned           int64 // the least distance between SNPs; and the same, if loci keep several
 }
 
-func newLoader(a *analysis.Analysis) *loader {
+// Declared returns the part of a layout that the analysis file gives by itself.
+func Declared(a *analysis.Analysis) *observe.Layout {
 	d := &a.Data
 	layout := &observe.Layout{
 		OnlyVariable: d.OnlyVariable,
@@ -112,44 +95,49 @@ func newLoader(a *analysis.Analysis) *loader {
 	if d.SNPsPerLocus != "all" {
 		layout.Filter.SNPsPerLocus = d.SNPsPerLocus
 	}
-	return &loader{a: a, Dataset: &Dataset{
-		Layout: layout, Audit: &audit.Audit{}, Checksums: map[string]string{}, Files: map[string][]byte{}, outgroup: d.Outgroup,
-	}}
+	return layout
 }
 
-func (l *loader) load(ctx context.Context, threads int) error {
-	steps := []func() error{l.readGround, l.design, l.shape}
-	if l.a.Data.Spectrum != "" {
-		steps = append(steps, l.readSpectrum)
-	} else if len(l.a.Data.VCF) > 0 {
-		read := func() error { return l.readVCFs(ctx, threads) }
-		steps = []func() error{l.readGround, read, l.checkCalls, l.placeLoci, l.assemble, l.shape}
+func newStages(a *analysis.Analysis) *placement {
+	d := &draft{a: a, Dataset: &Dataset{
+		Layout: Declared(a), Audit: &audit.Audit{}, Checksums: map[string]string{}, Files: map[string][]byte{}, outgroup: a.Data.Outgroup,
+	}}
+	return &placement{reading: reading{draft: d, masks: masks{draft: d}, roster: roster{draft: d}}}
+}
+
+func (pl *placement) load(ctx context.Context, threads int) error {
+	stages := []func() error{pl.masks.read, pl.design, pl.shape}
+	if pl.a.Data.Spectrum != "" {
+		stages = append(stages, pl.readSpectrum)
+	} else if len(pl.a.Data.VCF) > 0 {
+		read := func() error { return pl.readFiles(ctx, threads) }
+		stages = []func() error{pl.masks.read, read, pl.checkCalls, pl.placeLoci, pl.assemble, pl.shape}
 	}
-	for _, step := range steps {
-		if err := step(); err != nil {
+	for _, stage := range stages {
+		if err := stage(); err != nil {
 			return err
 		}
 	}
-	for _, pop := range l.Layout.Panel.Populations {
-		l.Audit.Populations = append(l.Audit.Populations, audit.Population(pop))
+	for _, pop := range pl.Layout.Panel.Populations {
+		pl.Audit.Populations = append(pl.Audit.Populations, audit.Population(pop))
 	}
-	if l.Observed != nil {
-		l.Layout.ChooseDonors(&l.census)
-		l.Audit.Examine(l.Layout.Panel, l.Observed)
+	if pl.Observed != nil {
+		pl.Layout.ChooseDonors(&pl.census)
+		pl.Audit.Examine(pl.Layout.Panel, pl.Observed)
 	}
-	l.warnOfScale()
-	return l.Layout.Validate()
+	pl.warnOfScale()
+	return pl.Layout.Validate()
 }
 
 // readFile parses a text file, and records the checksum of its text under key.
-func readFile[T any](l *loader, key, path string, parse func(io.Reader, string) (T, error)) (T, error) {
+func readFile[T any](dr *draft, key, path string, parse func(io.Reader, string) (T, error)) (T, error) {
 	digest := sha256.New()
 	text, err := tabular.Load(path, digest)
 	if err != nil {
 		var none T
 		return none, err
 	}
-	l.Checksums[key] = hex.EncodeToString(digest.Sum(nil))
+	dr.Checksums[key] = hex.EncodeToString(digest.Sum(nil))
 	return parse(text, path)
 }
 
@@ -170,15 +158,11 @@ const (
 )
 
 // stream returns random numbers that no simulation shares.
-func (l *loader) stream(use uint64) *random.Stream {
-	s := random.New(l.a.Seed, 0xda7a, use)
+func (dr *draft) stream(use uint64) *random.Stream {
+	s := random.New(dr.a.Seed, 0xda7a, use)
 	return &s
 }
 
-func (l *loader) note(format string, args ...any) {
-	l.Audit.Notes = append(l.Audit.Notes, fmt.Sprintf(format, args...))
-}
-
-func (l *loader) warn(format string, args ...any) {
-	l.Audit.Warnings = append(l.Audit.Warnings, fmt.Sprintf(format, args...))
+func (dr *draft) note(format string, args ...any) {
+	dr.Audit.Notes = append(dr.Audit.Notes, fmt.Sprintf(format, args...))
 }

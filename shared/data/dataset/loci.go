@@ -9,8 +9,26 @@ import (
 
 	"github.com/demeflow/demeflow/shared/data/evidence"
 	"github.com/demeflow/demeflow/shared/fault"
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/format/regions"
+	"github.com/demeflow/demeflow/shared/popgen/observe"
 )
+
+// A placement is the stage that decides what the loci are, and gives each its sites and its mask.
+type placement struct {
+	reading
+	contigs        contigs
+	loci           []locus
+	nameless       int  // further loci, known only to have no record
+	invariantKnown bool // the loci include all those without SNPs
+	allSites       bool
+	census         observe.Census
+
+	// What the sites have evidently been through.
+	oneEach, clumped bool
+	positions        evidence.Positions
+	spaced, thinned  int64 // the least distance between SNPs; and the same, if loci keep several
+}
 
 // A locus is a span of a chromosome, and the sites in it.
 type locus struct {
@@ -29,13 +47,13 @@ type group struct {
 }
 
 // groups sorts the sites, so that the order of records changes nothing.
-func (l *loader) groups(all *names, key func(*site) int32) []group {
+func (pl *placement) groups(all *names, key func(*site) int32) []group {
 	groups := make([]group, len(all.list))
 	for i, name := range all.list {
 		groups[i].name = name
 	}
 	order := func(a, b site) int { return cmp.Or(cmp.Compare(key(&a), key(&b)), cmp.Compare(a.pos, b.pos)) }
-	sites := l.store.sites
+	sites := pl.store.sites
 	if !slices.IsSortedFunc(sites, order) {
 		slices.SortFunc(sites, order)
 	}
@@ -48,39 +66,39 @@ func (l *loader) groups(all *names, key func(*site) int32) []group {
 	return groups
 }
 
-func (l *loader) errorAt(s *site, format string, args ...any) error {
-	return fault.At(l.a.Data.VCF[s.file], int(s.line), format, args...)
+func (pl *placement) errorAt(s *site, format string, args ...any) error {
+	return fault.At(pl.a.Data.VCF[s.file], int(s.line), format, args...)
 }
 
 // placeLoci decides what the loci are, with and without SNPs, and gives each its sites and mask.
-func (l *loader) placeLoci() error {
-	l.contigs = listContigs(l.headers)
+func (pl *placement) placeLoci() error {
+	pl.contigs = listContigs(pl.headers)
 	var groups []group
-	if l.a.Data.Locus == "id" {
-		groups = l.groups(&l.store.tags, func(s *site) int32 { return s.tag })
+	if pl.a.Data.Locus == "id" {
+		groups = pl.groups(&pl.store.tags, func(s *site) int32 { return s.tag })
 	} else {
-		groups = l.groups(&l.store.chroms, func(s *site) int32 { return s.chrom })
+		groups = pl.groups(&pl.store.chroms, func(s *site) int32 { return s.chrom })
 	}
-	if err := l.checkNames(); err != nil {
+	if err := pl.checkNames(); err != nil {
 		return err
 	}
-	l.allSites = isAllSites(groups)
-	place := l.placeNamed
-	if l.a.Data.Locus == "window" || l.a.Data.Locus == "bed" {
-		place = l.placeSpans
+	pl.allSites = isAllSites(groups)
+	place := pl.placeNamed
+	if pl.a.Data.Locus == "window" || pl.a.Data.Locus == "bed" {
+		place = pl.placeSpans
 	}
 	if err := place(groups); err != nil {
 		return err
 	}
-	l.checkSpacing(groups)
-	if l.a.Data.OnlyVariable {
-		l.invariantKnown, l.nameless, l.Audit.Loci.Invariant = false, 0, "left out, of the data and the simulations alike"
-		if l.a.Genome.Loci > 0 {
-			l.note("With `invariant_loci: absent` the VCF gives the number of loci, so genome.loci counts only for a design without data.")
+	pl.checkSpacing(groups)
+	if pl.a.Data.OnlyVariable {
+		pl.invariantKnown, pl.nameless, pl.Audit.Loci.Invariant = false, 0, "left out, of the data and the simulations alike"
+		if pl.a.Genome.Loci > 0 {
+			pl.note("With `invariant_loci: absent` the VCF gives the number of loci, so genome.loci counts only for a design without data.")
 		}
-	} else if !l.invariantKnown {
-		l.Audit.Loci.Invariant = "unknown"
-		l.problem("data.locus", Suggestion{Key: "invariant_loci", Value: "absent", Comment: "the VCF does not say how many loci have no SNP"},
+	} else if !pl.invariantKnown {
+		pl.Audit.Loci.Invariant = "unknown"
+		pl.problem("data.locus", Suggestion{Key: "invariant_loci", Value: "absent", Comment: "the VCF does not say how many loci have no SNP"},
 			"the VCF does not say how many loci have no SNP, and a contig's length is not its callable length. Give one of: "+
 				"genome.loci, the number of loci surveyed; a BED file of them, as data.locus or data.callable; an all-sites VCF; or, if the number is unknown,")
 	}
@@ -108,62 +126,62 @@ func isAllSites(groups []group) bool {
 }
 
 // checkNames finds chromosomes that the VCF spells otherwise, for which a setting would do nothing.
-func (l *loader) checkNames() error {
+func (pl *placement) checkNames() error {
 	has := func(name string) bool {
-		_, recorded := l.store.chroms.number[name]
-		_, declared := l.contigs.number[name]
+		_, recorded := pl.store.chroms.number[name]
+		_, declared := pl.contigs.number[name]
 		return recorded || declared
 	}
-	if len(l.store.chroms.list) == 0 {
+	if len(pl.store.chroms.list) == 0 {
 		return nil
 	}
-	example := l.store.chroms.list[0]
-	for _, name := range l.a.Data.Chromosomes {
+	example := pl.store.chroms.list[0]
+	for _, name := range pl.a.Data.Chromosomes {
 		if !has(name) {
-			return l.a.Errorf("data.chromosomes", "the VCF has no chromosome %q; spell it as the VCF does, like %q", name, example)
+			return pl.a.Errorf("data.chromosomes", "the VCF has no chromosome %q; spell it as the VCF does, like %q", name, example)
 		}
 	}
 	for _, file := range []struct {
 		key string
 		set regions.Set
-	}{{"data.locus", l.ground.inside}, {"data.callable", l.ground.callable}, {"data.exclude", l.ground.excluded}} {
+	}{{"data.locus", pl.masks.inside}, {"data.callable", pl.masks.callable}, {"data.exclude", pl.masks.excluded}} {
 		chroms := slices.SortedFunc(maps.Keys(file.set), regions.CompareNames)
-		if len(chroms) == 0 || slices.ContainsFunc(chroms, has) || file.key == "data.locus" && l.a.Data.Locus != "bed" {
+		if len(chroms) == 0 || slices.ContainsFunc(chroms, has) || file.key == "data.locus" && pl.a.Data.Locus != "bed" {
 			continue
 		}
 		respelt := func(name string) bool {
 			return has("chr"+name) || has(strings.TrimPrefix(strings.ToLower(name), "chr"))
 		}
 		if file.key != "data.exclude" || slices.ContainsFunc(chroms, respelt) {
-			return l.a.Errorf(file.key, "the file names chromosomes like %q, and the VCF like %q; spell them alike", chroms[0], example)
+			return pl.a.Errorf(file.key, "the file names chromosomes like %q, and the VCF like %q; spell them alike", chroms[0], example)
 		}
-		l.warn("data.exclude removes nothing: it names chromosomes like %q, and the VCF like %q.", chroms[0], example)
+		pl.Audit.Warn(finding.ExcludeUnmatched, finding.Fields{"excluded": chroms[0], "recorded": example})
 	}
 	return nil
 }
 
 // mask finds the bases of a locus that were not observed.
-func (l *loader) mask(c *locus) {
-	if l.a.Data.Locus != "id" {
-		c.masked = l.ground.masked(c.masked, c.chrom, c.Span)
+func (pl *placement) mask(c *locus) {
+	if pl.a.Data.Locus != "id" {
+		c.masked = pl.masks.masked(c.masked, c.chrom, c.Span)
 	}
 	var seen, unseen, snps []regions.Span
 	for i := range c.sites {
 		s := &c.sites[i]
 		span := regions.Span{Start: s.pos, End: s.pos + int64(s.span)}
 		switch {
-		case s.alleles != none && (s.reason != failed || l.a.Data.FailedSNPs != "errors"):
+		case s.alleles != none && (s.reason != failed || pl.a.Data.FailedSNPs != "errors"):
 			// Masking the base of a true SNP would not mirror its loss. Thinning does.
-			if len(c.masked) > 0 || len(unseen) > 0 || l.allSites || i+1 < len(c.sites) && c.sites[i+1].pos == s.pos {
+			if len(c.masked) > 0 || len(unseen) > 0 || pl.allSites || i+1 < len(c.sites) && c.sites[i+1].pos == s.pos {
 				snps = append(snps, span)
 			}
-		case !s.reason.observed() || s.reason == uncalled && l.allSites:
+		case !s.reason.observed() || s.reason == uncalled && pl.allSites:
 			unseen = append(unseen, span)
-		case l.allSites:
+		case pl.allSites:
 			seen = append(seen, span)
 		}
 	}
-	if l.allSites {
+	if pl.allSites {
 		unseen = regions.Outside(nil, regions.Merge(append(seen, snps...)), c.Span)
 	}
 	if len(c.masked)+len(unseen) == 0 {
@@ -177,20 +195,20 @@ func (l *loader) mask(c *locus) {
 }
 
 // maskAll masks every locus, and drops those with no base left.
-func (l *loader) maskAll() {
-	for i := range l.loci {
-		l.mask(&l.loci[i])
+func (pl *placement) maskAll() {
+	for i := range pl.loci {
+		pl.mask(&pl.loci[i])
 	}
-	before := len(l.loci)
-	if l.loci = slices.DeleteFunc(l.loci, func(c locus) bool { return c.callable() == 0 }); len(l.loci) < before {
-		l.note("%d loci have no callable base, and are left out.", before-len(l.loci))
+	before := len(pl.loci)
+	if pl.loci = slices.DeleteFunc(pl.loci, func(c locus) bool { return c.callable() == 0 }); len(pl.loci) < before {
+		pl.note("%d loci have no callable base, and are left out.", before-len(pl.loci))
 	}
 }
 
 // snpCounts counts the loci by their records of SNPs, as the VCF's maker saw them.
-func (l *loader) snpCounts() evidence.SNPCounts {
-	counts := evidence.SNPCounts{l.nameless}
-	for _, c := range l.loci {
+func (pl *placement) snpCounts() evidence.SNPCounts {
+	counts := evidence.SNPCounts{pl.nameless}
+	for _, c := range pl.loci {
 		n := 0
 		for i := 0; i < len(c.sites) && n < 3; i++ {
 			if c.sites[i].flags&listed != 0 {
@@ -203,22 +221,22 @@ func (l *loader) snpCounts() evidence.SNPCounts {
 }
 
 // checkCount compares genome.loci with a number of loci that is known otherwise.
-func (l *loader) checkCount(n int, source string) error {
-	if want := l.a.Genome.Loci; want > 0 && want != n && !l.a.Data.OnlyVariable && len(l.a.Data.VCF) > 0 {
-		return l.a.Errorf("genome.loci", "is %d, but %s gives %d loci; delete genome.loci, or make the two agree", want, source, n)
+func (pl *placement) checkCount(n int, source string) error {
+	if want := pl.a.Genome.Loci; want > 0 && want != n && !pl.a.Data.OnlyVariable && len(pl.a.Data.VCF) > 0 {
+		return pl.a.Errorf("genome.loci", "is %d, but %s gives %d loci; delete genome.loci, or make the two agree", want, source, n)
 	}
-	l.invariantKnown, l.Audit.Loci.Invariant = true, "known from "+source
+	pl.invariantKnown, pl.Audit.Loci.Invariant = true, "known from "+source
 	return nil
 }
 
 // countNameless takes from genome.loci the number of loci beyond those that have records.
-func (l *loader) countNameless(recorded int) error {
-	if l.a.Genome.Loci == 0 || l.a.Data.OnlyVariable {
+func (pl *placement) countNameless(recorded int) error {
+	if pl.a.Genome.Loci == 0 || pl.a.Data.OnlyVariable {
 		return nil
 	}
-	if l.nameless = l.a.Genome.Loci - recorded; l.nameless < 0 {
-		return l.a.Errorf("genome.loci", "is %d, but the VCF has records in %d loci; give the number of all the loci surveyed, with or without SNPs", l.a.Genome.Loci, recorded)
+	if pl.nameless = pl.a.Genome.Loci - recorded; pl.nameless < 0 {
+		return pl.a.Errorf("genome.loci", "is %d, but the VCF has records in %d loci; give the number of all the loci surveyed, with or without SNPs", pl.a.Genome.Loci, recorded)
 	}
-	l.invariantKnown, l.Audit.Loci.Invariant = true, "counted by genome.loci"
+	pl.invariantKnown, pl.Audit.Loci.Invariant = true, "counted by genome.loci"
 	return nil
 }

@@ -3,11 +3,11 @@ package dataset
 import "fmt"
 
 // problem records a mistake at a key, whose text ends with the line to add.
-func (l *loader) problem(key string, fix Suggestion, format string, args ...any) {
-	l.problemWith(key, []Suggestion{fix}, fmt.Sprintf(format, args...))
+func (dr *draft) problem(key string, fix Suggestion, format string, args ...any) {
+	dr.problemWith(key, []Suggestion{fix}, fmt.Sprintf(format, args...))
 }
 
-func (l *loader) problemWith(key string, fixes []Suggestion, text string) {
+func (dr *draft) problemWith(key string, fixes []Suggestion, text string) {
 	if len(fixes) > 0 {
 		text += " add under data:"
 	}
@@ -18,7 +18,7 @@ func (l *loader) problemWith(key string, fixes []Suggestion, text string) {
 			text += fmt.Sprintf("\n    %s: %s", fix.Key, fix.Value)
 		}
 	}
-	l.problems = append(l.problems, Problem{l.a.Errorf(key, "%s", text), fixes})
+	dr.problems = append(dr.problems, Problem{dr.a.Errorf(key, "%s", text), fixes})
 }
 
-func (l *loader) refuse(err error) { l.problems = append(l.problems, Problem{Err: err}) }
+func (dr *draft) refuse(err error) { dr.problems = append(dr.problems, Problem{Err: err}) }

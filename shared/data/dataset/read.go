@@ -10,8 +10,19 @@ import (
 	"github.com/demeflow/demeflow/shared/data/evidence"
 	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/format/regions"
-	"github.com/demeflow/demeflow/shared/format/vcf"
+	"github.com/demeflow/demeflow/shared/format/variant"
 )
+
+// A reading is the stage that turns the records of every source into sites.
+type reading struct {
+	*draft
+	masks   masks
+	roster  roster
+	headers []*variant.File // closed
+	store   store
+	seen    tallies
+	shallow bool // calls with few reads evidently miss heterozygotes
+}
 
 // tallies are counted over whole files, as they are read.
 type tallies struct {
@@ -82,43 +93,43 @@ type rare struct {
 // linked is the length of the stretches within which sites are not independent evidence.
 const linked = 10_000
 
-func (l *loader) readVCFs(ctx context.Context, threads int) error {
-	if n := len(l.a.Data.VCF); n > 1<<16 {
-		return l.a.Errorf("data.vcf", "%d files are more than the limit of %d; join them with bcftools concat", n, 1<<16)
+func (in *reading) readFiles(ctx context.Context, threads int) error {
+	if n := len(in.a.Data.VCF); n > 1<<16 {
+		return in.a.Errorf("data.vcf", "%d files are more than the limit of %d; join them with bcftools concat", n, 1<<16)
 	}
 	var chunks [][]site
-	for i, path := range l.a.Data.VCF {
-		f, err := vcf.Open(ctx, path, threads)
+	for i, path := range in.a.Data.VCF {
+		f, err := variant.Open(ctx, path, threads)
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(l.readVCF(ctx, f, i, &chunks), f.Close()); err != nil {
+		if err := errors.Join(in.readSource(ctx, f, i, &chunks), f.Close()); err != nil {
 			return err
 		}
 	}
-	l.store.sites = slices.Concat(chunks...)
+	in.store.sites = slices.Concat(chunks...)
 	clear(chunks)
-	l.store.release(len(l.store.sites) * int(reflect.TypeFor[site]().Size()))
+	in.store.release(len(in.store.sites) * int(reflect.TypeFor[site]().Size()))
 	return nil
 }
 
-func (l *loader) readVCF(ctx context.Context, f *vcf.File, number int, chunks *[][]site) error {
+func (in *reading) readSource(ctx context.Context, f *variant.File, number int, chunks *[][]site) error {
 	if len(f.Samples) == 0 {
 		return fault.At(f.Path, f.Line, "the file has no samples; give a VCF with genotypes")
 	}
 	if number == 0 {
-		if err := l.enrol(f.Samples); err != nil {
+		if err := in.roster.choose(f.Samples); err != nil {
 			return err
 		}
-		l.store.words, l.seen.counts = l.Layout.Panel.Words(), newCounts(len(l.roster.names))
+		in.store.words, in.seen.counts = in.Layout.Panel.Words(), newCounts(len(in.roster.samples))
 	}
-	seats, err := l.newSeating(f.Path, f.Line, f.Samples)
+	samplesAt, err := in.roster.newSampleColumns(f.Path, f.Line, f.Samples)
 	if err != nil {
 		return err
 	}
 	var gatherers []*gatherer
-	err = f.Scan(ctx, func() vcf.Gatherer {
-		g := &gatherer{l: l, seats: seats, samples: len(f.Samples), file: number, chunks: chunks, counts: newCounts(len(l.roster.names))}
+	err = f.Scan(ctx, func() variant.Gatherer {
+		g := &gatherer{in: in, samplesAt: samplesAt, samples: len(f.Samples), file: number, chunks: chunks, counts: newCounts(len(in.roster.samples))}
 		gatherers = append(gatherers, g)
 		return g
 	})
@@ -126,20 +137,20 @@ func (l *loader) readVCF(ctx context.Context, f *vcf.File, number int, chunks *[
 		return err
 	}
 	for _, g := range gatherers {
-		l.seen.add(&g.counts)
+		in.seen.add(&g.counts)
 	}
-	l.Checksums[listKey("data.vcf", number)], l.headers = f.Checksum(), append(l.headers, f)
+	in.Checksums[listKey("data.vcf", number)], in.headers = f.Checksum(), append(in.headers, f)
 	return nil
 }
 
 // A gatherer turns a chunk of records into sites. Until Flush, its sites number their names and
 // columns within the chunk.
 type gatherer struct {
-	l       *loader
-	seats   *seating
-	samples int
-	file    int
-	chunks  *[][]site
+	in        *reading
+	samplesAt *sampleColumns
+	samples   int
+	file      int
+	chunks    *[][]site
 	counts
 
 	sites        []site
@@ -151,19 +162,19 @@ type gatherer struct {
 }
 
 // Add takes a record.
-func (g *gatherer) Add(r *vcf.Record) error {
+func (g *gatherer) Add(r *variant.Record) error {
 	if n := len(g.chroms); n == 0 || g.chroms[n-1] != string(r.Chrom) {
 		g.chroms = append(g.chroms, string(r.Chrom))
-		g.scope = g.l.scopeOf(g.chroms[n])
+		g.scope = g.in.masks.scopeOf(g.chroms[n])
 	}
-	calls, err := r.Calls(g.l.a.Data.MinGQ > 0)
+	calls, err := r.Calls(g.in.a.Data.MinGQ > 0)
 	if err != nil {
 		return err
 	}
 	s := site{pos: r.Pos - 1, chrom: int32(len(g.chroms) - 1), line: int32(r.Line), file: uint16(g.file), alleles: none, gaps: none, lent: none}
 	g.describe(r, calls, &s)
 	g.wanted = g.scope.overlaps(regions.Span{Start: s.pos, End: s.pos + int64(s.span)})
-	if g.l.a.Data.Locus == "id" {
+	if g.in.a.Data.Locus == "id" {
 		if err := g.readID(r, &s); err != nil {
 			return err
 		}
@@ -176,14 +187,14 @@ func (g *gatherer) Add(r *vcf.Record) error {
 // locusID matches the IDs of Stacks 2 (12:45:+), Stacks 1 (12_45) and ipyrad (loc12_pos45).
 var locusID = regexp.MustCompile(`^(\d+|loc\d+)(?::|_|_pos)(\d{1,9})(?::([+-]))?(?:_.*)?$`)
 
-func (g *gatherer) readID(r *vcf.Record, s *site) error {
+func (g *gatherer) readID(r *variant.Record, s *site) error {
 	tag := r.ID
 	if string(tag) == "." || len(tag) == 0 {
 		return r.Errorf("the record has no ID, which `locus: id` needs; set data.locus to chrom, window or a BED file")
 	}
 	s.column = none
 	if parts := locusID.FindSubmatch(tag); parts != nil {
-		column, _ := vcf.Position(parts[2])
+		column, _ := variant.Position(parts[2])
 		if tag, s.column = parts[1], int32(column); string(parts[3]) == "-" {
 			s.flags |= reverse
 		}
@@ -207,7 +218,7 @@ func (g *gatherer) emit(s site) {
 		return
 	}
 	// A run of invariant bases with the same gaps is one site, so that an all-sites VCF takes little memory.
-	if n := len(g.sites); n > 0 && s.alleles == none && s.flags&listed == 0 && g.l.a.Data.Locus != "id" {
+	if n := len(g.sites); n > 0 && s.alleles == none && s.flags&listed == 0 && g.in.a.Data.Locus != "id" {
 		last := &g.sites[n-1]
 		if last.pos+int64(last.span) == s.pos && last.chrom == s.chrom && last.reason == s.reason && last.flags == s.flags &&
 			last.lent == s.lent && last.alleles == none && last.span < 1<<29 {
@@ -220,7 +231,7 @@ func (g *gatherer) emit(s site) {
 
 // Flush moves the chunk's sites to the store.
 func (g *gatherer) Flush() error {
-	st, seen := &g.l.store, &g.l.seen
+	st, seen := &g.in.store, &g.in.seen
 	number := func(all *names, local []string) []int32 {
 		numbers := make([]int32, len(local))
 		for i, name := range local {
@@ -230,7 +241,7 @@ func (g *gatherer) Flush() error {
 	}
 	chroms, tags, first := number(&st.chroms, g.chroms), number(&st.tags, g.tags), int32(st.columns)
 	if max(len(st.chroms.list), len(st.tags.list)) > MaxLoci {
-		return fault.At(g.l.a.Data.VCF[g.file], 0, "has more than the limit of %d loci or contigs; keep a random part of them", MaxLoci)
+		return fault.At(g.in.a.Data.VCF[g.file], 0, "has more than the limit of %d loci or contigs; keep a random part of them", MaxLoci)
 	}
 	for column := range slices.Chunk(g.columns, st.words) {
 		st.addColumn(column)

@@ -5,25 +5,25 @@ import (
 	"slices"
 
 	"github.com/demeflow/demeflow/shared/data/evidence"
-	"github.com/demeflow/demeflow/shared/format/vcf"
+	"github.com/demeflow/demeflow/shared/format/variant"
 )
 
-// firsts has the bit of each sample's first allele, in a column of [vcf.Calls].
+// firsts has the bit of each sample's first allele, in a column of [variant.Calls].
 const firsts = 0x5555_5555_5555_5555
 
 // A record is the line in hand. Its columns are in the VCF's order.
 type record struct {
-	line   *vcf.Record
-	calls  *vcf.Calls
+	line   *variant.Record
+	calls  *variant.Calls
 	wanted bool
 	kinds  []reason // of each allele: snp for bases as many as REF's
 	other  reason   // of the first ALT allele that is no SNP, or snp
 
-	ref, hets   []uint64
-	thin, vague []uint64 // calls below min_depth; calls below min_gq
-	called      []uint64 // of the chosen samples, after both
-	scratch     []uint64
-	present     []int
+	ref, hets       []uint64
+	lowDepth, lowGQ []uint64 // calls below min_depth; calls below min_gq
+	called          []uint64 // of the chosen samples, after both
+	scratch         []uint64
+	present         []int
 }
 
 // kindOf tells a substitution from other alleles. No allele, and GATK's and bcftools' stand-ins
@@ -51,7 +51,7 @@ func kindOf(allele, ref []byte) reason {
 }
 
 // describe reads what a record is, whichever samples are chosen.
-func (g *gatherer) describe(r *vcf.Record, calls *vcf.Calls, s *site) {
+func (g *gatherer) describe(r *variant.Record, calls *variant.Calls, s *site) {
 	g.line, g.calls, g.other, g.kinds = r, calls, snp, g.kinds[:0]
 	for i, allele := range r.Alleles {
 		kind := kindOf(allele, r.Alleles[0])
@@ -65,14 +65,14 @@ func (g *gatherer) describe(r *vcf.Record, calls *vcf.Calls, s *site) {
 	}
 	s.span = int32(len(r.Alleles[0]))
 	if s.flags&listed == 0 && g.other == snp {
-		if end, ok := vcf.Position(r.Info("END")); ok && end > r.Pos { // a block of a gVCF
+		if end := r.End(); end > r.Pos { // a block of a gVCF
 			s.span = int32(min(end-s.pos, 1<<29))
 		}
 	}
 
 	words := len(calls.Missing)
 	if g.ref == nil {
-		for _, column := range []*[]uint64{&g.ref, &g.hets, &g.thin, &g.vague, &g.called, &g.scratch} {
+		for _, column := range []*[]uint64{&g.ref, &g.hets, &g.lowDepth, &g.lowGQ, &g.called, &g.scratch} {
 			*column = make([]uint64, words)
 		}
 	}
@@ -92,39 +92,39 @@ func (g *gatherer) describe(r *vcf.Record, calls *vcf.Calls, s *site) {
 			segregating |= g.hets[w]
 		}
 	}
-	if len(r.Alleles) == 2 && s.flags&listed != 0 && !r.Failed() {
+	if len(r.Alleles) == 2 && s.flags&listed != 0 && !r.Failed {
 		g.rares = append(g.rares, rare{evidence.Site{Called: s.called, Alt: int32(alt), Segregating: segregating != 0}, s.chrom, s.pos})
 	}
 }
 
 // tally counts the chosen samples' calls, and finds those that are too shallow.
 func (g *gatherer) tally(s *site) {
-	calls, chosen, here := g.calls, g.seats.chosen, place{g.file, g.line.Line}
+	calls, chosen, here := g.calls, g.samplesAt.chosen, place{g.file, g.line.Line}
 	g.records++
 	g.withDepth, g.withGQ = g.withDepth || len(calls.Depth) > 0, g.withGQ || len(calls.Quality) > 0
-	g.markBelow(g.thin, calls.Depth, g.l.a.Data.MinDepth)
-	g.markBelow(g.vague, calls.Quality, g.l.a.Data.MinGQ)
+	g.markBelow(g.lowDepth, calls.Depth, g.in.a.Data.MinDepth)
+	g.markBelow(g.lowGQ, calls.Quality, g.in.a.Data.MinGQ)
 	for w := range chosen {
 		g.missing += bits.OnesCount64(calls.Missing[w] & chosen[w] & firsts)
-		g.called[w] = chosen[w] &^ (calls.Missing[w] | calls.Haploid[w]<<1 | g.thin[w] | g.vague[w])
+		g.called[w] = chosen[w] &^ (calls.Missing[w] | calls.Haploid[w]<<1 | g.lowDepth[w] | g.lowGQ[w])
 	}
 	if !g.wanted {
 		return
 	}
-	ploidy := g.l.Layout.Panel.Ploidy
+	ploidy := g.in.Layout.Panel.Ploidy
 	for w := range chosen {
 		wrong := calls.Haploid[w]
 		if ploidy == 1 {
 			wrong = ^(wrong | calls.Missing[w])
 		}
 		for wrong = (wrong | calls.Polyploid[w]) & chosen[w] & firsts; wrong != 0; wrong &= wrong - 1 {
-			i := int(g.seats.haplotype[64*w+bits.TrailingZeros64(wrong)]) / ploidy
+			i := int(g.samplesAt.haplotype[64*w+bits.TrailingZeros64(wrong)]) / ploidy
 			if g.misploid[i].keepFirst(here); calls.Haploid[w]&wrong&-wrong != 0 {
 				g.haploid[i].keepFirst(here)
 			}
 		}
 	}
-	if s.flags&listed == 0 || g.line.Failed() {
+	if s.flags&listed == 0 || g.line.Failed {
 		return
 	}
 	for w, called := range g.called {
@@ -141,9 +141,9 @@ func (g *gatherer) tally(s *site) {
 
 func (g *gatherer) tallyDepths() {
 	if g.depths == nil {
-		g.depths = make([]evidence.Depths, len(g.seats.sample))
+		g.depths = make([]evidence.Depths, len(g.samplesAt.sample))
 	}
-	samples, values, missing := g.seats.sample, g.calls.Depth, g.calls.Missing
+	samples, values, missing := g.samplesAt.sample, g.calls.Depth, g.calls.Missing
 	depths, reads, hets := g.depths[:len(samples)], g.reads[:len(samples)], g.hets[:len(missing)]
 	for i, sample := range samples {
 		w, shift := uint(sample)/32, uint(2*sample)&63
@@ -164,7 +164,7 @@ func (g *gatherer) markBelow(column []uint64, values []int32, least int) {
 	if clear(column); len(values) == 0 {
 		return
 	}
-	for _, sample := range g.seats.used {
+	for _, sample := range g.samplesAt.used {
 		if uint32(values[sample]) < uint32(least) {
 			column[sample/32] |= 3 << (uint(2*sample) & 63)
 		}
@@ -173,11 +173,11 @@ func (g *gatherer) markBelow(column []uint64, values []int32, least int) {
 
 // keepColumn stores the chosen bits of scratch in the panel's order, and returns the column's number.
 func (g *gatherer) keepColumn() int32 {
-	at, words := len(g.columns), g.l.store.words
+	at, words := len(g.columns), g.in.store.words
 	g.columns = append(g.columns, make([]uint64, words)...)
-	column, haplotype := g.columns[at:], g.seats.haplotype
+	column, haplotype := g.columns[at:], g.samplesAt.haplotype
 	for w, set := range g.scratch {
-		for set &= g.seats.chosen[w]; set != 0; set &= set - 1 {
+		for set &= g.samplesAt.chosen[w]; set != 0; set &= set - 1 {
 			h := uint32(haplotype[64*w+bits.TrailingZeros64(set)])
 			column[h/64] |= 1 << (h % 64)
 		}
@@ -187,10 +187,10 @@ func (g *gatherer) keepColumn() int32 {
 
 // keepGaps is keepColumn for missing calls, which neighbouring sites often share.
 func (g *gatherer) keepGaps(like int32) int32 {
-	if !overlap(g.scratch, g.seats.chosen) {
+	if !overlap(g.scratch, g.samplesAt.chosen) {
 		return none
 	}
-	i, words := g.keepColumn(), g.l.store.words
+	i, words := g.keepColumn(), g.in.store.words
 	if like != none && slices.Equal(g.columns[int(like)*words:][:words], g.columns[int(i)*words:]) {
 		g.columns = g.columns[:int(i)*words]
 		return like

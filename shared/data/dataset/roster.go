@@ -8,6 +8,7 @@ import (
 
 	"github.com/demeflow/demeflow/shared/data/audit"
 	"github.com/demeflow/demeflow/shared/fault"
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/format/popmap"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
@@ -15,20 +16,21 @@ import (
 
 // A roster is the samples that are used.
 type roster struct {
-	names    []string // in the panel's order
-	outgroup []string
+	*draft
+	samples         []string // in the panel's order
+	outgroupSamples []string
 }
 
 // demes returns the demes that every model has: first those under `samples`, then in the graph's order.
-func (l *loader) demes() []string {
+func (ro *roster) demes() []string {
 	var demes []string
-	for _, s := range l.a.Samples {
+	for _, s := range ro.a.Samples {
 		demes = append(demes, s.Deme)
 	}
-	if len(l.a.Models) > 0 {
-		for _, name := range l.a.Models[0].Demes {
+	if len(ro.a.Models) > 0 {
+		for _, name := range ro.a.Models[0].Demes {
 			lacks := func(m analysis.Model) bool { return !slices.Contains(m.Demes, name) }
-			if !slices.Contains(demes, name) && !slices.ContainsFunc(l.a.Models, lacks) {
+			if !slices.Contains(demes, name) && !slices.ContainsFunc(ro.a.Models, lacks) {
 				demes = append(demes, name)
 			}
 		}
@@ -37,14 +39,14 @@ func (l *loader) demes() []string {
 }
 
 // readMap places the samples of a VCF, or with none those of the map.
-func (l *loader) readMap(samples, demes []string) (*popmap.Map, error) {
-	if path := l.a.Data.Popmap; path != "" {
-		return readFile(l, "data.popmap", path, func(r io.Reader, path string) (*popmap.Map, error) {
+func (ro *roster) readMap(samples, demes []string) (*popmap.Map, error) {
+	if path := ro.a.Data.Popmap; path != "" {
+		return readFile(ro.draft, "data.popmap", path, func(r io.Reader, path string) (*popmap.Map, error) {
 			return popmap.Read(r, path, samples, demes)
 		})
 	}
-	if len(l.a.Samples) != 1 && len(demes) != 1 {
-		return nil, l.a.Errorf("data.vcf", "nothing says which population each sample belongs to; add data.popmap, a file of sample names and demes")
+	if len(ro.a.Samples) != 1 && len(demes) != 1 {
+		return nil, ro.a.Errorf("data.vcf", "nothing says which population each sample belongs to; add data.popmap, a file of sample names and demes")
 	}
 	m := &popmap.Map{}
 	for _, name := range samples {
@@ -53,10 +55,10 @@ func (l *loader) readMap(samples, demes []string) (*popmap.Map, error) {
 	return m, nil
 }
 
-// enrol chooses the samples and orders them: by deme, and then as the VCF does.
-func (l *loader) enrol(samples []string) error {
-	demes, d := l.demes(), &l.a.Data
-	m, err := l.readMap(samples, demes)
+// choose chooses the samples and orders them: by deme, and then as the VCF does.
+func (ro *roster) choose(samples []string) error {
+	demes, d := ro.demes(), &ro.a.Data
+	m, err := ro.readMap(samples, demes)
 	if err != nil {
 		return err
 	}
@@ -74,24 +76,24 @@ func (l *loader) enrol(samples []string) error {
 	}
 	for _, name := range d.ExcludeSamples {
 		if !known[name] {
-			return l.a.Errorf("data.exclude_samples", "%q is no sample or population of the VCF or the map; correct the name or delete it", name)
+			return ro.a.Errorf("data.exclude_samples", "%q is no sample or population of the VCF or the map; correct the name or delete it", name)
 		}
 	}
 
-	open, excluded, members := len(l.a.Models) == 0 || len(l.a.Models[0].Demes) == 0, setOf(d.ExcludeSamples), map[string][]string{}
-	open = open && len(l.a.Samples) == 0 // Without a model, as for `stats`, every population is a deme.
-	chosen := slices.ContainsFunc(l.a.Samples, func(s analysis.Sample) bool { return s.Individuals > 0 })
+	open, excluded, members := len(ro.a.Models) == 0 || len(ro.a.Models[0].Demes) == 0, setOf(d.ExcludeSamples), map[string][]string{}
+	open = open && len(ro.a.Samples) == 0 // Without a model, as for `stats`, every population is a deme.
+	chosen := slices.ContainsFunc(ro.a.Samples, func(s analysis.Sample) bool { return s.Individuals > 0 })
 	firsts := map[string]popmap.Entry{} // by deme
 	for _, name := range samples {
 		e, mapped := entries[name]
 		deme := popmap.DemeName(e.Population)
 		switch {
 		case excluded[name] || mapped && excluded[e.Population]:
-			l.Audit.Excluded = append(l.Audit.Excluded, name)
+			ro.Audit.Excluded = append(ro.Audit.Excluded, name)
 		case d.Outgroup != "" && (name == d.Outgroup || e.Population == d.Outgroup):
-			l.roster.outgroup = append(l.roster.outgroup, name)
+			ro.outgroupSamples = append(ro.outgroupSamples, name)
 		case !mapped:
-			l.Audit.OnlyInVCF = append(l.Audit.OnlyInVCF, name)
+			ro.Audit.OnlyInVCF = append(ro.Audit.OnlyInVCF, name)
 		case open || slices.Contains(demes, deme):
 			if first := cmp.Or(firsts[deme], e); first.Population != e.Population {
 				return fault.At(d.Popmap, e.Line, "population %q here and %q on line %d would both be the deme %s; spell them alike, or make them differ in a letter or digit",
@@ -99,60 +101,58 @@ func (l *loader) enrol(samples []string) error {
 			}
 			members[deme], firsts[deme] = append(members[deme], name), e
 		case chosen && !slices.ContainsFunc(demes, func(d string) bool { return strings.EqualFold(d, deme) }):
-			l.Audit.Excluded = append(l.Audit.Excluded, name) // `samples` has chosen the populations.
+			ro.Audit.Excluded = append(ro.Audit.Excluded, name) // `samples` has chosen the populations.
 		default:
 			return fault.At(d.Popmap, e.Line, "population %q is not a deme of the model, which has %s; correct the name, or add the population to data.exclude_samples",
 				e.Population, strings.Join(demes, ", "))
 		}
 	}
-	if l.Audit.OnlyInMap = m.Others; open {
+	if ro.Audit.OnlyInMap = m.Others; open {
 		for _, e := range m.Entries {
 			if deme := popmap.DemeName(e.Population); !slices.Contains(demes, deme) {
 				demes = append(demes, deme)
 			}
 		}
 	}
-	if len(m.Others) > 0 && len(l.Audit.OnlyInVCF) > 0 {
-		l.warn("The map lacks samples of the VCF (%s), and names others that the VCF lacks (%s). None of them is used; check their spelling.",
-			audit.List(l.Audit.OnlyInVCF, 5), audit.List(m.Others, 5))
+	if len(m.Others) > 0 && len(ro.Audit.OnlyInVCF) > 0 {
+		ro.Audit.Warn(finding.SamplesUnmatched, finding.Fields{"only_in_vcf": ro.Audit.OnlyInVCF, "only_in_map": m.Others})
 	}
-	return l.seat(demes, members)
+	return ro.makePanel(demes, members)
 }
 
-// seat makes the panel.
-func (l *loader) seat(demes []string, members map[string][]string) error {
-	for _, s := range l.a.Samples {
+func (ro *roster) makePanel(demes []string, members map[string][]string) error {
+	for _, s := range ro.a.Samples {
 		switch n := len(members[s.Deme]); {
 		case n == 0:
-			return l.a.Errorf("samples."+s.Deme, "the population map puts none of the VCF's samples in %s; correct the map, or delete this entry", s.Deme)
+			return ro.a.Errorf("samples."+s.Deme, "the population map puts none of the VCF's samples in %s; correct the map, or delete this entry", s.Deme)
 		case s.Individuals > 0 && s.Individuals != n:
-			l.note("%s has the %d individuals of the population map, not the %d of `samples`.", s.Deme, n, s.Individuals)
+			ro.note("%s has the %d individuals of the population map, not the %d of `samples`.", s.Deme, n, s.Individuals)
 		}
 	}
-	panel := genotype.Panel{Ploidy: l.a.Genome.Ploidy}
+	panel := genotype.Panel{Ploidy: ro.a.Genome.Ploidy}
 	for _, deme := range demes {
 		if len(members[deme]) > 0 {
 			panel.Populations = append(panel.Populations, genotype.Population{Name: deme, Individuals: len(members[deme])})
 		}
 		for _, name := range members[deme] {
-			l.roster.names = append(l.roster.names, name)
-			l.Audit.Samples = append(l.Audit.Samples, audit.Sample{Name: name, Population: deme})
+			ro.samples = append(ro.samples, name)
+			ro.Audit.Samples = append(ro.Audit.Samples, audit.Sample{Name: name, Population: deme})
 		}
 	}
-	if l.outgroup != "" && len(l.roster.outgroup) == 0 && len(l.a.Data.VCF) > 0 {
-		return l.a.Errorf("data.ancestral", "the outgroup %q is no sample of the VCF, and no population of the map; correct the name", l.outgroup)
+	if ro.outgroup != "" && len(ro.outgroupSamples) == 0 && len(ro.a.Data.VCF) > 0 {
+		return ro.a.Errorf("data.ancestral", "the outgroup %q is no sample of the VCF, and no population of the map; correct the name", ro.outgroup)
 	}
-	return l.setPanel(panel, "data.popmap")
+	return ro.setPanel(panel, "data.popmap")
 }
 
-func (l *loader) setPanel(panel genotype.Panel, key string) error {
+func (ro *roster) setPanel(panel genotype.Panel, key string) error {
 	switch {
 	case panel.Haplotypes() < 2:
-		return l.a.Errorf(key, "%d gene copies are sampled, and variation needs two; give individuals for a deme under `samples`, or in a population map", panel.Haplotypes())
+		return ro.a.Errorf(key, "%d gene copies are sampled, and variation needs two; give individuals for a deme under `samples`, or in a population map", panel.Haplotypes())
 	case panel.Individuals() > MaxIndividuals:
-		return l.a.Errorf(key, "%d individuals are more than the limit of %d; use fewer, which loses little", panel.Individuals(), MaxIndividuals)
+		return ro.a.Errorf(key, "%d individuals are more than the limit of %d; use fewer, which loses little", panel.Individuals(), MaxIndividuals)
 	}
-	l.Layout.Panel = panel
+	ro.Layout.Panel = panel
 	return nil
 }
 
@@ -164,27 +164,27 @@ func setOf(names []string) map[string]bool {
 	return set
 }
 
-// A seating says where one file's samples go. Its columns are those of [vcf.Calls].
-type seating struct {
+// sampleColumns say where one file's samples go. Its columns are those of [variant.Calls].
+type sampleColumns struct {
 	sample           []int   // of each individual of the panel
 	haplotype        []int32 // of each chosen bit
 	chosen, outgroup []uint64
 	used             []int // the chosen samples and the outgroup's
 }
 
-func (l *loader) newSeating(path string, line int, samples []string) (*seating, error) {
+func (ro *roster) newSampleColumns(path string, line int, samples []string) (*sampleColumns, error) {
 	place := make(map[string]int, len(samples))
 	for i, name := range samples {
 		place[name] = i
 	}
-	words, ploidy := (len(samples)+31)/32, l.Layout.Panel.Ploidy
-	s := &seating{haplotype: make([]int32, 2*len(samples)), chosen: make([]uint64, words), outgroup: make([]uint64, words)}
-	for i, name := range slices.Concat(l.roster.names, l.roster.outgroup) {
+	words, ploidy := (len(samples)+31)/32, ro.Layout.Panel.Ploidy
+	s := &sampleColumns{haplotype: make([]int32, 2*len(samples)), chosen: make([]uint64, words), outgroup: make([]uint64, words)}
+	for i, name := range slices.Concat(ro.samples, ro.outgroupSamples) {
 		at, ok := place[name]
 		if !ok {
-			return nil, fault.At(path, line, "lacks the sample %q of %s; the files under data.vcf must hold different sites of the same samples", name, l.a.Data.VCF[0])
+			return nil, fault.At(path, line, "lacks the sample %q of %s; the files under data.vcf must hold different sites of the same samples", name, ro.a.Data.VCF[0])
 		}
-		if s.used = append(s.used, at); i >= len(l.roster.names) {
+		if s.used = append(s.used, at); i >= len(ro.samples) {
 			s.outgroup[at/32] |= 3 << (2 * at % 64)
 			continue
 		}

@@ -6,14 +6,15 @@ import (
 	"math"
 	"sort"
 
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/format/regions"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 )
 
 // placeSpans makes a locus of each window, or of each row of a BED file.
-func (l *loader) placeSpans(groups []group) error {
-	ends := l.contigEnds(groups)
-	spans, err := l.spans(groups, ends)
+func (pl *placement) placeSpans(groups []group) error {
+	ends := pl.contigEnds(groups)
+	spans, err := pl.spans(groups, ends)
 	if err != nil {
 		return err
 	}
@@ -21,39 +22,39 @@ func (l *loader) placeSpans(groups []group) error {
 	for _, g := range groups {
 		recorded[g.name] = g.sites
 	}
-	l.loci = make([]locus, len(spans))
+	pl.loci = make([]locus, len(spans))
 	for i, r := range spans {
 		sites := recorded[r.Chrom]
 		first := sort.Search(len(sites), func(i int) bool { return sites[i].pos >= r.Start })
 		end := sort.Search(len(sites), func(i int) bool { return sites[i].pos >= r.End })
 		// A run of invariant bases may reach in from the left, past the odd indel within it.
-		for back := 1; l.allSites && back <= min(first, 8); back++ {
+		for back := 1; pl.allSites && back <= min(first, 8); back++ {
 			if s := &sites[first-back]; s.pos+int64(s.span) > r.Start {
 				first -= back
 				break
 			}
 		}
-		l.loci[i] = locus{chrom: r.Chrom, Span: r.Span, sites: sites[first:end:end]}
+		pl.loci[i] = locus{chrom: r.Chrom, Span: r.Span, sites: sites[first:end:end]}
 		if last, ok := ends[r.Chrom]; ok && last < r.End {
-			l.loci[i].masked = []regions.Span{{Start: max(last, r.Start), End: r.End}}
+			pl.loci[i].masked = []regions.Span{{Start: max(last, r.Start), End: r.End}}
 		}
 	}
-	if l.maskAll(); l.ground.planned == nil && !l.allSites {
-		l.checkClumps()
+	if pl.maskAll(); pl.masks.planned == nil && !pl.allSites {
+		pl.checkClumps()
 	}
-	return l.checkCoverage()
+	return pl.checkCoverage()
 }
 
 // contigEnds returns where the contigs end, unless a mask or the records say which bases were seen. On a
 // draft assembly, much of the windows lies past those ends.
-func (l *loader) contigEnds(groups []group) map[string]int64 {
-	if l.ground.planned != nil || l.allSites {
+func (pl *placement) contigEnds(groups []group) map[string]int64 {
+	if pl.masks.planned != nil || pl.allSites {
 		return nil
 	}
 	ends, guesses := map[string]int64{}, map[string]int64{}
-	for i, name := range l.contigs.list {
-		if l.contigs.lengths[i] > 0 {
-			ends[name] = l.contigs.lengths[i]
+	for i, name := range pl.contigs.list {
+		if pl.contigs.lengths[i] > 0 {
+			ends[name] = pl.contigs.lengths[i]
 		}
 	}
 	var bases int64
@@ -67,60 +68,60 @@ func (l *loader) contigEnds(groups []group) map[string]int64 {
 			guesses[g.name] = last + last/int64(len(g.sites)) // One mean spacing follows the last record.
 		}
 	}
-	if 20*int64(len(guesses))*int64(l.a.Genome.Length) > bases && len(guesses) >= 10 {
+	if 20*int64(len(guesses))*int64(pl.a.Genome.Length) > bases && len(guesses) >= 10 {
 		maps.Copy(ends, guesses)
-		l.warn("The header gives no length for %d short contigs, so their ends are estimated from their last records; data.callable would be exact.", len(guesses))
+		pl.Audit.Warn(finding.ContigEndsEstimated, finding.Fields{"contigs": len(guesses)})
 	}
 	return ends
 }
 
-func (l *loader) spans(groups []group, ends map[string]int64) ([]regions.Region, error) {
-	d, summary, planned := &l.a.Data, &l.Audit.Loci, l.ground.planned
-	summary.Definition, summary.Length = fmt.Sprintf("windows of %d bases, %d apart", l.a.Genome.Length, d.Windows.Gap), "genome.length"
+func (pl *placement) spans(groups []group, ends map[string]int64) ([]regions.Region, error) {
+	d, summary, planned := &pl.a.Data, &pl.Audit.Loci, pl.masks.planned
+	summary.Definition, summary.Length = fmt.Sprintf("windows of %d bases, %d apart", pl.a.Genome.Length, d.Windows.Gap), "genome.length"
 	if d.Locus == "bed" {
 		summary.Definition, summary.Length = "each row of the BED file", "each locus's own, from the BED file"
 	}
 	switch {
-	case l.allSites:
+	case pl.allSites:
 		summary.Length = "the bases that the all-sites VCF calls"
-	case l.ground.callable != nil:
+	case pl.masks.callable != nil:
 		summary.Length = "the bases of data.callable"
 	}
 	switch {
 	case d.Locus == "bed":
-		return planned, l.checkCount(len(planned), "the BED file")
+		return planned, pl.checkCount(len(planned), "the BED file")
 	case planned != nil:
-		return planned, l.checkCount(len(planned), "the windows over data.callable")
-	case l.allSites:
-		windows, err := l.tile(l.called(groups))
+		return planned, pl.checkCount(len(planned), "the windows over data.callable")
+	case pl.allSites:
+		windows, err := pl.masks.tile(pl.called(groups))
 		if err != nil {
 			return nil, err
 		}
-		return windows, l.checkCount(len(windows), "the all-sites VCF")
-	case l.a.Genome.Loci > 0 && !d.OnlyVariable && d.Windows != (analysis.Windows{}):
-		return nil, l.a.Errorf("data.windows", "choosing windows blind to SNPs needs their places, which genome.loci does not give; add data.callable, a BED file of what was surveyed, and delete genome.loci")
+		return windows, pl.checkCount(len(windows), "the all-sites VCF")
+	case pl.a.Genome.Loci > 0 && !d.OnlyVariable && d.Windows != (analysis.Windows{}):
+		return nil, pl.a.Errorf("data.windows", "choosing windows blind to SNPs needs their places, which genome.loci does not give; add data.callable, a BED file of what was surveyed, and delete genome.loci")
 	}
-	if whole := l.wholeContigs(); whole != nil {
-		windows, err := l.tile(whole)
-		l.invariantKnown, summary.Invariant = true, "counted by genome.loci, which tile the contigs"
+	if whole := pl.wholeContigs(); whole != nil {
+		windows, err := pl.masks.tile(whole)
+		pl.invariantKnown, summary.Invariant = true, "counted by genome.loci, which tile the contigs"
 		return windows, err
 	}
-	recorded := l.recordedWindows(groups, ends)
+	recorded := pl.recordedWindows(groups, ends)
 	if len(recorded) == 0 {
-		return nil, l.countNameless(0)
+		return nil, pl.countNameless(0)
 	}
-	if l.a.Genome.Loci > 0 && !d.OnlyVariable && (l.ground.chromosomes != nil || len(l.ground.excluded) > 0) {
-		return nil, l.a.Errorf("genome.loci", "does not say how many of the windows are on the chromosomes or outside the regions chosen; add data.callable, a BED file of what was surveyed, and delete genome.loci")
+	if pl.a.Genome.Loci > 0 && !d.OnlyVariable && (pl.masks.chromosomes != nil || len(pl.masks.excluded) > 0) {
+		return nil, pl.a.Errorf("genome.loci", "does not say how many of the windows are on the chromosomes or outside the regions chosen; add data.callable, a BED file of what was surveyed, and delete genome.loci")
 	}
-	windows, err := l.tile(recorded)
+	windows, err := pl.masks.tile(recorded)
 	if err != nil {
 		return nil, err
 	}
-	return windows, l.countNameless(len(windows))
+	return windows, pl.countNameless(len(windows))
 }
 
 // called returns the bases of an all-sites VCF that have calls.
-func (l *loader) called(groups []group) regions.Set {
+func (pl *placement) called(groups []group) regions.Set {
 	set := regions.Set{}
 	for _, g := range groups {
 		var spans []regions.Span
@@ -135,25 +136,25 @@ func (l *loader) called(groups []group) regions.Set {
 }
 
 // wholeContigs returns the header's contigs, if genome.loci says that windows cover them entirely.
-func (l *loader) wholeContigs() regions.Set {
-	set, length := regions.Set{}, int64(l.a.Genome.Length)
+func (pl *placement) wholeContigs() regions.Set {
+	set, length := regions.Set{}, int64(pl.a.Genome.Length)
 	var windows int64
-	for i, bases := range l.contigs.lengths {
+	for i, bases := range pl.contigs.lengths {
 		if bases <= 0 || bases > 1<<40 {
 			return nil
 		}
-		set[l.contigs.list[i]], windows = []regions.Span{{End: bases}}, windows+(bases+length-1)/length
+		set[pl.contigs.list[i]], windows = []regions.Span{{End: bases}}, windows+(bases+length-1)/length
 	}
-	if windows == 0 || windows != int64(l.a.Genome.Loci) || l.a.Data.OnlyVariable {
+	if windows == 0 || windows != int64(pl.a.Genome.Loci) || pl.a.Data.OnlyVariable {
 		return nil
 	}
 	return set
 }
 
 // recordedWindows returns the windows of the grid that hold a record.
-func (l *loader) recordedWindows(groups []group, ends map[string]int64) regions.Set {
-	set, length := regions.Set{}, int64(l.a.Genome.Length)
-	stride := length + int64(l.a.Data.Windows.Gap)
+func (pl *placement) recordedWindows(groups []group, ends map[string]int64) regions.Set {
+	set, length := regions.Set{}, int64(pl.a.Genome.Length)
+	stride := length + int64(pl.a.Data.Windows.Gap)
 	for _, g := range groups {
 		var spans []regions.Span
 		for i := range g.sites {
@@ -175,18 +176,18 @@ func (l *loader) recordedWindows(groups []group, ends map[string]int64) regions.
 // checkClumps refuses to take whole windows for callable when their SNPs come in tight clumps, as
 // those of RAD-seq or capture do. SNPs spread at random have a twentieth of their distances under a
 // twentieth of the mean, and varying genealogies raise that to a fifth or so.
-func (l *loader) checkClumps() {
+func (pl *placement) checkClumps() {
 	pairs, tight := 0, 0
-	for _, c := range l.loci {
+	for _, c := range pl.loci {
 		for i := 1; i < len(c.sites); i++ {
 			if pairs++; 20*(c.sites[i].pos-c.sites[i-1].pos)*int64(len(c.sites)+1) < c.callable() {
 				tight++
 			}
 		}
 	}
-	if l.clumped = pairs >= 100 && 2*tight > pairs; l.clumped {
-		l.problems = append(l.problems, Problem{
-			Err: l.a.Errorf("data.locus", "the SNPs lie in tight clumps, so only small parts of each window were evidently sequenced, and every size and time would be far too small; "+
+	if pl.clumped = pairs >= 100 && 2*tight > pairs; pl.clumped {
+		pl.problems = append(pl.problems, Problem{
+			Err: pl.a.Errorf("data.locus", "the SNPs lie in tight clumps, so only small parts of each window were evidently sequenced, and every size and time would be far too small; "+
 				"give those parts as a BED file, under data.callable or as data.locus"),
 			Fixes: []Suggestion{{Key: "callable", Value: "callable.bed", Comment: "you must make this BED file of what was sequenced: the SNPs lie in clumps"}},
 		})
@@ -194,31 +195,31 @@ func (l *loader) checkClumps() {
 }
 
 // checkCoverage refuses loci that the VCF evidently does not cover, which would pass for invariant ones.
-func (l *loader) checkCoverage() error {
-	if l.a.Data.OnlyVariable || l.allSites || len(l.a.Data.VCF) == 0 {
+func (pl *placement) checkCoverage() error {
+	if pl.a.Data.OnlyVariable || pl.allSites || len(pl.a.Data.VCF) == 0 {
 		return nil
 	}
-	recorded, first, longest := 0, 0, l.loci[:0]
-	for i, c := range l.loci {
+	recorded, first, longest := 0, 0, pl.loci[:0]
+	for i, c := range pl.loci {
 		if len(c.sites) > 0 {
 			recorded, first = recorded+1, i+1
 		} else if i+1-first > len(longest) {
-			longest = l.loci[first : i+1]
+			longest = pl.loci[first : i+1]
 		}
 	}
 	// Neighbouring loci are linked, so an empty run must be long as well as improbable.
-	empty := 1 - float64(recorded)/float64(len(l.loci)-len(longest)+1)
-	if len(longest) == 0 || 10*len(longest) < len(l.loci) || float64(len(longest))*math.Log10(empty) > -20 {
+	empty := 1 - float64(recorded)/float64(len(pl.loci)-len(longest)+1)
+	if len(longest) == 0 || 10*len(longest) < len(pl.loci) || float64(len(longest))*math.Log10(empty) > -20 {
 		return nil
 	}
 	from, to, key := longest[0], longest[len(longest)-1], "data.callable"
 	if from.name != "" {
-		return l.a.Errorf("data.vcf", "the VCF has no record in %d loci in a row, from %s to %s, which would count as invariant; "+
+		return pl.a.Errorf("data.vcf", "the VCF has no record in %d loci in a row, from %s to %s, which would count as invariant; "+
 			"give every part of the VCF, or list only the loci that it covers, or add `invariant_loci: absent` under data", len(longest), from.name, to.name)
 	}
-	if l.a.Data.Locus == "bed" {
+	if pl.a.Data.Locus == "bed" {
 		key = "data.locus"
 	}
-	return l.a.Errorf(key, "the VCF has no record in %d loci in a row, from %s:%d to %s:%d, which would count as invariant; "+
+	return pl.a.Errorf(key, "the VCF has no record in %d loci in a row, from %s:%d to %s:%d, which would count as invariant; "+
 		"keep only what the VCF covers in the BED file, or list its chromosomes under data.chromosomes", len(longest), from.chrom, from.Start+1, to.chrom, to.End)
 }

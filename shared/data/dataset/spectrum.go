@@ -68,16 +68,9 @@ func FittedDesign(a *analysis.Analysis, d *Dataset) (*spectrum.Design, []float64
 }
 
 func refuseUnmirrored(a *analysis.Analysis, layout *observe.Layout) (err error) {
-	f := layout.Filter
-	refuse := func(set bool, key, cause string) {
-		if set {
-			err = errors.Join(err, a.Errorf("data."+key, "the method sfs cannot mirror this: %s; use the data from before it, or the method sequential", cause))
-		}
+	for _, step := range layout.NeedSimulation(observe.Errors{Sequencing: a.Data.Sequencing != nil}) {
+		const refusal = "the method sfs cannot mirror this: %s; use the data from before it, or the method sequential"
+		err = errors.Join(err, a.Errorf("data."+step.Key, refusal, step.Inexact))
 	}
-	const uneven = "it takes more SNPs from long genealogies than from short ones, which changes the spectrum. The intervals allow for linked SNPs"
-	refuse(f.SNPsPerLocus != "", "snps_per_locus", uneven)
-	refuse(f.Thin > 1, "thin", uneven)
-	refuse(f.MaxObsHet != nil && *f.MaxObsHet < 1, "max_obs_het", "it depends on genotypes, and a spectrum has only counts of alleles")
-	refuse(a.Data.Sequencing != nil, "sequencing", "branch lengths have no reads")
 	return err
 }

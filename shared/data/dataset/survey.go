@@ -41,7 +41,7 @@ type Known struct {
 // Survey reads a VCF and its population map, and suggests the settings that fit them, other
 // than paths and rates. It refuses data that no setting can make fit.
 func Survey(ctx context.Context, known Known, threads int) (*Findings, error) {
-	var g glance
+	var g preview
 	for _, path := range known.VCF {
 		if err := g.read(ctx, path, threads); err != nil {
 			return nil, err
@@ -52,12 +52,12 @@ func Survey(ctx context.Context, known Known, threads int) (*Findings, error) {
 	}
 	a := &analysis.Analysis{File: known.VCF[0], Seed: 1, Data: analysis.Data{VCF: known.VCF, Popmap: known.Popmap, ExcludeSamples: known.Exclude}}
 	found := g.suggest(a, known)
-	l := newLoader(a)
-	if err := l.load(ctx, threads); err != nil {
+	pl := newStages(a)
+	if err := pl.load(ctx, threads); err != nil {
 		return nil, err
 	}
 	var refusal error
-	for _, p := range l.problems {
+	for _, p := range pl.problems {
 		if len(p.Fixes) == 0 {
 			refusal = errors.Join(refusal, p.Err)
 		}
@@ -66,34 +66,34 @@ func Survey(ctx context.Context, known Known, threads int) (*Findings, error) {
 	if refusal != nil {
 		return nil, refusal
 	}
-	if l.clumped {
+	if pl.clumped {
 		found.Data = slices.DeleteFunc(found.Data, func(s Suggestion) bool { return s.Key == "invariant_loci" })
-	} else if !l.invariantKnown {
+	} else if !pl.invariantKnown {
 		if a.Data.Locus == "window" {
 			found.Data = append(found.Data, Suggestion{"callable", "callable.bed", "the bases where a SNP would have been called; better than invariant_loci: absent, which it replaces", true})
 		} else {
-			found.Genome = append(found.Genome, Suggestion{"loci", strconv.Itoa(2 * l.Layout.Loci), "all the loci surveyed, with or without SNPs; if you know it, put it here and delete invariant_loci", true})
+			found.Genome = append(found.Genome, Suggestion{"loci", strconv.Itoa(2 * pl.Layout.Loci), "all the loci surveyed, with or without SNPs; if you know it, put it here and delete invariant_loci", true})
 		}
 	}
-	if l.seen.heterozygous > 0 && l.seen.unphased == 0 {
+	if pl.seen.heterozygous > 0 && pl.seen.unphased == 0 {
 		found.Data = append(found.Data, Suggestion{"phased", "true", "the calls are phased; trust that only with a switch_error, if the phase was inferred", true})
 	}
 	if 2*g.ancestral > g.records {
 		found.Data = append(found.Data, Suggestion{"ancestral", "AA", "the VCF names ancestral alleles; give ancestral_error a prior if you use them", true})
 	}
-	found.Source, found.Populations = l.Audit.Source, l.Layout.Panel.Populations
-	found.Records, found.SNPs, found.Diversity = l.seen.records, l.Audit.Sites.Kept, l.diversity()
+	found.Source, found.Populations = pl.Audit.Source, pl.Layout.Panel.Populations
+	found.Records, found.SNPs, found.Diversity = pl.seen.records, pl.Audit.Sites.Kept, pl.diversity()
 	return found, nil
 }
 
 // diversity is π a base, over the loci that are known. One SNP a locus says nothing of it.
-func (l *loader) diversity() float64 {
-	if l.oneEach || l.clumped {
+func (pl *placement) diversity() float64 {
+	if pl.oneEach || pl.clumped {
 		return 0
 	}
-	all, sum := &l.Observed.All, 0.0
+	all, sum := &pl.Observed.All, 0.0
 	for site := range all.Sites() {
-		called, derived := l.Layout.Panel.Haplotypes(), 0
+		called, derived := pl.Layout.Panel.Haplotypes(), 0
 		for w, word := range all.Column(site) {
 			if derived += bits.OnesCount64(word); len(all.Missing) > 0 {
 				called -= bits.OnesCount64(all.Gaps(site)[w])
@@ -101,5 +101,5 @@ func (l *loader) diversity() float64 {
 		}
 		sum += 2 * share(derived*(called-derived), called*(called-1))
 	}
-	return sum / float64(l.Audit.Loci.Callable)
+	return sum / float64(pl.Audit.Loci.Callable)
 }

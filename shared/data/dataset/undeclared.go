@@ -1,149 +1,30 @@
 package dataset
 
 import (
-	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/demeflow/demeflow/shared/data/audit"
 	"github.com/demeflow/demeflow/shared/data/evidence"
-	"github.com/demeflow/demeflow/shared/fault"
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/format/vcf"
-	"github.com/demeflow/demeflow/shared/popgen/observe"
 )
-
-// checkCalls looks for what is wrong with the calls, whatever the loci are.
-func (l *loader) checkCalls() error {
-	if err := l.checkPloidy(); err != nil {
-		return err
-	}
-	d, seen := &l.a.Data, &l.seen
-	majorREF := seen.spectrum.MajorREF()
-	for _, f := range l.headers {
-		shown := map[string]bool{}
-		for _, remark := range f.Remarks {
-			l.Audit.Source = cmp.Or(l.Audit.Source, evidence.Source(remark.Text))
-			majorREF = majorREF || evidence.WritesMajorREF(remark.Text)
-			if filter := evidence.Unmirrorable(remark.Text); filter != "" && !shown[filter] {
-				shown[filter] = true
-				l.refuse(fault.At(f.Path, remark.Line, "the header shows %s, which simulations cannot mirror and which biases every estimate; use the VCF from before that step", filter))
-			}
-		}
-	}
-	if d.Ancestral == "ref" && majorREF {
-		l.refuse(l.a.Errorf("data.ancestral", "REF is the major allele at every site, as Stacks, ipyrad, TASSEL and PLINK write it, and so is not the ancestral one; set `ancestral: unknown`, or name an outgroup"))
-	}
-	if d.Phased && 1000*seen.unphased > seen.heterozygous {
-		l.refuse(fault.At(d.VCF[seen.firstUnphased.file], seen.firstUnphased.line,
-			"this and %.3g%% of all heterozygous calls are unphased, written with /; set `phased: false` under data, or phase the VCF", 100*share(seen.unphased, seen.heterozygous)))
-	}
-	if d.Missing > 0 {
-		l.note("The simulations take their missing calls from the VCF; data.missing counts only for a design without data.")
-	}
-	l.checkDepths()
-	return nil
-}
-
-func (l *loader) checkPloidy() error {
-	var wrong []string
-	var first place
-	haploids := 0
-	for i, at := range l.seen.misploid {
-		if first.keepFirst(at); at.line > 0 {
-			wrong = append(wrong, l.roster.names[i])
-		}
-		if l.seen.haploid[i].line > 0 {
-			haploids++
-		}
-	}
-	if len(wrong) == 0 {
-		return nil
-	}
-	cause, remedy := "are not haploid", "set genome.ploidy: 2 if they are diploid, or add them to data.exclude_samples"
-	switch {
-	case l.Layout.Panel.Ploidy == 2 && haploids == 0:
-		cause, remedy = "are polyploid", "ploidies above 2, and mixed ploidy, are not modelled: add these samples to data.exclude_samples"
-	case l.Layout.Panel.Ploidy == 2:
-		cause, remedy = "are haploid, or of mixed ploidy", "set genome.ploidy: 1 if all are haploid, leave sex chromosomes and organelles out with data.chromosomes, or add the samples to data.exclude_samples"
-	}
-	return fault.At(l.a.Data.VCF[first.file], first.line, "genome.ploidy is %d, but calls of %d of the %d samples %s, from this record on (%s); %s",
-		l.Layout.Panel.Ploidy, len(wrong), len(l.roster.names), cause, audit.List(wrong, 40), remedy)
-}
-
-func (l *loader) checkDepths() {
-	d, seen := &l.a.Data, &l.seen
-	simulated := l.Audit.Source == vcf.Source // whose calls have been through min_depth and min_gq
-	if d.MinDepth > 1 && !seen.withDepth && !simulated && seen.records > 0 {
-		l.refuse(l.a.Errorf("data.min_depth", "the VCF gives no depth, as DP or AD, to filter on; delete min_depth, or use a VCF that has it"))
-	}
-	if d.MinGQ > 0 && !seen.withGQ && !simulated && seen.records > 0 {
-		l.refuse(l.a.Errorf("data.min_gq", "the VCF gives no GQ to filter on; delete min_gq, or use a VCF that has it"))
-	}
-	if d.Sequencing != nil && d.Sequencing.Observed {
-		l.observeDepths()
-	}
-	for i := range seen.depths {
-		l.Audit.AddDepths(i, &seen.depths[i], seen.reads[i])
-	}
-	judged := append(slices.Clip(seen.depths), evidence.Sparse(seen.depths))
-	worst, loss, affected := "the samples with few calls", 0.0, 0
-	for i := range slices.Backward(judged) {
-		x := judged[i].Loss(d.MinDepth)
-		if x > 0 && i < len(seen.depths) {
-			if affected++; x > loss {
-				worst = l.roster.names[i]
-			}
-		}
-		loss = max(loss, x)
-	}
-	if loss == 0 || d.Sequencing != nil || l.Layout.Panel.Ploidy == 1 {
-		return
-	}
-	safe := evidence.SafeDepth(judged, d.MinDepth)
-	found := fmt.Sprintf("shallow calls miss heterozygotes: they lower the heterozygosity of %s by %.0f%%", worst, 100*loss)
-	if affected > 1 {
-		found += fmt.Sprintf(", and that of %d samples in all by over 5%%", affected)
-	}
-	if d.MinDepth > 0 {
-		l.warn("At min_depth: %d, %s. min_depth: %d would leave those calls out.", d.MinDepth, found, safe)
-		return
-	}
-	l.shallow = true
-	l.problem("data.vcf", Suggestion{Key: "min_depth", Value: strconv.Itoa(safe), Comment: "shallower calls miss heterozygotes"},
-		"%s. Simulate the reads with `sequencing: {depth: observed, error_rate: ...}`, or, to treat those calls as missing,", found)
-}
-
-func (l *loader) observeDepths() {
-	if l.seen.depths == nil {
-		l.refuse(l.a.Errorf("data.sequencing", "the VCF gives no depth, as DP or AD; give a mean in place of `depth: observed`"))
-		return
-	}
-	for i := range l.seen.depths {
-		calls := make([]int64, observe.MaxDepth+1)
-		for depth := min(l.a.Data.MinDepth, observe.MaxDepth); depth < len(calls); depth++ {
-			calls[depth] = int64(l.seen.depths[i][depth].Calls)
-		}
-		l.Layout.Depths = append(l.Layout.Depths, calls)
-	}
-}
 
 // checkFrequencies compares the declared frequency filter with the one that the VCF has evidently
 // passed. That one saw all the samples and calls, so where some are now left out, the same
 // frequency is a lower count, and lets through sites that the VCF has lost.
-func (l *loader) checkFrequencies() {
-	declared, earlier := evidence.Floor{MAC: l.a.Data.MinMAC, MAF: l.a.Data.MinMAF}, l.seen.spectrum.Floor()
+func (pl *placement) checkFrequencies() {
+	declared, earlier := evidence.Floor{MAC: pl.a.Data.MinMAC, MAF: pl.a.Data.MinMAF}, pl.seen.spectrum.Floor()
 	if earlier == (evidence.Floor{}) || declared.MAC == 1 {
 		return
 	}
 	type calls struct{ all, chosen int }
 	sites, total, highest := map[calls]int{}, 0, 0
-	for _, c := range l.loci {
+	for _, c := range pl.loci {
 		for i := range c.sites {
 			if s := &c.sites[i]; s.flags&listed != 0 && s.reason.observed() {
-				sites[calls{int(s.called), l.calledAlleles(s)}]++
+				sites[calls{int(s.called), pl.calledAlleles(s)}]++
 				total, highest = total+1, max(highest, earlier.Least(int(s.called)))
 			}
 		}
@@ -172,18 +53,18 @@ func (l *loader) checkFrequencies() {
 	}
 	text := fmt.Sprintf("the VCF has evidently been filtered: in all its samples, few or no sites have a minor allele %s, and min_maf and min_mac do not mirror that. "+
 		"It would read as a decline in size. Use the unfiltered VCF if you can; `min_mac: 1` states that there was no filter. ", strings.Join(found, " or "))
-	if earlier.MAF > 0 && (l.shallow || !mirrors(earlier)) {
+	if earlier.MAF > 0 && (pl.shallow || !mirrors(earlier)) {
 		fixes = []Suggestion{byCount(highest)}
 		text += "That filter saw samples or calls that this analysis leaves out, so only a count can mirror it;"
 	} else {
 		text += "To mirror the filter,"
 	}
-	l.problemWith("data.vcf", fixes, text)
+	pl.problemWith("data.vcf", fixes, text)
 }
 
 // checkSpacing looks for thinning, and for loci cut to one SNP.
-func (l *loader) checkSpacing(groups []group) {
-	d, counts := &l.a.Data, l.snpCounts()
+func (pl *placement) checkSpacing(groups []group) {
+	d, counts := &pl.a.Data, pl.snpCounts()
 	var spacing evidence.Spacing
 	for _, g := range groups {
 		last := int64(math.MinInt64)
@@ -197,44 +78,44 @@ func (l *loader) checkSpacing(groups []group) {
 		}
 	}
 	longest, position := int64(0), 0.0
-	for _, c := range l.loci {
+	for _, c := range pl.loci {
 		if longest = max(longest, c.Len()); len(c.sites) > 0 {
 			position += (float64(c.sites[0].pos-c.Start)+0.5)/float64(c.Len()) - 0.5
 		}
 	}
 	distance, slack := spacing.Thinned()
 	switch {
-	case counts.OneEach(l.invariantKnown && !d.OnlyVariable):
-		if l.oneEach = d.SNPsPerLocus != "all"; d.SNPsPerLocus == "" && int64(d.Thin) < longest {
+	case counts.OneEach(pl.invariantKnown && !d.OnlyVariable):
+		if pl.oneEach = d.SNPsPerLocus != "all"; d.SNPsPerLocus == "" && int64(d.Thin) < longest {
 			rule := "random"
 			if position < -3*math.Sqrt(float64(counts[1])/12) { // Uniform positions have variance 1/12.
 				rule = "first"
 			}
-			l.problem("data.vcf", Suggestion{Key: "snps_per_locus", Value: rule, Comment: "the VCF has one SNP a locus"},
+			pl.problem("data.vcf", Suggestion{Key: "snps_per_locus", Value: rule, Comment: "the VCF has one SNP a locus"},
 				"each of the %d loci with a SNP has just one, so the others were evidently removed. Use the VCF with all its SNPs if you can; `snps_per_locus: all` states that none was removed. To mirror the choice,", counts[1])
 		}
 	case distance > 0 && d.Thin != 1:
-		if l.thinned = distance; int64(d.Thin) < distance-slack && l.Layout.Filter.SNPsPerLocus == "" {
-			l.problem("data.vcf", Suggestion{Key: "thin", Value: fmt.Sprint(distance), Comment: "the VCF has no SNPs closer than this"},
+		if pl.thinned = distance; int64(d.Thin) < distance-slack && pl.Layout.Filter.SNPsPerLocus == "" {
+			pl.problem("data.vcf", Suggestion{Key: "thin", Value: fmt.Sprint(distance), Comment: "the VCF has no SNPs closer than this"},
 				"no two SNPs are closer than %d bases, so the VCF was evidently thinned. Use the unthinned VCF if you can; `thin: 1` states that it was not thinned. To mirror the thinning,", distance)
 		}
 	default:
-		l.warnOfCounts(counts)
+		pl.warnOfCounts(counts)
 	}
-	l.spaced = distance
+	pl.spaced = distance
 	// A short locus goes whole, which `invariant_loci: absent` allows for. A window only loses some of its SNPs.
-	biases := l.invariantKnown && !d.OnlyVariable || d.Locus == "window" || d.Locus == "bed"
-	if ceiling := l.seen.spectrum.Ceiling(); ceiling > 0 && biases && !l.allSites && l.Audit.Source != vcf.Source {
-		l.warn("Sites with over about %.0f%% of their calls missing were evidently removed from the VCF, and what is left cannot show how many. "+
-			"Unless their loci or bases are also left out of genome.loci or the mask, every size and time is too small; the VCF from before that filter, with max_missing, is mirrored exactly.", 100*ceiling)
+	biases := pl.invariantKnown && !d.OnlyVariable || d.Locus == "window" || d.Locus == "bed"
+	if ceiling := pl.seen.spectrum.Ceiling(); ceiling > 0 && biases && !pl.allSites && pl.Audit.Source != vcf.Source {
+		pl.Audit.Warn(finding.IncompleteSitesRemoved, finding.Fields{"percent": int(math.Round(100 * ceiling))})
 	}
 }
 
 // warnOfCounts doubts a number of loci that the user gave.
-func (l *loader) warnOfCounts(counts evidence.SNPCounts) {
-	if least := counts.Invariant(); l.invariantKnown && !l.a.Data.OnlyVariable && counts[2] >= 50 && least > 0.1*float64(len(l.loci)) && float64(counts[0]) < least/2 {
-		l.warn("%d loci have no SNP, but the %d with one and the %d with two imply about %.0f or more. If loci without SNPs are missing from the count, every size and time is too large; `invariant_loci: absent` needs no count.",
-			counts[0], counts[1], counts[2], least)
+func (pl *placement) warnOfCounts(counts evidence.SNPCounts) {
+	if least := counts.Invariant(); pl.invariantKnown && !pl.a.Data.OnlyVariable && counts[2] >= 50 && least > 0.1*float64(len(pl.loci)) && float64(counts[0]) < least/2 {
+		pl.Audit.Warn(finding.FewInvariantLoci, finding.Fields{
+			"invariant": counts[0], "with_one": counts[1], "with_two": counts[2], "implied": int(math.Round(least)),
+		})
 	}
 }
 
@@ -278,9 +159,9 @@ func (m *assembly) reachesAcross(distance int64) bool {
 }
 
 // warnOfScale says when the data holds no measure of diversity.
-func (l *loader) warnOfScale() {
-	f := l.Layout.Filter
-	if l.Layout.OnlyVariable && (f.SNPsPerLocus != "" || f.Thin >= l.Audit.Loci.Longest) {
-		l.warn("With one SNP a locus and no count of the loci without SNPs, the data cannot give absolute sizes or times. Ratios are estimated; their scale comes from the priors.")
+func (pl *placement) warnOfScale() {
+	f := pl.Layout.Filter
+	if pl.Layout.OnlyVariable && (f.SNPsPerLocus != "" || f.Thin >= pl.Audit.Loci.Longest) {
+		pl.Audit.Warn(finding.NoAbsoluteScale, nil)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/demeflow/demeflow/shared/fault"
 )
 
 // A Reader gives types to nodes and keeps the first mistake, so that a schema reads as a list of keys.
@@ -158,22 +158,8 @@ func (r *Reader) Int(n *Node, low, high int) int {
 	return int(x)
 }
 
-// Nearest returns the valid word that is the fewest edits from a mistaken one, or "" if none is valid.
-func Nearest(word string, valid []string) string {
-	word = strings.ToLower(Shorten(word))
-	nearest, least := "", math.MaxInt
-	for _, candidate := range valid {
-		lower := strings.ToLower(Shorten(candidate))
-		distance := 2 * levenshtein.ComputeDistance(word, lower)
-		if len(word) > 2 && len(lower) > 2 && (strings.Contains(lower, word) || strings.Contains(word, lower)) {
-			distance = min(distance, 3) // "mutation" means mutation_rate, however many letters it lacks.
-		}
-		if distance < least {
-			nearest, least = candidate, distance
-		}
-	}
-	return nearest
-}
+// Nearest is [fault.Nearest], for the readers of documents.
+func Nearest(word string, valid []string) string { return fault.Nearest(word, valid) }
 
 // Alternatives joins words as "a, b or c".
 func Alternatives(words []string) string {

@@ -1,3 +1,4 @@
+// Package vcf writes simulated loci in the Variant Call Format. Package variant reads it.
 package vcf
 
 import (
@@ -41,7 +42,8 @@ func (w *Writer) AppendHeader(dst []byte, loci int) []byte {
 	if w.layout.Polarised {
 		dst = append(dst, "##INFO=<ID=AA,Number=1,Type=String,Description=\"Ancestral allele\">\n"...)
 	}
-	dst = append(dst, "##FORMAT=<ID=GT,Number=1,Type=String,Description=\"Genotype\">\n"+fixedColumns+"\tFORMAT"...)
+	dst = append(dst, "##FORMAT=<ID=GT,Number=1,Type=String,Description=\"Genotype\">\n"...)
+	dst = append(dst, "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT"...)
 	w.eachSample(func(sample, _ string) { dst = append(append(dst, '\t'), sample...) })
 	return append(dst, '\n')
 }

@@ -18,7 +18,7 @@ func (l *Layout) Coverage(rng *random.Stream) spectrum.Coverage {
 	if len(l.Shapes) == 0 && !l.hasRecords() {
 		loci = 1 // All are alike.
 	}
-	if m.gaps {
+	if l.hasGaps() {
 		probes += fewestProbes / loci
 	}
 	var coverage spectrum.Coverage
@@ -27,7 +27,7 @@ func (l *Layout) Coverage(rng *random.Stream) spectrum.Coverage {
 	for like := range loci {
 		shape, weight := l.bases(like), l.mutable(like)*(1-l.SNPLoss)*float64(l.Loci/loci)/float64(probes)
 		for i := 0; i < probes && weight > 0; i++ {
-			if m.gaps {
+			if l.hasGaps() {
 				probe.Positions[0] = int32(rng.IntN(int(shape.callable())))
 				shape.unrank(probe.Positions)
 				m.addGaps(&probe, like, rng)

@@ -8,6 +8,17 @@ import (
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 )
 
+var gapStep = Step{
+	Key: "missing", Words: says("missing calls"),
+	acts: func(l *Layout, e Errors) bool { return l.hasGaps() && !e.Sequencing }, // which adds the gaps itself
+	apply: func(m *Mirror, l *genotype.Locus, like int, rng *random.Stream) error {
+		m.addGaps(l, like, rng)
+		return nil
+	},
+}
+
+func (l *Layout) hasGaps() bool { return l.hasRecords() || l.Missing > 0 }
+
 func (l *Layout) hasRecords() bool { return len(l.Records.All.Missing) > 0 }
 
 // recordSpan returns a locus's records, [first, end), within Records.All.
@@ -37,8 +48,10 @@ func (m *Mirror) Called(dst []byte, like int) []byte {
 				calls |= mask[w] &^ gaps
 			}
 		}
-		if dst = append(dst, 1); calls == 0 && first < end && m.layout.hasRecords() {
-			dst[len(dst)-1] = 0
+		if calls == 0 && first < end && m.layout.hasRecords() {
+			dst = append(dst, 0)
+		} else {
+			dst = append(dst, 1)
 		}
 	}
 	return dst

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -8,6 +9,36 @@ import (
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 )
+
+var sequencingStep = Step{
+	Key: "sequencing", Words: says("reads and genotype calls"), Inexact: "branch lengths have no reads",
+	acts:  func(_ *Layout, e Errors) bool { return e.Sequencing },
+	apply: (*Mirror).sequence,
+}
+
+// sequence replaces the true genotypes by those called from reads.
+func (m *Mirror) sequence(l *genotype.Locus, like int, rng *random.Stream) error {
+	e, s := m.errors, m.sequencer
+	switch {
+	case !(e.Depth >= 0 && e.ReadError >= 0 && e.ReadError <= 1):
+		return fmt.Errorf("sequencing has a depth of %v and an error rate of %v; they must be positive and at most 1", e.Depth, e.ReadError)
+	case e.Depth == 0 && len(m.layout.Depths) == 0:
+		return errors.New("sequencing has no depth; give a mean above 0, or a VCF with depths")
+	case l.Sites() == 0 && e.ReadError == 0:
+		return nil
+	}
+	s.drawDepths(rng)
+	if err := s.addSuspects(l, m.layout.bases(like), rng); err != nil || l.Sites() == 0 {
+		return err
+	}
+	if m.layout.hasGaps() {
+		m.addGaps(l, like, rng)
+	} else {
+		l.Missing = append(l.Missing[:0], make([]uint64, len(l.Alleles))...)
+	}
+	s.call(l, rng)
+	return nil
+}
 
 // A sequencer simulates reads and genotype calls (Elleouet & Aitken 2018). Every read spans its
 // locus and comes from one of the individual's haplotypes.

@@ -53,11 +53,7 @@ func NewSieve(l *Layout) *Sieve {
 
 // idle reports whether every polymorphic site without gaps passes.
 func (s *Sieve) idle() bool {
-	return s.fewestMinor[s.haplotypes] == 1 && len(s.mostHets) == 0 && s.filter.Thin <= 1 && !s.keepsOne()
-}
-
-func (s *Sieve) keepsOne() bool {
-	return s.filter.SNPsPerLocus == "first" || s.filter.SNPsPerLocus == "random"
+	return s.fewestMinor[s.haplotypes] == 1 && len(s.mostHets) == 0 && s.filter.Thin <= 1 && !s.filter.keepsOne()
 }
 
 // Apply removes, in place, the sites that are invariant among the calls or that fail a filter.
@@ -86,7 +82,7 @@ func (s *Sieve) Apply(l *genotype.Locus, rng *random.Stream) {
 			kept++
 		}
 	}
-	if kept > 1 && s.keepsOne() {
+	if kept > 1 && s.filter.keepsOne() {
 		if s.filter.SNPsPerLocus == "random" {
 			moveSite(l, 0, rng.IntN(kept))
 		}
@@ -129,5 +125,5 @@ func truncate(l *genotype.Locus, sites int) {
 
 // LeastMinor returns the lowest minor allele count that passes, among so many called alleles.
 func (f Filter) LeastMinor(called int) int {
-	return max(1, f.MinMAC, int(math.Ceil(f.MinMAF*float64(called)-1e-9)))
+	return max(1, f.MinMAC, int(math.Ceil(f.MinMAF*float64(called)-slack)))
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/demeflow/demeflow/shared/fault"
-	"github.com/demeflow/demeflow/shared/format/document"
 )
 
 // Limits on the size of a set. Pairs of populations grow as a square, and f4 as a fourth power.
@@ -105,7 +104,7 @@ func (c Config) resolve(name string) ([]request, error) {
 			return []request{{build: k.build, only: name}}, c.allows(name, k)
 		}
 	}
-	return nil, fault.Usage("unknown statistic %.80q; did you mean %q? The sets and classes are %s", name, document.Nearest(name, known), strings.Join(known, ", "))
+	return nil, fault.Usage("unknown statistic %.80q; did you mean %q? The sets and classes are %s", name, fault.Nearest(name, known), strings.Join(known, ", "))
 }
 
 func (c Config) resolveSet(set paperSet) ([]request, error) {

@@ -1,9 +1,4 @@
-// Package vcf reads and writes the Variant Call Format.
-//
-// Real files break the specification, so the reader refuses only what would change a position,
-// a sample or a genotype. Records are parsed in chunks on many goroutines, and nothing is kept
-// of the text.
-package vcf
+package variant
 
 import (
 	"bytes"

@@ -1,4 +1,4 @@
-package vcf
+package variant
 
 import (
 	"encoding/binary"

@@ -1,84 +1,26 @@
-package vcf
+package variant
 
 import (
-	"bufio"
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
-	"hash"
 	"io"
 	"slices"
 
 	"github.com/demeflow/demeflow/shared/fault"
-	"github.com/demeflow/demeflow/shared/format/textfile"
 )
 
-const chunkSize = 1 << 19 // bytes of text: small enough to stay in a core's cache
-
-// A File is an open VCF whose header has been read.
-type File struct {
-	Header
-	Path string
-
-	text    io.Reader
-	closers []io.Closer
-	digest  hash.Hash
-	threads int
-	step    int    // bytes read at once
-	rest    []byte // read, but not yet handed out
-	line    int    // the number of rest's first line
-	ended   bool
+// A vcfSource reads the text of a VCF. Real files break the specification, so it refuses only what
+// would change a position, a sample or a genotype.
+type vcfSource struct {
+	*File
+	rest  []byte // read, but not yet handed out
+	line  int    // the number of rest's first line
+	ended bool
 }
 
-// Open reads the header of a plain, gzip or BGZF file, or of standard input for "-".
-func Open(ctx context.Context, path string, threads int) (*File, error) {
-	raw, err := textfile.OpenRaw(path)
-	if err != nil {
-		return nil, err
-	}
-	return open(ctx, path, raw, threads, chunkSize)
-}
-
-func open(ctx context.Context, path string, raw io.ReadCloser, threads, step int) (*File, error) {
-	f := &File{Path: path, closers: []io.Closer{raw}, digest: sha256.New(), threads: threads, step: step, line: 1}
-	buffered := bufio.NewReaderSize(io.TeeReader(raw, f.digest), 1<<16)
-	var source io.Reader = buffered
-	if header, _ := buffered.Peek(bgzfHeader); isBGZF(header) { // A failed Peek fails again on the first Read.
-		r, w := io.Pipe()
-		go func() { w.CloseWithError(inflate(ctx, w, buffered, threads)) }()
-		source, f.closers = r, append(f.closers, r)
-	}
-	var err error
-	if f.text, err = textfile.Decode(source); err != nil {
-		err = f.unreadable(err)
-	} else {
-		err = f.readHeader()
-	}
-	if err != nil {
-		return nil, errors.Join(err, f.Close())
-	}
-	return f, nil
-}
-
-// Close releases the file.
-func (f *File) Close() error {
-	var err error
-	for _, c := range f.closers {
-		err = errors.Join(err, c.Close())
-	}
-	return err
-}
-
-// Checksum returns the SHA-256 of the file's bytes, once [Scan] has read them all.
-func (f *File) Checksum() string { return hex.EncodeToString(f.digest.Sum(nil)) }
-
-func (f *File) unreadable(err error) error {
-	if errors.Is(err, context.Canceled) {
-		return err
-	}
-	return fault.At(f.Path, 0, "cannot be read: %w; check the path, and copy the file again if it is cut short", err)
+func openVCF(file *File) (source, error) {
+	f := &vcfSource{File: file, line: 1}
+	return f, f.readHeader()
 }
 
 // A chunk is whole lines of the file.
@@ -88,7 +30,7 @@ type chunk struct {
 }
 
 // next loads the file's next lines, or returns io.EOF.
-func (f *File) next(c *chunk) error {
+func (f *vcfSource) next(c *chunk) error {
 	text, end := append(c.text[:0], f.rest...), 0
 	for end == 0 && !f.ended {
 		at := len(text)
@@ -127,7 +69,7 @@ func cutLine(text []byte) (line, rest []byte) {
 	return bytes.TrimRight(line, "\r"), rest
 }
 
-func (f *File) readHeader() error {
+func (f *vcfSource) readHeader() error {
 	var c chunk
 	for size := 0; size <= maxHeader && f.line <= maxHeaderLines; size += len(c.text) {
 		if err := f.next(&c); err == io.EOF { //nolint:errorlint // As in next.
@@ -155,24 +97,16 @@ func (f *File) readHeader() error {
 	return fault.At(f.Path, 0, "the header is larger than the limit of %d MiB or %d lines; drop the contig lines that no record uses", maxHeader>>20, maxHeaderLines)
 }
 
-// A Gatherer takes the records of one chunk of a file after another.
-type Gatherer interface {
-	// Add takes a record, which is valid only during the call. Gatherers run side by side.
-	Add(r *Record) error
-	// Flush ends a chunk. Chunks are flushed one at a time, in the file's order.
-	Flush() error
-}
-
-// Scan reads the records, with a few gatherers that it makes as it needs them.
-func (f *File) Scan(ctx context.Context, newGatherer func() Gatherer) error {
+func (f *vcfSource) scan(ctx context.Context, newGatherer func() Gatherer) error {
 	type job struct {
 		chunk
-		record   Record
+		record   vcfRecord
 		gatherer Gatherer
 	}
 	fill := func(j *job) error {
 		if j.gatherer == nil {
-			j.gatherer, j.record.file = newGatherer(), f
+			j.gatherer = newGatherer()
+			j.record.attach(f.File, &j.record)
 		}
 		return f.next(&j.chunk)
 	}
@@ -187,7 +121,7 @@ func (f *File) Scan(ctx context.Context, newGatherer func() Gatherer) error {
 			if err := r.parse(line); err != nil {
 				return err
 			}
-			if err := j.gatherer.Add(r); err != nil {
+			if err := j.gatherer.Add(&r.Record); err != nil {
 				return err
 			}
 		}

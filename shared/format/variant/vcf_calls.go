@@ -1,29 +1,8 @@
-package vcf
+package variant
 
 import (
 	"bytes"
-	"slices"
 )
-
-// Calls are a record's genotypes as columns of bits. Sample s has bits 2s and 2s+1, for its first
-// and second allele.
-type Calls struct {
-	// Missing has both bits of a call that lacks an allele, has no reads, or is polyploid.
-	Missing []uint64
-	// These have bit 2s. A haploid's allele is its first.
-	Haploid, Polyploid, Unphased []uint64
-
-	// Depth and Quality have a number for each sample, -1 where it has none. They are empty when
-	// FORMAT has no such field.
-	Depth, Quality []int32
-
-	columns []uint64 // the four above, then the carriers of each ALT allele
-}
-
-// Carriers returns the column of an ALT allele, numbered from 1.
-func (c *Calls) Carriers(allele int) []uint64 {
-	return c.columns[(3+allele)*len(c.Missing):][:len(c.Missing)]
-}
 
 // fields says where a FORMAT has the fields that matter. Field 0 is GT, so 0 means nowhere.
 type fields struct {
@@ -32,7 +11,7 @@ type fields struct {
 	depth, quality int
 }
 
-func (r *Record) findFields() error {
+func (r *vcfRecord) findFields() error {
 	f := &r.fields
 	if f.format != nil && bytes.Equal(f.format, r.format) {
 		return nil
@@ -56,22 +35,12 @@ func (r *Record) findFields() error {
 }
 
 // Calls parses the genotypes, with their qualities if asked. A record without GT has every call missing.
-func (r *Record) Calls(qualities bool) (*Calls, error) {
+func (r *vcfRecord) Calls(qualities bool) (*Calls, error) {
 	if err := r.findFields(); err != nil {
 		return nil, err
 	}
 	c, samples := &r.calls, len(r.file.Samples)
-	w := (samples + 31) / 32
-	c.columns = slices.Grow(c.columns[:0], (3+len(r.Alleles))*w)[:(3+len(r.Alleles))*w]
-	clear(c.columns)
-	c.Missing, c.Haploid, c.Polyploid, c.Unphased = c.columns[:w], c.columns[w:2*w], c.columns[2*w:3*w], c.columns[3*w:4*w]
-	c.Depth, c.Quality = c.Depth[:0], c.Quality[:0]
-	if r.fields.depth > 0 {
-		c.Depth = slices.Grow(c.Depth, samples)[:samples]
-	}
-	if r.fields.quality > 0 && qualities {
-		c.Quality = slices.Grow(c.Quality, samples)[:samples]
-	}
+	c.reset(samples, len(r.Alleles), r.fields.depth > 0, r.fields.quality > 0 && qualities)
 	for s, at := 0, 0; s < samples; s++ {
 		switch {
 		case string(r.format) == "GT" && s%8 == 0:
@@ -91,7 +60,7 @@ func (r *Record) Calls(qualities bool) (*Calls, error) {
 }
 
 // scanSample reads any sample that starts at text[i:], and returns where the next one starts.
-func (r *Record) scanSample(s, i int) (int, error) {
+func (r *vcfRecord) scanSample(s, i int) (int, error) {
 	c, text := &r.calls, r.samples
 	if i > len(text) {
 		return 0, r.Errorf("the record has %d samples, where the header has %d; the file is cut short or was edited", s, len(r.file.Samples))
@@ -128,35 +97,6 @@ func (r *Record) scanSample(s, i int) (int, error) {
 	g.missing = g.missing || depth == 0
 	c.set(s, g)
 	return nextTab(text, i) + 1, nil
-}
-
-func (c *Calls) set(sample int, g call) {
-	word, shift := sample/32, uint(2*sample)&63
-	switch {
-	case g.missing:
-		c.Missing[word] |= 3 << shift
-		return
-	case g.ploidy > 2:
-		c.Missing[word] |= 3 << shift
-		c.Polyploid[word] |= 1 << shift
-		return
-	case g.ploidy == 1:
-		c.Haploid[word] |= 1 << shift
-	case g.unphased:
-		c.Unphased[word] |= 1 << shift
-	}
-	if g.first > 0 {
-		c.Carriers(g.first)[word] |= 1 << shift
-	}
-	if g.second > 0 {
-		c.Carriers(g.second)[word] |= 2 << shift
-	}
-}
-
-// A call is one GT. Of a polyploid, second is the largest of the later alleles.
-type call struct {
-	first, second, ploidy int
-	missing, unphased     bool
 }
 
 // parseCall reads the GT at the start of text, and returns its length, or -1.

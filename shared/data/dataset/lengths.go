@@ -5,19 +5,20 @@ import (
 	"sort"
 
 	"github.com/demeflow/demeflow/shared/data/evidence"
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/format/regions"
 )
 
 // inferLengths returns the cumulative distribution of the loci's lengths, in equal parts of
 // genome.length, when the SNPs' positions show that one length does not fit them. De novo assemblers
 // write such loci without their lengths, and the longest would make every size too small.
-func (l *loader) inferLengths() []float64 {
-	d, length := &l.a.Data, float64(l.a.Genome.Length)
-	if l.Observed == nil || d.Locus == "window" || d.Locus == "bed" || l.ground.table != nil || l.ground.callable != nil ||
-		len(l.ground.excluded) > 0 && d.Locus != "id" || l.allSites || l.oneEach || l.spaced > 2 {
+func (pl *placement) inferLengths() []float64 {
+	d, length := &pl.a.Data, float64(pl.a.Genome.Length)
+	if pl.Observed == nil || d.Locus == "window" || d.Locus == "bed" || pl.masks.table != nil || pl.masks.callable != nil ||
+		len(pl.masks.excluded) > 0 && d.Locus != "id" || pl.allSites || pl.oneEach || pl.spaced > 2 {
 		return nil
 	}
-	reach := l.positions.Reach()
+	reach := pl.positions.Reach()
 	if reach == nil {
 		return nil
 	}
@@ -27,7 +28,7 @@ func (l *loader) inferLengths() []float64 {
 	}
 	// Loci that count only with a SNP are longer than the rest. Poisson counts with mean m have a
 	// mean of m / (1 − e^−m) without their zeros.
-	snps := share(l.Observed.All.Sites(), l.Audit.Loci.Variable)
+	snps := share(pl.Observed.All.Sites(), pl.Audit.Loci.Variable)
 	mean := snps
 	for range 100 {
 		mean = snps * -math.Expm1(-mean)
@@ -46,20 +47,19 @@ func (l *loader) inferLengths() []float64 {
 	for i := range cumulative {
 		cumulative[i] /= total
 	}
-	l.Audit.Loci.Length = "estimated from where the SNPs lie, up to genome.length"
-	l.warn("SNPs thin out along the loci, so many are shorter than genome.length. The simulations use lengths estimated from the SNPs' positions, %.0f bases on average, "+
-		"whose error is not in the intervals; give genome.length as a table or FASTA file of the loci to use the true ones.", bases/total)
+	pl.Audit.Loci.Length = "estimated from where the SNPs lie, up to genome.length"
+	pl.Audit.Warn(finding.LengthsEstimated, finding.Fields{"bases": int(math.Round(bases / total))})
 	return cumulative
 }
 
 // countPositions notes where the SNPs lie, along the reads and not along the chromosome.
-func (l *loader) countPositions() {
+func (pl *placement) countPositions() {
 	var shares []float64
-	for _, c := range l.loci {
+	for _, c := range pl.loci {
 		shares = shares[:0]
 		for i := range c.sites {
 			s := &c.sites[i]
-			if s.flags&listed == 0 || l.a.Data.Locus == "id" && s.column == none {
+			if s.flags&listed == 0 || pl.a.Data.Locus == "id" && s.column == none {
 				continue
 			}
 			x := (float64(s.pos-c.Start) + 0.5) / float64(c.Len())
@@ -68,18 +68,18 @@ func (l *loader) countPositions() {
 			}
 			shares = append(shares, x)
 		}
-		l.positions.Add(shares)
+		pl.positions.Add(shares)
 	}
 }
 
 // shorten masks the end of each locus, so that their lengths follow a distribution. Steps of the
 // golden ratio spread the lengths evenly, with no regard to any locus's own SNPs.
-func (l *loader) shorten(cumulative []float64) {
+func (pl *placement) shorten(cumulative []float64) {
 	var loci []locus
-	for c := range l.withNameless {
+	for c := range pl.withNameless {
 		short := *c
 		if short.Len() == 0 {
-			short.End = int64(l.a.Genome.Length)
+			short.End = int64(pl.a.Genome.Length)
 		}
 		_, u := math.Modf(float64(len(loci)+1) * math.Phi)
 		parts := int64(min(sort.SearchFloat64s(cumulative, u)+1, len(cumulative)))
@@ -89,5 +89,5 @@ func (l *loader) shorten(cumulative []float64) {
 		}
 		loci = append(loci, short)
 	}
-	l.loci, l.nameless = loci, 0
+	pl.loci, pl.nameless = loci, 0
 }

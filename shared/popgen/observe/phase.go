@@ -8,9 +8,15 @@ import (
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 )
 
+var switchStep = Step{
+	Key: "switch_error", Words: says("switch errors in phase"),
+	acts:  func(l *Layout, e Errors) bool { return e.Switch > 0 && l.Panel.Ploidy == 2 },
+	apply: (*Mirror).switchPhase,
+}
+
 // switchPhase exchanges an individual's haplotypes from a heterozygous site onward, with the same
 // chance at each such site.
-func (m *Mirror) switchPhase(l *genotype.Locus, rng *random.Stream) {
+func (m *Mirror) switchPhase(l *genotype.Locus, _ int, rng *random.Stream) error {
 	clear(m.switched)
 	spacing := -1 / math.Log1p(-min(m.errors.Switch, 1))
 	draw := func() int { return int(min(rng.Exp()*spacing, 1<<30)) }
@@ -31,20 +37,5 @@ func (m *Mirror) switchPhase(l *genotype.Locus, rng *random.Stream) {
 			column[w] ^= 3 * (hets & m.switched[w])
 		}
 	}
-}
-
-// misreadAncestors takes the derived allele for the ancestral one at a share of the sites.
-func (m *Mirror) misreadAncestors(l *genotype.Locus, rng *random.Stream) {
-	for site := range l.Positions {
-		if rng.Float64() >= m.errors.Ancestral {
-			continue
-		}
-		column := l.Column(site)
-		for w, called := range m.calls {
-			if len(l.Missing) > 0 {
-				called &^= l.Gaps(site)[w]
-			}
-			column[w] ^= called
-		}
-	}
+	return nil
 }

@@ -7,36 +7,36 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/demeflow/demeflow/shared/format/vcf"
+	"github.com/demeflow/demeflow/shared/format/variant"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 )
 
-// A glance is what the columns before the calls say about how a VCF is laid out.
-type glance struct {
+// A preview is what the columns before the calls say about how a VCF is laid out.
+type preview struct {
 	records, ancestral int
 	stacksIDs          int
 	position, column   int64 // the largest
 	diploid, haploid   bool
 
-	into *glance // the whole, of which this is a chunk
+	into *preview // the whole, of which this is a chunk
 }
 
-func (g *glance) read(ctx context.Context, path string, threads int) error {
-	f, err := vcf.Open(ctx, path, threads)
+func (g *preview) read(ctx context.Context, path string, threads int) error {
+	f, err := variant.Open(ctx, path, threads)
 	if err != nil {
 		return err
 	}
-	return errors.Join(f.Scan(ctx, func() vcf.Gatherer { return &glance{into: g} }), f.Close())
+	return errors.Join(f.Scan(ctx, func() variant.Gatherer { return &preview{into: g} }), f.Close())
 }
 
 // Add takes a record.
-func (g *glance) Add(r *vcf.Record) error {
+func (g *preview) Add(r *variant.Record) error {
 	g.records++
-	if g.position = max(g.position, r.Pos+int64(len(r.Alleles[0]))-1); r.Info("AA") != nil {
+	if g.position = max(g.position, r.Pos+int64(len(r.Alleles[0]))-1); r.Ancestral() != nil {
 		g.ancestral++
 	}
 	if parts := locusID.FindSubmatch(r.ID); parts != nil {
-		column, _ := vcf.Position(parts[2])
+		column, _ := variant.Position(parts[2])
 		g.stacksIDs, g.column = g.stacksIDs+1, max(g.column, column)
 	}
 	if g.records > 16 {
@@ -55,17 +55,17 @@ func (g *glance) Add(r *vcf.Record) error {
 }
 
 // Flush adds a chunk to the whole.
-func (g *glance) Flush() error {
+func (g *preview) Flush() error {
 	all := g.into
 	all.records, all.ancestral, all.stacksIDs = all.records+g.records, all.ancestral+g.ancestral, all.stacksIDs+g.stacksIDs
 	all.position, all.column = max(all.position, g.position), max(all.column, g.column)
 	all.haploid, all.diploid = all.haploid || g.haploid, all.diploid || g.diploid
-	*g = glance{into: all}
+	*g = preview{into: all}
 	return nil
 }
 
 // suggest decides what a locus is, and sets the analysis to match.
-func (g *glance) suggest(a *analysis.Analysis, known Known) *Findings {
+func (g *preview) suggest(a *analysis.Analysis, known Known) *Findings {
 	const (
 		longestLocus = 5000 // bases; a longer CHROM is taken for a chromosome
 		window, gap  = 10_000, 10_000

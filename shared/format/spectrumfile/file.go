@@ -1,9 +1,11 @@
-package spectrum
+package spectrumfile
+
+import "github.com/demeflow/demeflow/shared/popgen/spectrum"
 
 // Project returns the file's SNPs in the bins of a design with no more haplotypes. It masks each of
 // the design's cells that a masked cell of the file would add to.
-func (f *File) Project(d *Design) []float64 {
-	from, to := NewGrid(&Design{Sizes: f.Sizes}), NewGrid(d)
+func (f *File) Project(d *spectrum.Design) []float64 {
+	from, to := spectrum.NewGrid(&spectrum.Design{Sizes: f.Sizes}), spectrum.NewGrid(d)
 	cells, tainted := make([]float64, len(to.Bin)), make([]float64, len(to.Bin))
 	projector, derived := to.NewProjector(), make([]int, len(f.Sizes))
 	for cell, snps := range f.Cells {
@@ -23,14 +25,14 @@ func (f *File) Project(d *Design) []float64 {
 	for cell, x := range tainted {
 		d.Masked[cell] = x > 0
 	}
-	return NewGrid(d).Gather(cells, 0)
+	return spectrum.NewGrid(d).Gather(cells, 0)
 }
 
 // Floor returns the least count of minor alleles that has many SNPs, if lower counts have none
 // and are not masked, as after a frequency filter. Otherwise it returns 1.
 func (f *File) Floor() int {
 	const many = 50
-	g := NewGrid(&Design{Sizes: f.Sizes})
+	g := spectrum.NewGrid(&spectrum.Design{Sizes: f.Sizes})
 	t := &g.Tables[0]
 	haplotypes := g.Derived(t, t.End-1)
 	snps, open := make([]float64, haplotypes/2+1), make([]bool, haplotypes/2+1)

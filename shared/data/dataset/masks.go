@@ -7,12 +7,13 @@ import (
 
 	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/format/regions"
-	"github.com/demeflow/demeflow/shared/format/vcf"
+	"github.com/demeflow/demeflow/shared/format/variant"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 )
 
-// The ground is what files say about the genome before any record is read.
-type ground struct {
+// masks are what files say about the genome before any record is read.
+type masks struct {
+	*draft
 	chromosomes map[string]bool // nil for all
 	callable    regions.Set     // nil for everything
 	excluded    regions.Set
@@ -22,49 +23,49 @@ type ground struct {
 	inside  regions.Set      // their bases; nil without a plan
 }
 
-func (l *loader) readGround() error {
-	d, g := &l.a.Data, &l.ground
+func (mk *masks) read() error {
+	d := &mk.a.Data
 	if len(d.Chromosomes) > 0 {
-		g.chromosomes = setOf(d.Chromosomes)
+		mk.chromosomes = setOf(d.Chromosomes)
 	}
 	if d.Callable != "" {
-		mask, err := readFile(l, "data.callable", d.Callable, regions.ReadBED)
+		mask, err := readFile(mk.draft, "data.callable", d.Callable, regions.ReadBED)
 		if err != nil {
 			return err
 		}
-		g.callable = regions.NewSet(mask, 0)
+		mk.callable = regions.NewSet(mask, 0)
 	}
 	var avoid []regions.Region
 	for i, path := range d.Exclude {
-		some, err := readFile(l, listKey("data.exclude", i), path, regions.ReadBED)
+		some, err := readFile(mk.draft, listKey("data.exclude", i), path, regions.ReadBED)
 		if err != nil {
 			return err
 		}
 		avoid = append(avoid, some...)
 	}
-	g.excluded = regions.NewSet(avoid, int64(d.Flank))
+	mk.excluded = regions.NewSet(avoid, int64(d.Flank))
 
 	var err error
-	if path := l.a.Genome.LengthFile; path != "" {
+	if path := mk.a.Genome.LengthFile; path != "" {
 		if d.Locus == "window" || d.Locus == "bed" {
-			return l.a.Errorf("genome.length", "a file of lengths names its loci, which needs data.locus: chrom or id; give a number for windows, and nothing for a BED file")
+			return mk.a.Errorf("genome.length", "a file of lengths names its loci, which needs data.locus: chrom or id; give a number for windows, and nothing for a BED file")
 		}
-		if g.table, err = readFile(l, "genome.length", path, regions.ReadLengths); err != nil {
+		if mk.table, err = readFile(mk.draft, "genome.length", path, regions.ReadLengths); err != nil {
 			return err
 		}
-		slices.SortFunc(g.table, func(a, b regions.Locus) int { return regions.CompareNames(a.Name, b.Name) })
+		slices.SortFunc(mk.table, func(a, b regions.Locus) int { return regions.CompareNames(a.Name, b.Name) })
 	}
 	switch {
 	case d.Locus == "bed":
-		err = l.planBED()
-	case d.Locus == "window" && l.a.Genome.Length == 0:
-		err = l.a.Errorf("data.locus", "windows need a length; add genome.length")
-	case d.Locus == "window" && g.callable != nil:
-		g.planned, err = l.tile(g.callable)
+		err = mk.planBED()
+	case d.Locus == "window" && mk.a.Genome.Length == 0:
+		err = mk.a.Errorf("data.locus", "windows need a length; add genome.length")
+	case d.Locus == "window" && mk.callable != nil:
+		mk.planned, err = mk.tile(mk.callable)
 	default:
 		return nil
 	}
-	g.inside = regions.NewSet(g.planned, 0)
+	mk.inside = regions.NewSet(mk.planned, 0)
 	return err
 }
 
@@ -75,9 +76,9 @@ func compareRegions(a, b regions.Region) int {
 	return regions.CompareNames(a.Chrom, b.Chrom)
 }
 
-func (l *loader) planBED() error {
-	path := l.a.Data.LocusBED
-	loci, err := readFile(l, "data.locus", path, regions.ReadBED)
+func (mk *masks) planBED() error {
+	path := mk.a.Data.LocusBED
+	loci, err := readFile(mk.draft, "data.locus", path, regions.ReadBED)
 	if err != nil {
 		return err
 	}
@@ -90,31 +91,31 @@ func (l *loader) planBED() error {
 			return fault.At(path, r.Line, "the locus overlaps that of line %d, so its SNPs would count twice; join them with bedtools merge", loci[i-1].Line)
 		}
 	}
-	l.ground.planned = loci
+	mk.planned = loci
 	return nil
 }
 
 // tile lays windows over the bases that were surveyed, on a grid that no SNP influences, and
 // chooses among them.
-func (l *loader) tile(surveyed regions.Set) ([]regions.Region, error) {
-	w, length := l.a.Data.Windows, int64(l.a.Genome.Length)
+func (mk *masks) tile(surveyed regions.Set) ([]regions.Region, error) {
+	w, length := mk.a.Data.Windows, int64(mk.a.Genome.Length)
 	stride := length + int64(w.Gap)
 	var most int64
 	for chrom, spans := range surveyed {
-		if l.ground.uses(chrom) {
+		if mk.uses(chrom) {
 			most += regions.Bases(spans) / stride
 		}
 	}
 	if most > MaxLoci {
-		return nil, l.a.Errorf("data.locus", "the genome holds %d windows, more than the limit of %d; set a longer genome.length, or a gap under data.windows", most, MaxLoci)
+		return nil, mk.a.Errorf("data.locus", "the genome holds %d windows, more than the limit of %d; set a longer genome.length, or a gap under data.windows", most, MaxLoci)
 	}
 	var windows []regions.Region
 	for _, chrom := range slices.SortedFunc(maps.Keys(surveyed), regions.CompareNames) {
 		next := int64(0)
 		for _, s := range surveyed[chrom] {
-			for next = max(next, s.Start/stride); l.ground.uses(chrom) && next*stride < s.End; next++ {
+			for next = max(next, s.Start/stride); mk.uses(chrom) && next*stride < s.End; next++ {
 				window := regions.Span{Start: next * stride, End: next*stride + length}
-				masked := l.ground.masked(regions.Outside(nil, surveyed[chrom], window), chrom, window)
+				masked := mk.masked(regions.Outside(nil, surveyed[chrom], window), chrom, window)
 				if usable := length - regions.Bases(masked); usable > 0 && float64(usable) >= w.MinCallable*float64(length) {
 					windows = append(windows, regions.Region{Chrom: chrom, Span: window})
 				}
@@ -123,18 +124,18 @@ func (l *loader) tile(surveyed regions.Set) ([]regions.Region, error) {
 	}
 	switch {
 	case len(windows) == 0:
-		return nil, l.a.Errorf("data.locus", "no window has enough callable bases; check data.callable, data.exclude, data.chromosomes and data.windows")
+		return nil, mk.a.Errorf("data.locus", "no window has enough callable bases; check data.callable, data.exclude, data.chromosomes and data.windows")
 	case w.Count > len(windows):
-		return nil, l.a.Errorf("data.windows", "only %d windows qualify, fewer than the count of %d; lower the count, the gap or min_callable", len(windows), w.Count)
+		return nil, mk.a.Errorf("data.windows", "only %d windows qualify, fewer than the count of %d; lower the count, the gap or min_callable", len(windows), w.Count)
 	case w.Count > 0:
-		return choose(l, forWindows, windows, w.Count), nil
+		return choose(mk.draft, forWindows, windows, w.Count), nil
 	}
 	return windows, nil
 }
 
 // choose returns a seeded sample of n items, in their order.
-func choose[T any](l *loader, use uint64, items []T, n int) []T {
-	rng, chosen := l.stream(use), make([]T, 0, n)
+func choose[T any](dr *draft, use uint64, items []T, n int) []T {
+	rng, chosen := dr.stream(use), make([]T, 0, n)
 	for i, item := range items {
 		if rng.IntN(len(items)-i) < n-len(chosen) {
 			chosen = append(chosen, item)
@@ -143,18 +144,18 @@ func choose[T any](l *loader, use uint64, items []T, n int) []T {
 	return chosen
 }
 
-func (g *ground) uses(chrom string) bool { return g.chromosomes == nil || g.chromosomes[chrom] }
+func (mk *masks) uses(chrom string) bool { return mk.chromosomes == nil || mk.chromosomes[chrom] }
 
 // masked adds to dst the bases of a span that the mask, the regions to avoid or the choice of
 // chromosomes rule out.
-func (g *ground) masked(dst []regions.Span, chrom string, within regions.Span) []regions.Span {
-	if !g.uses(chrom) {
+func (mk *masks) masked(dst []regions.Span, chrom string, within regions.Span) []regions.Span {
+	if !mk.uses(chrom) {
 		return append(dst[:0], within)
 	}
-	if g.callable != nil {
-		dst = regions.Outside(dst, g.callable[chrom], within)
+	if mk.callable != nil {
+		dst = regions.Outside(dst, mk.callable[chrom], within)
 	}
-	return regions.Merge(regions.Clip(dst, g.excluded[chrom], within))
+	return regions.Merge(regions.Clip(dst, mk.excluded[chrom], within))
 }
 
 // A scope is the part of one chromosome whose records may matter.
@@ -163,13 +164,12 @@ type scope struct {
 	callable, inside, excluded []regions.Span // the first two are nil for everything
 }
 
-func (l *loader) scopeOf(chrom string) scope {
-	g := &l.ground
-	if l.a.Data.Locus == "id" { // Such a locus is kept or dropped whole, once its place is known.
-		return scope{nowhere: !g.uses(chrom)}
+func (mk *masks) scopeOf(chrom string) scope {
+	if mk.a.Data.Locus == "id" { // Such a locus is kept or dropped whole, once its place is known.
+		return scope{nowhere: !mk.uses(chrom)}
 	}
-	s := scope{callable: g.callable[chrom], inside: g.inside[chrom], excluded: g.excluded[chrom]}
-	s.nowhere = !g.uses(chrom) || g.callable != nil && s.callable == nil || g.inside != nil && s.inside == nil
+	s := scope{callable: mk.callable[chrom], inside: mk.inside[chrom], excluded: mk.excluded[chrom]}
+	s.nowhere = !mk.uses(chrom) || mk.callable != nil && s.callable == nil || mk.inside != nil && s.inside == nil
 	return s
 }
 
@@ -185,7 +185,7 @@ type contigs struct {
 	lengths []int64
 }
 
-func listContigs(files []*vcf.File) (all contigs) {
+func listContigs(files []*variant.File) (all contigs) {
 	for _, f := range files {
 		if all.number == nil {
 			all.number = make(map[string]int32, len(f.Contigs))

@@ -1,4 +1,5 @@
-package spectrum
+// Package spectrumfile reads and writes the frequency spectra of dadi, moments and fastsimcoal2.
+package spectrumfile
 
 import (
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/format/tabular"
+	"github.com/demeflow/demeflow/shared/popgen/spectrum"
 )
 
 // A File is one joint spectrum as another program saves it.
@@ -170,13 +172,13 @@ func (in *reader) setSizes(at line, fields []string, extra int) (cells int, err 
 	const mostPopulations = 23 // with one haplotype each, more cells than the limit
 	for _, field := range fields[:min(len(fields), mostPopulations+1)] {
 		n, err := strconv.Atoi(field)
-		if err != nil || n-extra < 1 || n > MaxCells {
+		if err != nil || n-extra < 1 || n > spectrum.MaxCells {
 			return 0, fault.At(in.path, at.number, "found %.20q for the size of a dimension, which needs at least one haplotype; check that this is a spectrum of dadi's or fastsimcoal2's", field)
 		}
 		in.Sizes = append(in.Sizes, n-extra)
 	}
-	if cells = (&Design{Sizes: in.Sizes}).Cells(); len(fields) == 0 || cells > MaxCells {
-		return 0, fault.At(in.path, at.number, "a spectrum needs from 2 to %d cells; project it down, or give the VCF", MaxCells)
+	if cells = (&spectrum.Design{Sizes: in.Sizes}).Cells(); len(fields) == 0 || cells > spectrum.MaxCells {
+		return 0, fault.At(in.path, at.number, "a spectrum needs from 2 to %d cells; project it down, or give the VCF", spectrum.MaxCells)
 	}
 	return cells, nil
 }
@@ -201,7 +203,7 @@ func (in *reader) addCells(at line, fields []string, want int) error {
 
 // settleFolding recognises a folded spectrum by its empty half, and gives that half the other's mask.
 func (in *reader) settleFolding() error {
-	g := NewGrid(&Design{Sizes: in.Sizes})
+	g := spectrum.NewGrid(&spectrum.Design{Sizes: in.Sizes})
 	t, last := &g.Tables[0], len(in.Cells)-1
 	haplotypes, minor, major := g.Derived(t, last), 0.0, 0.0
 	hidden := false // the header says unfolded, and a mask may be what empties the upper half

@@ -1,30 +1,17 @@
-package vcf
+package variant
 
 import (
 	"bytes"
-
-	"github.com/demeflow/demeflow/shared/fault"
 )
 
-// A Record is a line of a VCF. Its slices point into the text, and its calls are parsed on demand.
-type Record struct {
-	Line      int
-	Chrom, ID []byte
-	Pos       int64
-	Alleles   [][]byte // REF first. An ALT of "." counts as one, since valid files call it
-
-	file                          *File
-	filter, info, format, samples []byte
-	fields                        fields
-	calls                         Calls
+// A vcfRecord is a line of a VCF.
+type vcfRecord struct {
+	Record
+	info, format, samples []byte
+	fields                fields
 }
 
-// Errorf reports a mistake in the record.
-func (r *Record) Errorf(format string, args ...any) error {
-	return fault.At(r.file.Path, r.Line, format, args...)
-}
-
-func (r *Record) parse(line []byte) error {
+func (r *vcfRecord) parse(line []byte) error {
 	if line[0] == '#' {
 		return r.Errorf("a header line comes after the first record; to join VCFs, use bcftools concat or list them under data.vcf")
 	}
@@ -47,7 +34,8 @@ func (r *Record) parse(line []byte) error {
 		return r.Errorf("the record has %d tab-separated columns, where the header has %d; the file is cut short or was edited",
 			n+1, want+max(len(r.file.Samples), 1))
 	}
-	r.Chrom, r.ID, r.filter, r.info, r.format, r.samples = columns[0], columns[2], columns[6], columns[7], columns[8], line[start:]
+	r.Chrom, r.ID, r.info, r.format, r.samples = columns[0], columns[2], columns[7], columns[8], line[start:]
+	r.Failed = failed(columns[6])
 	if want == 7 {
 		r.info, _, _ = bytes.Cut(r.samples, []byte("\t"))
 	}
@@ -61,7 +49,7 @@ func (r *Record) parse(line []byte) error {
 	return r.setAlleles(columns[3], columns[4])
 }
 
-func (r *Record) setAlleles(ref, alt []byte) error {
+func (r *vcfRecord) setAlleles(ref, alt []byte) error {
 	r.Alleles = append(r.Alleles[:0], ref)
 	if len(ref) == 0 || len(ref) > 1 && bytes.IndexByte(ref, ',') >= 0 {
 		return r.Errorf("REF is %.40q; it must be one allele", ref)
@@ -88,17 +76,23 @@ func Position(text []byte) (int64, bool) {
 	return n, len(text) > 0
 }
 
-// Failed reports whether FILTER names a filter that the record failed.
-func (r *Record) Failed() bool {
-	switch string(r.filter) {
+func failed(filter []byte) bool {
+	switch string(filter) {
 	case "PASS", ".", "", "0", "pass", "Pass": // 0 is VCF 3's PASS.
 		return false
 	}
 	return true
 }
 
-// Info returns the value of an INFO key, or nil.
-func (r *Record) Info(key string) []byte {
+func (r *vcfRecord) End() int64 {
+	end, _ := Position(r.infoValue("END"))
+	return end
+}
+
+func (r *vcfRecord) Ancestral() []byte { return r.infoValue("AA") }
+
+// infoValue returns the value of an INFO key, or nil.
+func (r *vcfRecord) infoValue(key string) []byte {
 	for field := range bytes.SplitSeq(r.info, []byte(";")) {
 		if len(field) > len(key) && field[len(key)] == '=' && string(field[:len(key)]) == key {
 			return field[len(key)+1:]

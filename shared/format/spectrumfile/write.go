@@ -1,13 +1,15 @@
-package spectrum
+package spectrumfile
 
 import (
 	"fmt"
 	"strconv"
+
+	"github.com/demeflow/demeflow/shared/popgen/spectrum"
 )
 
 // entries lays the bins of a grid with one table out as both programs do. Folded, a bin goes to
 // its cell with fewer derived alleles, or half to each if they have as many.
-func (g *Grid) entries(bins []float64) (cells []float64, masked []bool) {
+func entries(g *spectrum.Grid, bins []float64) (cells []float64, masked []bool) {
 	t := &g.Tables[0]
 	cells, masked = g.Margin(bins, t.Populations...), make([]bool, t.End)
 	haplotypes := g.Derived(t, t.End-1)
@@ -24,7 +26,7 @@ func (g *Grid) entries(bins []float64) (cells []float64, masked []bool) {
 }
 
 // Dadi returns the file of dadi and moments for a grid with one table.
-func (g *Grid) Dadi(names []string, bins []float64) []byte {
+func Dadi(g *spectrum.Grid, names []string, bins []float64) []byte {
 	var text []byte
 	for _, size := range g.Sizes {
 		text = fmt.Appendf(text, "%d ", size+1)
@@ -36,7 +38,7 @@ func (g *Grid) Dadi(names []string, bins []float64) []byte {
 	for _, name := range names {
 		text = fmt.Appendf(text, " %q", name)
 	}
-	cells, masked := g.entries(bins)
+	cells, masked := entries(g, bins)
 	flags := make([]float64, len(cells))
 	for cell := range flags {
 		if masked[cell] {
@@ -48,8 +50,8 @@ func (g *Grid) Dadi(names []string, bins []float64) []byte {
 
 // Fastsimcoal returns fastsimcoal2's file for a grid with one table: its table for one or two
 // populations, and otherwise its multidimensional format. The first cell holds the invariant sites.
-func (g *Grid) Fastsimcoal(bins []float64, invariant float64) []byte {
-	cells, _ := g.entries(bins)
+func Fastsimcoal(g *spectrum.Grid, bins []float64, invariant float64) []byte {
+	cells, _ := entries(g, bins)
 	cells[0] = invariant
 	if len(g.Sizes) > 2 {
 		text := fmt.Appendf(nil, "1 observations. No. of demes and sample sizes are on next line\n%d", len(g.Sizes))

@@ -1,0 +1,45 @@
+package observe
+
+import (
+	"slices"
+
+	"github.com/demeflow/demeflow/shared/numeric/random"
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
+)
+
+// A Step is one thing that sequencing, calling or filtering does to a locus.
+type Step struct {
+	Key string // under `data` in the analysis file
+	// Words is a phrase for the report: what a filter keeps, or what any other step adds.
+	Words func(l *Layout) string
+	// Inexact is why an expected spectrum cannot mirror the step. It is empty when one does so exactly.
+	Inexact string
+
+	acts  func(l *Layout, e Errors) bool
+	apply func(m *Mirror, l *genotype.Locus, like int, rng *random.Stream) error // nil for a filter
+}
+
+// steps are applied in this order, on which the random streams, and so the stored tables, depend.
+var steps = []Step{
+	sequencingStep,
+	gapStep,
+	lossStep,
+	switchStep,
+	polarityStep,
+	countFilter, frequencyFilter, missingFilter, heterozygosityFilter, thinFilter, oneSNPFilter,
+}
+
+// IsFilter reports whether the step chooses sites. The [Sieve] applies all such steps last, in one pass.
+func (s Step) IsFilter() bool { return s.apply == nil }
+
+// Steps returns the steps that do something to the layout's loci, in their order.
+func (l *Layout) Steps(e Errors) []Step {
+	return slices.DeleteFunc(slices.Clone(steps), func(s Step) bool { return !s.acts(l, e) })
+}
+
+// NeedSimulation returns those of [Layout.Steps] that an expected spectrum cannot mirror.
+func (l *Layout) NeedSimulation(e Errors) []Step {
+	return slices.DeleteFunc(l.Steps(e), func(s Step) bool { return s.Inexact == "" })
+}
+
+func says(words string) func(*Layout) string { return func(*Layout) string { return words } }
