@@ -16,7 +16,8 @@ import (
 func (c *initCommand) settleLoci(ctx context.Context, ask *questioner, unused []string) (found *dataset.Findings, err error) {
 	known := dataset.Known{VCF: c.VCF, Popmap: c.Popmap, Exclude: unused}
 	if c.Length != nil {
-		if known.Length = *c.Length; known.Length < 1 || known.Length > analysis.MaxLength {
+		known.Length = *c.Length
+		if known.Length < 1 || known.Length > analysis.MaxLength {
 			return nil, fault.Usage("--length is %d; give a number of bases from 1 to %d", known.Length, analysis.MaxLength)
 		}
 	}
@@ -28,8 +29,10 @@ func (c *initCommand) settleLoci(ctx context.Context, ask *questioner, unused []
 	if c.Locus != "" || tooSparse(found) {
 		err = ask.settle(question{
 			flag: "--locus", given: c.Locus,
-			text: "The SNPs are too sparse for a whole genome. Bases that were never sequenced would pass for invariant ones, and make every size and time " +
-				"far too small. Give a BED file of the loci that were sequenced; id if each ID names a locus, as TASSEL's do; or window if all of each chromosome was sequenced.",
+			text: "The SNPs are too sparse for a whole genome. " +
+				"Bases that were never sequenced would pass for invariant ones, and make every size and time " +
+				"far too small. Give a BED file of the loci that were sequenced; id if each ID names a locus, as TASSEL's do; " +
+				"or window if all of each chromosome was sequenced.",
 			take: func(answer string) error {
 				if answer == "window" {
 					return fitsWindows(found)
@@ -72,7 +75,8 @@ func fitsWindows(found *dataset.Findings) error {
 
 // surveyLoci surveys the loci that the IDs or a BED file give.
 func (c *initCommand) surveyLoci(ctx context.Context, known dataset.Known, locus string) (*dataset.Findings, error) {
-	if known.ByID = locus == "id"; known.ByID {
+	known.ByID = locus == "id"
+	if known.ByID {
 		return dataset.Survey(ctx, known, c.threads())
 	}
 	path, err := c.locate(locus)

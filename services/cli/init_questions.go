@@ -33,7 +33,8 @@ func (c *initCommand) populations(ctx context.Context) ([]string, error) {
 	}
 	var labels []string
 	for _, e := range m.Entries {
-		if !slices.Contains(c.ExcludeSamples, e.Sample) && !slices.Contains(c.ExcludeSamples, e.Population) && !slices.Contains(labels, e.Population) {
+		if !slices.Contains(c.ExcludeSamples, e.Sample) && !slices.Contains(c.ExcludeSamples, e.Population) &&
+			!slices.Contains(labels, e.Population) {
 			labels = append(labels, e.Population)
 		}
 	}
@@ -54,7 +55,8 @@ func (c *initCommand) chooseHistory(ask *questioner, plan *starter.Plan, labels 
 	available := min(cmp.Or(len(c.Populations), len(all)), starter.MostPopulations)
 	err := ask.settle(question{
 		flag: "--template", given: strings.Join(c.Template, ","), fallback: []string{"size-change", "split", "tree"}[available-1],
-		text: fmt.Sprintf("The map has %s. Which history? Name several, with commas, to compare them.\n%s", strings.Join(all, ", "), templateList(available)),
+		text: fmt.Sprintf("The map has %s. Which history? Name several, with commas, to compare them.\n%s",
+			strings.Join(all, ", "), templateList(available)),
 		take: func(answer string) (err error) {
 			plan.Templates, err = starter.Find(splitList(answer))
 			return err
@@ -64,7 +66,8 @@ func (c *initCommand) chooseHistory(ask *questioner, plan *starter.Plan, labels 
 		return err
 	}
 	t := plan.Templates[0]
-	if plan.Demes = all; len(all) < t.Populations {
+	plan.Demes = all
+	if len(all) < t.Populations {
 		return fault.At(c.Popmap, 0, "has %d of the %d populations that %s needs; choose another template", len(all), t.Populations, t.Name)
 	}
 	if len(all) == t.Populations && len(c.Populations) == 0 {
@@ -130,7 +133,8 @@ func (c *initCommand) settleFailures(ask *questioner, found *dataset.Findings) e
 	}
 	return ask.settle(question{
 		flag: "--failed-snps", given: c.FailedSNPs,
-		text: "Many SNPs failed FILTER, and are left out. Are they true SNPs (real), which the simulations must then lose too, or artefacts (errors)?",
+		text: "Many SNPs failed FILTER, and are left out. " +
+			"Are they true SNPs (real), which the simulations must then lose too, or artefacts (errors)?",
 		take: func(answer string) error {
 			if answer != "real" && answer != "errors" {
 				return fmt.Errorf("%q is not known; write real or errors", answer)

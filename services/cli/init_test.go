@@ -67,7 +67,8 @@ func awkwardData(t *testing.T, dir string, filter func(locus int) string) []stri
 			}
 		}
 	}
-	return []string{"--vcf", testkit.Write(t, dir, "my: calls #1.vcf", calls.String()+"\n"), "--popmap", testkit.Write(t, dir, "map.tsv", labels.String())}
+	return []string{"--vcf", testkit.Write(t, dir, "my: calls #1.vcf", calls.String()+"\n"), "--popmap",
+		testkit.Write(t, dir, "map.tsv", labels.String())}
 }
 
 func passing(int) string { return "PASS" }
@@ -77,7 +78,8 @@ func TestInitWritesEveryTemplate(t *testing.T) {
 	flags := append(awkwardData(t, dir, passing), "--mutation-rate", "5e-9:2e-8", "--generation-time", "3")
 	for _, template := range starter.Templates {
 		populations := strings.Join([]string{"null", "2-b", "ancestor"}[:template.Populations], ",")
-		a, data := initialised(t, filepath.Join(dir, template.Name+".yaml"), append(flags, "--template", template.Name, "--populations", populations)...)
+		a, data := initialised(t, filepath.Join(dir, template.Name+".yaml"),
+			append(flags, "--template", template.Name, "--populations", populations)...)
 		if len(a.Models) != 1 || len(data.Layout.Panel.Populations) != template.Populations {
 			t.Errorf("%s has %d models of %d populations", template.Name, len(a.Models), len(data.Layout.Panel.Populations))
 		}
@@ -89,7 +91,8 @@ func TestInitWritesEveryTemplate(t *testing.T) {
 
 func TestInitLeavesAnUnknownOrderToTheData(t *testing.T) {
 	dir := t.TempDir()
-	a, _ := initialised(t, filepath.Join(dir, "a.yaml"), append(awkwardData(t, dir, passing), "--mutation-rate=1e-8", "--template=tree,admixture", "--loci=90")...)
+	a, _ := initialised(t, filepath.Join(dir, "a.yaml"),
+		append(awkwardData(t, dir, passing), "--mutation-rate=1e-8", "--template=tree,admixture", "--loci=90")...)
 	var names []string
 	for _, m := range a.Models {
 		names = append(names, m.Name)
@@ -124,14 +127,16 @@ func TestInitNeverInventsOrOverwrites(t *testing.T) {
 		"--mutation-rate=1e-8 --populations=null,x": `no population "x"`,
 		"--mutation-rate=1e-8 --out=" + mine:        "never overwrites",
 	} {
-		if status, out, log := runInit(t.Context(), append(flags, strings.Fields(args)...)...); status != 2 || out != "" || !strings.Contains(log, want) {
+		if status, out, log := runInit(t.Context(), append(flags, strings.Fields(args)...)...); status != 2 || out != "" ||
+			!strings.Contains(log, want) {
 			t.Errorf("init %s: status %d and %q, want 2 and %q", args, status, log, want)
 		}
 	}
 	if text, err := os.ReadFile(mine); err != nil || string(text) != "precious" {
 		t.Errorf("the file now holds %q (%v)", text, err)
 	}
-	if a, _ := initialised(t, filepath.Join(dir, "a.yaml"), append(flags, "--mutation-rate=1e-8", "--failed-snps=real")...); a.Data.FailedSNPs != "real" {
+	if a, _ := initialised(t, filepath.Join(dir, "a.yaml"),
+		append(flags, "--mutation-rate=1e-8", "--failed-snps=real")...); a.Data.FailedSNPs != "real" {
 		t.Errorf("failed_snps is %q", a.Data.FailedSNPs)
 	}
 }

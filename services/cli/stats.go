@@ -56,7 +56,8 @@ func (c *statsCommand) Run(ctx context.Context, console Console) error {
 		return c.printSpectrum(console, a, data)
 	}
 	if data.Observed == nil {
-		return a.Errorf("data.spectrum", "statistics need genotypes; give data.vcf, or convert the spectrum with --format dadi or fastsimcoal2")
+		return a.Errorf("data.spectrum",
+			"statistics need genotypes; give data.vcf, or convert the spectrum with --format dadi or fastsimcoal2")
 	}
 	s, err := study.NewTabulated(a, data.Layout)
 	if err != nil {
@@ -68,7 +69,8 @@ func (c *statsCommand) Run(ctx context.Context, console Console) error {
 // msLayout describes ms output: phased and polarised haplotypes, in populations named 1, 2 and so on.
 func (c *statsCommand) msLayout() (*observe.Layout, error) {
 	if len(c.Samples) == 0 || c.Length < 1 || c.Length > math.MaxInt32 {
-		return nil, fault.Usage("--ms needs the haplotypes of each population and the length of a locus, as in --samples 20,20 --length 1000")
+		return nil, fault.Usage("--ms needs the haplotypes of each population and the length of a locus, " +
+			"as in --samples 20,20 --length 1000")
 	}
 	layout := &observe.Layout{Panel: genotype.Panel{Ploidy: 1}, Loci: 1, Length: c.Length, Phased: true, Polarised: true}
 	for i, n := range c.Samples {

@@ -18,7 +18,8 @@ func (c *statsCommand) printSpectrum(console Console, a *analysis.Analysis, data
 		return err
 	}
 	if design.Cells() > spectrum.MaxCells {
-		return a.Errorf("data.projection", "the spectrum of %v haplotypes has more than the limit of %d cells; give smaller sizes here", design.Sizes, spectrum.MaxCells)
+		return a.Errorf("data.projection", "the spectrum of %v haplotypes has more than the limit of %d cells; give smaller sizes here",
+			design.Sizes, spectrum.MaxCells)
 	}
 	var bins []float64
 	if data.Spectrum != nil {

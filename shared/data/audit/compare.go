@@ -17,6 +17,7 @@ const (
 	maxCompared = 3000   // individuals
 	maxSites    = 20_000 // compared, evenly spaced
 	maxPairs    = 200    // listed
+	madToSD     = 1.4826 // a normal variable's standard deviation over its median absolute deviation
 )
 
 // A profile is one individual's calls, a bit for each site. A haploid counts as a homozygote.
@@ -42,7 +43,8 @@ func profiles(panel genotype.Panel, observed *genotype.Block) (all []profile, lo
 		for w := range from.Words {
 			var alleles, called [64]uint64
 			for j := range min(64, sites-k) {
-				if alleles[j], called[j] = from.Column(site(k + j))[w], ^uint64(0); len(from.Missing) > 0 {
+				alleles[j], called[j] = from.Column(site(k + j))[w], ^uint64(0)
+				if len(from.Missing) > 0 {
 					called[j] = ^from.Gaps(site(k + j))[w]
 				}
 			}
@@ -106,13 +108,14 @@ func (a *Audit) compare(panel genotype.Panel, observed *genotype.Block) {
 // relate applies the KING-robust estimator of kinship and its thresholds (Manichaikul et al. 2010,
 // Bioinformatics 26:2867). Its standard error is at most about 0.5/√m for m independent informative sites.
 func (a *Audit) relate(i, j int, k likeness, loci int) {
+	const firstDegree, duplicate = 0.177, 0.354
 	hets := 2*k.bothHet + k.oneHet
 	kinship := ratio(k.bothHet-2*k.opposite, hets)
-	if kinship < 0.177 || kinship*math.Sqrt(float64(min(hets/2, loci))) < 2.5 {
+	if kinship < firstDegree || kinship*math.Sqrt(float64(min(hets/2, loci))) < 2.5 { // five standard errors
 		return
 	}
 	relation := "first-degree relatives"
-	if kinship > 0.354 {
+	if kinship > duplicate {
 		relation = "duplicates"
 	}
 	a.Pairs = append(a.Pairs, Pair{a.Samples[i].Name, a.Samples[j].Name, kinship, relation})
@@ -179,7 +182,7 @@ func (a *Audit) findMislabelled(panel genotype.Panel, distance [][]float64, loci
 				margins[k] = math.Abs(margins[k] - usual)
 			}
 			noise := spread[p] / math.Sqrt(float64(loci))
-			if usual > 0 && own < -usual/4 && usual-own > 6*max(1.4826*median(margins), noise) {
+			if usual > 0 && own < -usual/4 && usual-own > 6*max(madToSD*median(margins), noise) {
 				a.Mislabelled = append(a.Mislabelled, Mislabelled{a.Samples[i].Name, a.Samples[i].Population, panel.Populations[best].Name})
 			}
 		}
@@ -236,12 +239,14 @@ func leading(matrix [][]float64, shift float64) (value float64, vector []float64
 			next[i] = floats.Dot(row, vector) + shift*vector[i]
 		}
 		norm := floats.Norm(next, 2)
-		if value = floats.Dot(next, vector) - shift; norm == 0 {
+		value = floats.Dot(next, vector) - shift
+		if norm == 0 {
 			break
 		}
 		floats.Scale(1/norm, next)
 		settled := floats.Distance(next, vector, 2) < 1e-9
-		if vector, next = next, vector; settled {
+		vector, next = next, vector
+		if settled {
 			break
 		}
 	}

@@ -52,7 +52,8 @@ func (a *Audit) Examine(panel genotype.Panel, observed *genotype.Block) {
 		}
 		missing.next()
 		hets.next()
-		if a.Spectrum[min(derived, n-lacking-derived)]++; lacking == 0 {
+		a.Spectrum[min(derived, n-lacking-derived)]++
+		if lacking == 0 {
 			a.Sites.Complete++
 		} else if lacksAny(populations, gaps) {
 			a.Sites.LackingAPopulation++
@@ -62,7 +63,8 @@ func (a *Audit) Examine(panel genotype.Panel, observed *genotype.Block) {
 	hets.flush()
 	for i := range a.Samples {
 		s, lacking := &a.Samples[i], missing.totals[i*panel.Ploidy]
-		if s.Missing = ratio(lacking, all.Sites()); panel.Ploidy == 2 {
+		s.Missing = ratio(lacking, all.Sites())
+		if panel.Ploidy == 2 {
 			s.Heterozygosity = ratio(hets.totals[2*i], all.Sites()-lacking)
 		}
 		a.Sites.Missing += s.Missing / float64(len(a.Samples))
@@ -104,7 +106,8 @@ func (c *bitCounts) add(w int, word uint64) {
 
 // next ends a column.
 func (c *bitCounts) next() {
-	if c.pending++; c.pending == 255 {
+	c.pending++
+	if c.pending == 255 {
 		c.flush()
 	}
 }

@@ -119,7 +119,8 @@ func (a *Audit) writeSites(w io.Writer) {
 	for _, c := range s.LeftOut {
 		fmt.Fprintf(w, "%9d left out: %s\n", c.Sites, c.Text)
 	}
-	fmt.Fprintf(w, "%9d SNPs kept, with %.1f%% of the calls missing; %d are complete, and %d lack a whole population\n", s.Kept, 100*s.Missing, s.Complete, s.LackingAPopulation)
+	fmt.Fprintf(w, "%9d SNPs kept, with %.1f%% of the calls missing; %d are complete, and %d lack a whole population\n",
+		s.Kept, 100*s.Missing, s.Complete, s.LackingAPopulation)
 	if s.SNPLoss > 0 {
 		fmt.Fprintf(w, "%8.2f%% of true SNPs were left out, and the simulations lose the same share\n", 100*s.SNPLoss)
 	}
@@ -199,7 +200,8 @@ func (a *Audit) writePCA(w io.Writer) {
 		}
 		samples = samples[pop.Individuals:]
 	}
-	fmt.Fprintf(w, "PCA: PC1 across (%.0f%% of the variance), PC2 up (%.0f%%). %s, * several\n", 100*a.Explained[0], 100*a.Explained[1], strings.Join(legend, ", "))
+	fmt.Fprintf(w, "PCA: PC1 across (%.0f%% of the variance), PC2 up (%.0f%%). %s, * several\n",
+		100*a.Explained[0], 100*a.Explained[1], strings.Join(legend, ", "))
 	border := "+" + strings.Repeat("-", width) + "+\n"
 	fmt.Fprint(w, border)
 	for line := range slices.Chunk(grid, width) {

@@ -69,10 +69,12 @@ func (m *assembly) add(c *locus) bool {
 	m.leaveOutRepeats(c.sites)
 	m.countLost(c)
 	m.load(c, func(s *site) bool { return s.reason == snp })
-	if m.offered += m.locus.Sites(); m.gappy {
+	m.offered += m.locus.Sites()
+	if m.gappy {
 		m.census.Add(&m.locus)
 	}
-	if m.sieve.Apply(&m.locus, m.rng); m.locus.Sites() > 0 {
+	m.sieve.Apply(&m.locus, m.rng)
+	if m.locus.Sites() > 0 {
 		m.Audit.Loci.Variable++
 	} else if m.Layout.OnlyVariable {
 		return false
@@ -235,6 +237,9 @@ func (m *assembly) account() {
 
 func share(part, whole int) float64 { return float64(part) / float64(max(whole, 1)) }
 
+// fewFailed is the share of SNPs that may fail FILTER before it matters whether they are real.
+const fewFailed = 0.02
+
 // setLoss finds the share of true SNPs that were left out, by which simulated ones are thinned.
 func (m *assembly) setLoss() error {
 	passed := m.observed.All.Sites() + m.sieve.Removed.Thinned + m.sieve.Removed.Surplus
@@ -243,7 +248,8 @@ func (m *assembly) setLoss() error {
 		for _, c := range m.Audit.Sites.LeftOut {
 			causes = append(causes, fmt.Sprintf("%d %s", c.Sites, c.Text))
 		}
-		return m.a.Errorf("data.vcf", "no SNP is left of the VCF's %d records (%s); check the file and the settings under data", m.seen.records, strings.Join(causes, "; "))
+		return m.a.Errorf("data.vcf", "no SNP is left of the VCF's %d records (%s); check the file and the settings under data",
+			m.seen.records, strings.Join(causes, "; "))
 	}
 	if passed == 0 {
 		m.Audit.Warn(finding.NoSNP, nil)
@@ -258,9 +264,11 @@ func (m *assembly) setLoss() error {
 		loss = max(loss, 1-(1-share(m.lost+m.lostFailed, m.lost+m.lostFailed+passed))/(1-masked))
 	}
 	m.Layout.SNPLoss, m.Audit.Sites.SNPLoss = loss, loss
-	if failing := share(m.failed, m.failed+m.offered); failing > 0.02 && m.a.Data.FailedSNPs == "" {
-		m.problem("data.vcf", Suggestion{Key: "failed_snps", Comment: "real, if the SNPs that failed FILTER are true ones; errors, if they are artefacts"},
-			"%.1f%% of the SNPs failed FILTER. If they are true SNPs, leaving them out lowers every size and time by that share, unless the simulations lose as many. To say which they are,", 100*failing)
+	if failing := share(m.failed, m.failed+m.offered); failing > fewFailed && m.a.Data.FailedSNPs == "" {
+		m.problem("data.vcf",
+			Suggestion{Key: "failed_snps", Comment: "real, if the SNPs that failed FILTER are true ones; errors, if they are artefacts"},
+			"%.1f%% of the SNPs failed FILTER. If they are true SNPs, leaving them out lowers every size and time by that share, "+
+				"unless the simulations lose as many. To say which they are,", 100*failing)
 	}
 	return nil
 }

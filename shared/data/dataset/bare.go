@@ -19,20 +19,23 @@ func (dr *draft) readSpectrum() (err error) {
 	}
 	file, panel := dr.Spectrum, &dr.Layout.Panel
 	if len(file.Sizes) != len(panel.Populations) {
-		return dr.a.Errorf("samples", "has %d populations and the spectrum has %d; list the spectrum's, in its order", len(panel.Populations), len(file.Sizes))
+		return dr.a.Errorf("samples", "has %d populations and the spectrum has %d; list the spectrum's, in its order",
+			len(panel.Populations), len(file.Sizes))
 	}
 	listed := slices.Clone(panel.Populations)
 	for p, name := range file.Names {
 		i := slices.IndexFunc(listed, func(pop genotype.Population) bool { return pop.Name == strings.ReplaceAll(name, " ", "_") })
 		if i < 0 {
-			return dr.a.Errorf("samples", "the spectrum's populations are %q; give the sampled demes those names, or change them in the spectrum's first line", file.Names)
+			return dr.a.Errorf("samples", "the spectrum's populations are %q; "+
+				"give the sampled demes those names, or change them in the spectrum's first line", file.Names)
 		}
 		panel.Populations[p] = listed[i]
 		listed = slices.Delete(listed, i, i+1)
 	}
 	for p, pop := range panel.Populations {
 		if file.Sizes[p] > pop.Individuals*panel.Ploidy {
-			return dr.a.Errorf("samples."+pop.Name, "has fewer than the %d haplotypes of the spectrum's dimension %d; correct the number, or list the populations in the spectrum's order", file.Sizes[p], p+1)
+			return dr.a.Errorf("samples."+pop.Name, "has fewer than the %d haplotypes of the spectrum's dimension %d; "+
+				"correct the number, or list the populations in the spectrum's order", file.Sizes[p], p+1)
 		}
 	}
 	switch {
@@ -42,7 +45,8 @@ func (dr *draft) readSpectrum() (err error) {
 		return dr.a.Errorf("data.ancestral", "the spectrum is folded, so it has no ancestral alleles; write unknown")
 	}
 	if floor := file.Floor(); floor > max(1, d.MinMAC) && d.MinMAC != 1 && d.MinMAF == 0 {
-		return dr.a.Errorf("data", "the spectrum has no SNP with fewer than %d minor alleles, so it was filtered; add `min_mac: %[1]d`, or `min_mac: 1` if it was not", floor)
+		return dr.a.Errorf("data", "the spectrum has no SNP with fewer than %d minor alleles, so it was filtered; add "+
+			"`min_mac: %[1]d`, or `min_mac: 1` if it was not", floor)
 	}
 	dr.note("The spectrum has %v haplotypes. genome.loci times genome.length must be the bases that had that many calls.", file.Sizes)
 	return nil

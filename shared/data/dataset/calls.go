@@ -28,16 +28,19 @@ func (in *reading) checkCalls() error {
 			majorREF = majorREF || evidence.WritesMajorREF(remark.Text)
 			if filter := evidence.Unmirrorable(remark.Text); filter != "" && !shown[filter] {
 				shown[filter] = true
-				in.refuse(fault.At(f.Path, remark.Line, "the header shows %s, which simulations cannot mirror and which biases every estimate; use the VCF from before that step", filter))
+				in.refuse(fault.At(f.Path, remark.Line, "the header shows %s, "+
+					"which simulations cannot mirror and which biases every estimate; use the VCF from before that step", filter))
 			}
 		}
 	}
 	if d.Ancestral == "ref" && majorREF {
-		in.refuse(in.a.Errorf("data.ancestral", "REF is the major allele at every site, as Stacks, ipyrad, TASSEL and PLINK write it, and so is not the ancestral one; set `ancestral: unknown`, or name an outgroup"))
+		in.refuse(in.a.Errorf("data.ancestral", "REF is the major allele at every site, as Stacks, ipyrad, TASSEL and PLINK write it, "+
+			"and so is not the ancestral one; set `ancestral: unknown`, or name an outgroup"))
 	}
 	if d.Phased && 1000*seen.unphased > seen.heterozygous {
 		in.refuse(fault.At(d.VCF[seen.firstUnphased.file], seen.firstUnphased.line,
-			"this and %.3g%% of all heterozygous calls are unphased, written with /; set `phased: false` under data, or phase the VCF", 100*share(seen.unphased, seen.heterozygous)))
+			"this and %.3g%% of all heterozygous calls are unphased, written with /; set `phased: false` under data, or phase the VCF",
+			100*share(seen.unphased, seen.heterozygous)))
 	}
 	if d.Missing > 0 {
 		in.note("The simulations take their missing calls from the VCF; data.missing counts only for a design without data.")
@@ -51,7 +54,8 @@ func (in *reading) checkPloidy() error {
 	var first place
 	haploids := 0
 	for i, at := range in.seen.misploid {
-		if first.keepFirst(at); at.line > 0 {
+		first.keepFirst(at)
+		if at.line > 0 {
 			wrong = append(wrong, in.roster.samples[i])
 		}
 		if in.seen.haploid[i].line > 0 {
@@ -66,9 +70,11 @@ func (in *reading) checkPloidy() error {
 	case in.Layout.Panel.Ploidy == 2 && haploids == 0:
 		cause, remedy = "are polyploid", "ploidies above 2, and mixed ploidy, are not modelled: add these samples to data.exclude_samples"
 	case in.Layout.Panel.Ploidy == 2:
-		cause, remedy = "are haploid, or of mixed ploidy", "set genome.ploidy: 1 if all are haploid, leave sex chromosomes and organelles out with data.chromosomes, or add the samples to data.exclude_samples"
+		cause, remedy = "are haploid, or of mixed ploidy", "set genome.ploidy: 1 if all are haploid, "+
+			"leave sex chromosomes and organelles out with data.chromosomes, or add the samples to data.exclude_samples"
 	}
-	return fault.At(in.a.Data.VCF[first.file], first.line, "genome.ploidy is %d, but calls of %d of the %d samples %s, from this record on (%s); %s",
+	return fault.At(in.a.Data.VCF[first.file], first.line,
+		"genome.ploidy is %d, but calls of %d of the %d samples %s, from this record on (%s); %s",
 		in.Layout.Panel.Ploidy, len(wrong), len(in.roster.samples), cause, audit.List(wrong, 40), remedy)
 }
 
@@ -76,7 +82,8 @@ func (in *reading) checkDepths() {
 	d, seen := &in.a.Data, &in.seen
 	simulated := in.Audit.Source == vcf.Source // whose calls have been through min_depth and min_gq
 	if d.MinDepth > 1 && !seen.withDepth && !simulated && seen.records > 0 {
-		in.refuse(in.a.Errorf("data.min_depth", "the VCF gives no depth, as DP or AD, to filter on; delete min_depth, or use a VCF that has it"))
+		in.refuse(in.a.Errorf("data.min_depth", "the VCF gives no depth, as DP or AD, to filter on; "+
+			"delete min_depth, or use a VCF that has it"))
 	}
 	if d.MinGQ > 0 && !seen.withGQ && !simulated && seen.records > 0 {
 		in.refuse(in.a.Errorf("data.min_gq", "the VCF gives no GQ to filter on; delete min_gq, or use a VCF that has it"))
@@ -92,7 +99,8 @@ func (in *reading) checkDepths() {
 	for i := range slices.Backward(judged) {
 		x := judged[i].Loss(d.MinDepth)
 		if x > 0 && i < len(seen.depths) {
-			if affected++; x > loss {
+			affected++
+			if x > loss {
 				worst = in.roster.samples[i]
 			}
 		}

@@ -9,7 +9,8 @@ import (
 // freebayes writes, gives a site for each base that varies.
 func (g *gatherer) classify(s site) {
 	if s.flags&listed == 0 && g.other != snp {
-		if s.reason, s.span = g.other, 1; !g.anyALT(g.called) {
+		s.reason, s.span = g.other, 1
+		if !g.anyALT(g.called) {
 			s.flags |= absent
 		}
 		g.emit(s)
@@ -43,14 +44,16 @@ func (g *gatherer) classify(s site) {
 			}
 		}
 	}
-	if g.split += max(sites-1, 0); sites > 0 {
+	g.split += max(sites-1, 0)
+	if sites > 0 {
 		if s.span > 1 && blocked == snp {
 			s.reason, s.flags = invariant, s.flags&reverse|unlisted
 			g.emit(s)
 		}
 		return
 	}
-	if s.reason = blocked; blocked == snp {
+	s.reason = blocked
+	if blocked == snp {
 		s.reason = g.whyInvariant(&s)
 	}
 	if !g.anyALT(g.called) {
@@ -110,7 +113,8 @@ func (g *gatherer) setGaps(s *site) {
 	}
 	s.gaps = g.keepGaps(like)
 	// Simulated reads lose their own calls to min_gq, since that loss depends on the genotype.
-	if s.lent = s.gaps; g.in.a.Data.Sequencing != nil && g.in.a.Data.MinGQ > 0 {
+	s.lent = s.gaps
+	if g.in.a.Data.Sequencing != nil && g.in.a.Data.MinGQ > 0 {
 		for w, missing := range g.calls.Missing {
 			g.scratch[w] = missing | g.lowDepth[w]
 		}
@@ -141,7 +145,8 @@ func (g *gatherer) emitSNP(s site, base int, blocked reason) bool {
 		return false
 	}
 	zero := letters[0] // the base that is allele 0
-	switch s.reason = blocked; {
+	s.reason = blocked
+	switch {
 	case blocked != snp:
 	case len(letters) > 2:
 		s.reason = multiallelic
@@ -155,7 +160,8 @@ func (g *gatherer) emitSNP(s site, base int, blocked reason) bool {
 	if s.column != none {
 		s.column += int32(base)
 	}
-	if s.pos, s.span = s.pos+int64(base), 1; g.wanted {
+	s.pos, s.span = s.pos+int64(base), 1
+	if g.wanted {
 		clear(g.scratch)
 		for _, allele := range g.present {
 			if g.letter(allele, base) != zero {

@@ -32,7 +32,8 @@ func (pl *placement) design() error {
 		// A design may ask for more loci than a file gives, or for fewer.
 		pl.loci = append(slices.Repeat(pl.loci, n/len(pl.loci)), choose(pl.draft, forWindows, pl.loci, n%len(pl.loci))...)
 	}
-	if pl.Audit.Loci.Invariant = "simulated like the others"; d.OnlyVariable {
+	pl.Audit.Loci.Invariant = "simulated like the others"
+	if d.OnlyVariable {
 		pl.Audit.Loci.Invariant = "left out"
 	}
 	return nil
@@ -77,11 +78,15 @@ func (pl *placement) designLoci() error {
 		}
 		return pl.placeSpans(nil)
 	case len(g.excluded) > 0 || g.callable != nil:
-		return pl.a.Errorf("data", "regions to keep or avoid need loci that have places; give data.locus as a BED file, or as windows over data.callable")
+		return pl.a.Errorf("data", "regions to keep or avoid need loci that have places; "+
+			"give data.locus as a BED file, or as windows over data.callable")
 	}
-	if pl.nameless = cmp.Or(genome.Loci, pl.a.Data.Windows.Count); pl.nameless == 0 && pl.a.Data.Spectrum != "" {
-		if pl.nameless = 1; !pl.a.Data.OnlyVariable {
-			return pl.a.Errorf("genome", "genome.loci is missing; give the loci behind the spectrum, with or without SNPs, or set `invariant_loci: absent` under data to fit only its shape")
+	pl.nameless = cmp.Or(genome.Loci, pl.a.Data.Windows.Count)
+	if pl.nameless == 0 && pl.a.Data.Spectrum != "" {
+		pl.nameless = 1
+		if !pl.a.Data.OnlyVariable {
+			return pl.a.Errorf("genome", "genome.loci is missing; "+
+				"give the loci behind the spectrum, with or without SNPs, or set `invariant_loci: absent` under data to fit only its shape")
 		}
 	} else if pl.nameless == 0 {
 		return pl.a.Errorf("genome", "genome.loci is missing; give the number of loci to simulate, or data.vcf")

@@ -98,9 +98,11 @@ func (pl *placement) placeLoci() error {
 		}
 	} else if !pl.invariantKnown {
 		pl.Audit.Loci.Invariant = "unknown"
-		pl.problem("data.locus", Suggestion{Key: "invariant_loci", Value: "absent", Comment: "the VCF does not say how many loci have no SNP"},
+		pl.problem("data.locus",
+			Suggestion{Key: "invariant_loci", Value: "absent", Comment: "the VCF does not say how many loci have no SNP"},
 			"the VCF does not say how many loci have no SNP, and a contig's length is not its callable length. Give one of: "+
-				"genome.loci, the number of loci surveyed; a BED file of them, as data.locus or data.callable; an all-sites VCF; or, if the number is unknown,")
+				"genome.loci, the number of loci surveyed; a BED file of them, as data.locus or data.callable; an all-sites VCF; "+
+				"or, if the number is unknown,")
 	}
 	return nil
 }
@@ -200,7 +202,8 @@ func (pl *placement) maskAll() {
 		pl.mask(&pl.loci[i])
 	}
 	before := len(pl.loci)
-	if pl.loci = slices.DeleteFunc(pl.loci, func(c locus) bool { return c.callable() == 0 }); len(pl.loci) < before {
+	pl.loci = slices.DeleteFunc(pl.loci, func(c locus) bool { return c.callable() == 0 })
+	if len(pl.loci) < before {
 		pl.note("%d loci have no callable base, and are left out.", before-len(pl.loci))
 	}
 }
@@ -234,8 +237,10 @@ func (pl *placement) countNameless(recorded int) error {
 	if pl.a.Genome.Loci == 0 || pl.a.Data.OnlyVariable {
 		return nil
 	}
-	if pl.nameless = pl.a.Genome.Loci - recorded; pl.nameless < 0 {
-		return pl.a.Errorf("genome.loci", "is %d, but the VCF has records in %d loci; give the number of all the loci surveyed, with or without SNPs", pl.a.Genome.Loci, recorded)
+	pl.nameless = pl.a.Genome.Loci - recorded
+	if pl.nameless < 0 {
+		return pl.a.Errorf("genome.loci", "is %d, but the VCF has records in %d loci; "+
+			"give the number of all the loci surveyed, with or without SNPs", pl.a.Genome.Loci, recorded)
 	}
 	pl.invariantKnown, pl.Audit.Loci.Invariant = true, "counted by genome.loci"
 	return nil

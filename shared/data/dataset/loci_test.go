@@ -45,8 +45,10 @@ func TestLociByID(t *testing.T) {
 		snpAt("c", 5003, "13:3:+"),
 	)}
 	wantText(t, positions(mustLoad(t, folder, "length: 100", "locus: id, invariant_loci: absent")), "9 29 |31 69 |2 |")
-	wantText(t, positions(mustLoad(t, folder, "length: 100, loci: 6", "locus: id, exclude: {files: [genes.gff], flank: 10}")), "9 29 ||31 69 ||")
-	others := files{"x.vcf": vcfOf(snpAt("un", 8000, "5_0"), snpAt("un", 8009, "5_9"), snpAt("r", 4, "loc1_pos3"), snpAt("un", 70, "tag"), snpAt("un", 75, "tag"))}
+	wantText(t, positions(mustLoad(t, folder, "length: 100, loci: 6", "locus: id, exclude: {files: [genes.gff], flank: 10}")),
+		"9 29 ||31 69 ||")
+	others := files{"x.vcf": vcfOf(snpAt("un", 8000, "5_0"), snpAt("un", 8009, "5_9"), snpAt("r", 4, "loc1_pos3"), snpAt("un", 70, "tag"),
+		snpAt("un", 75, "tag"))}
 	wantText(t, positions(mustLoad(t, others, "length: 100", "locus: id, invariant_loci: absent")), "0 9 |3 |0 5 |")
 }
 
@@ -92,7 +94,8 @@ func TestMaskBeyondTheVCFIsRefused(t *testing.T) {
 	for i := range 150 {
 		lines = append(lines, snpAt("1", 1+i*67+i*i%13, "."))
 	}
-	_, err := tryLoad(t, files{"x.vcf": vcfOf(lines...), "mask.bed": "1 0 10000\n2 0 10000\n"}, "length: 100", "locus: window, callable: mask.bed, thin: 1, min_mac: 1")
+	_, err := tryLoad(t, files{"x.vcf": vcfOf(lines...), "mask.bed": "1 0 10000\n2 0 10000\n"}, "length: 100",
+		"locus: window, callable: mask.bed, thin: 1, min_mac: 1")
 	wantRefusal(t, err, "no record in 100 loci in a row, from 2:1 to 2:10000")
 }
 
@@ -161,8 +164,9 @@ func TestDesigns(t *testing.T) {
 	for text, want := range map[string]string{
 		samples + "genome: {loci: 1000, length: 9, " + rates + "0}\ndata: {missing: 0.2}": "[[{A 3}] 1000 9 [] 0.2]",
 		"genome: {loci: 1, length: 9, " + rates + "0}\ndata: {popmap: map.tsv}":           "[[{B 2} {A 2}] 1 9 [] 0]",
-		samples + "genome: {loci: 4, length: l.tsv, " + rates + "0}":                      "[[{A 3}] 4 0 [{5 [] [] []} {7 [] [] []} {5 [] [] []} {7 [] [] []}] 0]",
-		samples + "genome: {loci: 1, length: 30, " + rates + "{map: r.bed}}":              "[[{A 3}] 1 0 [{30 [] [] [{30 1e-08}]}] 0]",
+		samples + "genome: {loci: 4, length: l.tsv, " + rates + "0}": "[[{A 3}] 4 0 [{5 [] [] []} {7 [] [] []} {5 " +
+			"[] [] []} {7 [] [] []}] 0]",
+		samples + "genome: {loci: 1, length: 30, " + rates + "{map: r.bed}}": "[[{A 3}] 1 0 [{30 [] [] [{30 1e-08}]}] 0]",
 	} {
 		d, err := load(text)
 		if err != nil {
@@ -196,7 +200,8 @@ func TestHalfOfTheListedLociMissingIsRefused(t *testing.T) {
 	var records []string
 	table := ""
 	for i := range 400 {
-		if table += fmt.Sprintf("L%d\t100\n", i); i < 200 {
+		table += fmt.Sprintf("L%d\t100\n", i)
+		if i < 200 {
 			records = append(records, snpAt(fmt.Sprint("L", i), 1+i%50, "."), snpAt(fmt.Sprint("L", i), 51+i%47, "."))
 		}
 	}

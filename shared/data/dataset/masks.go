@@ -48,7 +48,8 @@ func (mk *masks) read() error {
 	var err error
 	if path := mk.a.Genome.LengthFile; path != "" {
 		if d.Locus == "window" || d.Locus == "bed" {
-			return mk.a.Errorf("genome.length", "a file of lengths names its loci, which needs data.locus: chrom or id; give a number for windows, and nothing for a BED file")
+			return mk.a.Errorf("genome.length", "a file of lengths names its loci, which needs data.locus: chrom or id; "+
+				"give a number for windows, and nothing for a BED file")
 		}
 		if mk.table, err = readFile(mk.draft, "genome.length", path, regions.ReadLengths); err != nil {
 			return err
@@ -86,9 +87,11 @@ func (mk *masks) planBED() error {
 	for i, r := range loci {
 		switch {
 		case r.Len() == 0 || r.Len() > analysis.MaxLength:
-			return fault.At(path, r.Line, "the locus has %d bases, and must have from 1 to %d; BED counts from 0 and leaves out the end", r.Len(), analysis.MaxLength)
+			return fault.At(path, r.Line, "the locus has %d bases, and must have from 1 to %d; BED counts from 0 and leaves out the end",
+				r.Len(), analysis.MaxLength)
 		case i > 0 && loci[i-1].Chrom == r.Chrom && loci[i-1].End > r.Start:
-			return fault.At(path, r.Line, "the locus overlaps that of line %d, so its SNPs would count twice; join them with bedtools merge", loci[i-1].Line)
+			return fault.At(path, r.Line, "the locus overlaps that of line %d, so its SNPs would count twice; "+
+				"join them with bedtools merge", loci[i-1].Line)
 		}
 	}
 	mk.planned = loci
@@ -107,7 +110,8 @@ func (mk *masks) tile(surveyed regions.Set) ([]regions.Region, error) {
 		}
 	}
 	if most > MaxLoci {
-		return nil, mk.a.Errorf("data.locus", "the genome holds %d windows, more than the limit of %d; set a longer genome.length, or a gap under data.windows", most, MaxLoci)
+		return nil, mk.a.Errorf("data.locus", "the genome holds %d windows, more than the limit of %d; "+
+			"set a longer genome.length, or a gap under data.windows", most, MaxLoci)
 	}
 	var windows []regions.Region
 	for _, chrom := range slices.SortedFunc(maps.Keys(surveyed), regions.CompareNames) {
@@ -124,9 +128,11 @@ func (mk *masks) tile(surveyed regions.Set) ([]regions.Region, error) {
 	}
 	switch {
 	case len(windows) == 0:
-		return nil, mk.a.Errorf("data.locus", "no window has enough callable bases; check data.callable, data.exclude, data.chromosomes and data.windows")
+		return nil, mk.a.Errorf("data.locus",
+			"no window has enough callable bases; check data.callable, data.exclude, data.chromosomes and data.windows")
 	case w.Count > len(windows):
-		return nil, mk.a.Errorf("data.windows", "only %d windows qualify, fewer than the count of %d; lower the count, the gap or min_callable", len(windows), w.Count)
+		return nil, mk.a.Errorf("data.windows", "only %d windows qualify, fewer than the count of %d; "+
+			"lower the count, the gap or min_callable", len(windows), w.Count)
 	case w.Count > 0:
 		return choose(mk.draft, forWindows, windows, w.Count), nil
 	}

@@ -14,7 +14,8 @@ import (
 // placeNamed makes a locus of each CHROM, or of each ID.
 func (pl *placement) placeNamed(groups []group) error {
 	byID := pl.a.Data.Locus == "id"
-	if pl.Audit.Loci.Definition = "each CHROM"; byID {
+	pl.Audit.Loci.Definition = "each CHROM"
+	if byID {
 		pl.Audit.Loci.Definition = "each locus named in the ID column"
 	}
 	table, err := pl.lengths(groups)
@@ -32,7 +33,8 @@ func (pl *placement) placeNamed(groups []group) error {
 	pl.loci = make([]locus, len(table))
 	for i, entry := range table {
 		if entry.Length > analysis.MaxLength {
-			return pl.a.Errorf("genome.length", "locus %s has %d bases, more than the limit of %d; use data.locus: window", entry.Name, entry.Length, analysis.MaxLength)
+			return pl.a.Errorf("genome.length", "locus %s has %d bases, more than the limit of %d; use data.locus: window",
+				entry.Name, entry.Length, analysis.MaxLength)
 		}
 		c := &pl.loci[i]
 		*c = locus{name: entry.Name, sites: recorded[entry.Name], Span: regions.Span{End: entry.Length}, masked: entry.Unknown}
@@ -90,9 +92,11 @@ func (pl *placement) checkReach(table []regions.Locus) error {
 	case furthest == nil:
 		return nil
 	case reach > 20*length:
-		return pl.errorAt(furthest, "position %d lies far beyond the %d bases of genome.length; if CHROM is a chromosome, set data.locus to window, id or a BED file, and otherwise correct genome.length", reach, length)
+		return pl.errorAt(furthest, "position %d lies far beyond the %d bases of genome.length; "+
+			"if CHROM is a chromosome, set data.locus to window, id or a BED file, and otherwise correct genome.length", reach, length)
 	}
-	pl.refuse(pl.errorAt(furthest, "positions reach %d, beyond the %d bases of genome.length; set `length: %d` under genome, or, if loci differ in length, give a table or FASTA file of them", reach, length, reach))
+	pl.refuse(pl.errorAt(furthest, "positions reach %d, beyond the %d bases of genome.length; set "+
+		"`length: %d` under genome, or, if loci differ in length, give a table or FASTA file of them", reach, length, reach))
 	for i := range table {
 		table[i].Length = reach
 	}
@@ -121,7 +125,8 @@ func (pl *placement) placeByID(c *locus, origin int64) error {
 	first, length := c.sites[0], c.Len()
 	for i := range c.sites {
 		if s := &c.sites[i]; s.chrom != first.chrom {
-			return pl.errorAt(s, "the ID %s is also on chromosome %s, so it names no one locus; set data.locus to chrom, window or a BED file", c.name, pl.store.chroms.list[first.chrom])
+			return pl.errorAt(s, "the ID %s is also on chromosome %s, so it names no one locus; "+
+				"set data.locus to chrom, window or a BED file", c.name, pl.store.chroms.list[first.chrom])
 		}
 	}
 	number := func(s *site) int64 {
@@ -140,7 +145,8 @@ func (pl *placement) placeByID(c *locus, origin int64) error {
 	}
 	c.masked = slices.Clone(c.masked)
 	for i, m := range c.masked {
-		if c.masked[i] = (regions.Span{Start: c.Start + m.Start, End: c.Start + m.End}); backward {
+		c.masked[i] = regions.Span{Start: c.Start + m.Start, End: c.Start + m.End}
+		if backward {
 			c.masked[i] = regions.Span{Start: c.End - m.End, End: c.End - m.Start}
 		}
 	}
@@ -174,7 +180,8 @@ func (pl *placement) dropWhole() {
 	scale := func(n int) int { return int(math.Round(share * float64(n))) }
 	pl.loci, pl.nameless = append(placed, choose(pl.draft, forUnplaced, unplaced, scale(len(unplaced)))...), scale(pl.nameless)
 	slices.SortFunc(pl.loci, func(a, b locus) int { return regions.CompareNames(a.name, b.name) })
-	pl.note("%d loci touch a region or chromosome that is not used, and are left out, with the same share (%.1f%%) of any loci without records.", dropped, 100*(1-share))
+	pl.note("%d loci touch a region or chromosome that is not used, and are left out, "+
+		"with the same share (%.1f%%) of any loci without records.", dropped, 100*(1-share))
 }
 
 // lengths returns every locus that has a name, with its length, in order of name.
@@ -207,7 +214,8 @@ func (pl *placement) lengths(groups []group) ([]regions.Locus, error) {
 		}
 		pl.Audit.Loci.Length, err = "the bases that the all-sites VCF calls", pl.checkCount(len(table), "the all-sites VCF")
 	case length == 0:
-		return nil, pl.a.Errorf("genome", "genome.length is missing; give the callable bases of a locus, or a table or FASTA file of the loci")
+		return nil, pl.a.Errorf("genome",
+			"genome.length is missing; give the callable bases of a locus, or a table or FASTA file of the loci")
 	default:
 		pl.Audit.Loci.Length = "genome.length"
 		if pl.allSites {
@@ -255,7 +263,8 @@ func (pl *placement) fromTable(groups []group) ([]regions.Locus, error) {
 	var counts [3]float64
 	for _, g := range groups {
 		if !listed[g.name] && len(g.sites) > 0 {
-			return nil, pl.errorAt(&g.sites[0], "locus %q is not in %s, which names loci like %q; list every locus there", g.name, pl.a.Genome.LengthFile, table[0].Name)
+			return nil, pl.errorAt(&g.sites[0], "locus %q is not in %s, which names loci like %q; list every locus there",
+				g.name, pl.a.Genome.LengthFile, table[0].Name)
 		}
 		if len(g.sites) < len(counts) {
 			counts[len(g.sites)]++
@@ -277,15 +286,18 @@ func (pl *placement) checkContigLengths() {
 	guessed := 0
 	for _, c := range pl.loci {
 		length := pl.contigs.length(c.name)
-		if declared += c.Len(); length <= 0 {
+		declared += c.Len()
+		if length <= 0 {
 			length = c.Len()
 		}
-		if possible += min(length, c.Len()); len(c.sites) > 0 && length <= c.sites[len(c.sites)-1].pos+2 {
+		possible += min(length, c.Len())
+		if len(c.sites) > 0 && length <= c.sites[len(c.sites)-1].pos+2 {
 			guessed++ // PLINK ends a contig at its last SNP.
 		}
 	}
 	if 100*possible < 95*declared && 2*guessed < len(pl.loci) {
-		pl.refuse(fault.At(pl.a.Data.VCF[0], 0, "the ##contig lines make the loci at most %d bases long on average, where genome.length is %d; set genome.length to a table or FASTA file of the loci",
+		pl.refuse(fault.At(pl.a.Data.VCF[0], 0, "the ##contig lines make the loci at most %d bases long on average, "+
+			"where genome.length is %d; set genome.length to a table or FASTA file of the loci",
 			possible/int64(len(pl.loci)), pl.a.Genome.Length))
 	}
 }

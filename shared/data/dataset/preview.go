@@ -32,7 +32,8 @@ func (g *preview) read(ctx context.Context, path string, threads int) error {
 // Add takes a record.
 func (g *preview) Add(r *variant.Record) error {
 	g.records++
-	if g.position = max(g.position, r.Pos+int64(len(r.Alleles[0]))-1); r.Ancestral() != nil {
+	g.position = max(g.position, r.Pos+int64(len(r.Alleles[0]))-1)
+	if r.Ancestral() != nil {
 		g.ancestral++
 	}
 	if parts := locusID.FindSubmatch(r.ID); parts != nil {
@@ -71,7 +72,8 @@ func (g *preview) suggest(a *analysis.Analysis, known Known) *Findings {
 		window, gap  = 10_000, 10_000
 	)
 	found, longest := &Findings{}, g.position
-	if a.Genome.Ploidy = 2; g.haploid && !g.diploid {
+	a.Genome.Ploidy = 2
+	if g.haploid && !g.diploid {
 		a.Genome.Ploidy = 1
 		found.Genome = append(found.Genome, Suggestion{Key: "ploidy", Value: "1", Comment: "the calls are haploid"})
 	}
@@ -85,13 +87,16 @@ func (g *preview) suggest(a *analysis.Analysis, known Known) *Findings {
 	case known.ByID || g.stacksIDs == g.records && g.column <= longestLocus:
 		locus.Value, locus.Comment, longest = "id", "the ID column names each locus", g.column
 	default:
-		locus.Value, locus.Comment = "window", "CHROM is a chromosome; for RAD-seq or capture data, give a BED file of the loci here instead"
+		locus.Value, locus.Comment = "window", "CHROM is a chromosome; "+
+			"for RAD-seq or capture data, give a BED file of the loci here instead"
 	}
 	a.Data.Locus, a.Genome.Length, found.Data = locus.Value, int(max(longest, 1)), append(found.Data, locus)
-	length := Suggestion{Key: "length", Comment: fmt.Sprintf("callable bases in a locus; SNPs reach base %d. If loci differ, give a table or FASTA file of them", longest)}
+	length := Suggestion{Key: "length",
+		Comment: fmt.Sprintf("callable bases in a locus; SNPs reach base %d. If loci differ, give a table or FASTA file of them", longest)}
 	if locus.Value == "window" {
 		a.Genome.Length, length.Comment = window, "bases in a window"
-		found.Data = append(found.Data, Suggestion{"windows", fmt.Sprintf("{gap: %d}", gap), "a gap makes neighbouring windows less linked", true})
+		found.Data = append(found.Data,
+			Suggestion{"windows", fmt.Sprintf("{gap: %d}", gap), "a gap makes neighbouring windows less linked", true})
 	}
 	if known.Length != 0 {
 		a.Genome.Length, length.Comment = known.Length, "bases in a locus, as you gave it"

@@ -94,8 +94,8 @@ type rare struct {
 const linked = 10_000
 
 func (in *reading) readFiles(ctx context.Context, threads int) error {
-	if n := len(in.a.Data.VCF); n > 1<<16 {
-		return in.a.Errorf("data.vcf", "%d files are more than the limit of %d; join them with bcftools concat", n, 1<<16)
+	if n := len(in.a.Data.VCF); n > maxFiles {
+		return in.a.Errorf("data.vcf", "%d files are more than the limit of %d; join them with bcftools concat", n, maxFiles)
 	}
 	var chunks [][]site
 	for i, path := range in.a.Data.VCF {
@@ -129,7 +129,8 @@ func (in *reading) readSource(ctx context.Context, f *variant.File, number int, 
 	}
 	var gatherers []*gatherer
 	err = f.Scan(ctx, func() variant.Gatherer {
-		g := &gatherer{in: in, samplesAt: samplesAt, samples: len(f.Samples), file: number, chunks: chunks, counts: newCounts(len(in.roster.samples))}
+		g := &gatherer{in: in, samplesAt: samplesAt, samples: len(f.Samples), file: number, chunks: chunks,
+			counts: newCounts(len(in.roster.samples))}
 		gatherers = append(gatherers, g)
 		return g
 	})
@@ -139,7 +140,8 @@ func (in *reading) readSource(ctx context.Context, f *variant.File, number int, 
 	for _, g := range gatherers {
 		in.seen.add(&g.counts)
 	}
-	in.Checksums[listKey("data.vcf", number)], in.headers = f.Checksum(), append(in.headers, f)
+	in.Checksums[listKey("data.vcf", number)] = f.Checksum()
+	in.headers = append(in.headers, f)
 	return nil
 }
 
@@ -171,7 +173,8 @@ func (g *gatherer) Add(r *variant.Record) error {
 	if err != nil {
 		return err
 	}
-	s := site{pos: r.Pos - 1, chrom: int32(len(g.chroms) - 1), line: int32(r.Line), file: uint16(g.file), alleles: none, gaps: none, lent: none}
+	s := site{pos: r.Pos - 1, chrom: int32(len(g.chroms) - 1), line: int32(r.Line), file: uint16(g.file), alleles: none, gaps: none,
+		lent: none}
 	g.describe(r, calls, &s)
 	g.wanted = g.scope.overlaps(regions.Span{Start: s.pos, End: s.pos + int64(s.span)})
 	if g.in.a.Data.Locus == "id" {
@@ -195,7 +198,8 @@ func (g *gatherer) readID(r *variant.Record, s *site) error {
 	s.column = none
 	if parts := locusID.FindSubmatch(tag); parts != nil {
 		column, _ := variant.Position(parts[2])
-		if tag, s.column = parts[1], int32(column); string(parts[3]) == "-" {
+		tag, s.column = parts[1], int32(column)
+		if string(parts[3]) == "-" {
 			s.flags |= reverse
 		}
 	}
@@ -221,7 +225,7 @@ func (g *gatherer) emit(s site) {
 	if n := len(g.sites); n > 0 && s.alleles == none && s.flags&listed == 0 && g.in.a.Data.Locus != "id" {
 		last := &g.sites[n-1]
 		if last.pos+int64(last.span) == s.pos && last.chrom == s.chrom && last.reason == s.reason && last.flags == s.flags &&
-			last.lent == s.lent && last.alleles == none && last.span < 1<<29 {
+			last.lent == s.lent && last.alleles == none && last.span < maxSpan {
 			last.span += s.span
 			return
 		}
@@ -232,14 +236,7 @@ func (g *gatherer) emit(s site) {
 // Flush moves the chunk's sites to the store.
 func (g *gatherer) Flush() error {
 	st, seen := &g.in.store, &g.in.seen
-	number := func(all *names, local []string) []int32 {
-		numbers := make([]int32, len(local))
-		for i, name := range local {
-			numbers[i] = all.add(name)
-		}
-		return numbers
-	}
-	chroms, tags, first := number(&st.chroms, g.chroms), number(&st.tags, g.tags), int32(st.columns)
+	chroms, tags, first := st.chroms.addAll(g.chroms), st.tags.addAll(g.tags), int32(st.columns)
 	if max(len(st.chroms.list), len(st.tags.list)) > MaxLoci {
 		return fault.At(g.in.a.Data.VCF[g.file], 0, "has more than the limit of %d loci or contigs; keep a random part of them", MaxLoci)
 	}
@@ -248,7 +245,8 @@ func (g *gatherer) Flush() error {
 	}
 	for i := range g.sites {
 		s := &g.sites[i]
-		if s.chrom = chroms[s.chrom]; len(tags) > 0 {
+		s.chrom = chroms[s.chrom]
+		if len(tags) > 0 {
 			s.tag = tags[s.tag]
 		}
 		for _, column := range []*int32{&s.alleles, &s.gaps, &s.lent} {
@@ -259,7 +257,8 @@ func (g *gatherer) Flush() error {
 	}
 	*g.chunks = append(*g.chunks, slices.Clone(g.sites))
 	for _, r := range g.rares {
-		if r.chrom = chroms[r.chrom]; r.chrom != seen.last.chrom || r.pos/linked != seen.last.pos/linked {
+		r.chrom = chroms[r.chrom]
+		if r.chrom != seen.last.chrom || r.pos/linked != seen.last.pos/linked {
 			seen.stretch++
 		}
 		r.Stretch, seen.last = seen.stretch, r

@@ -55,7 +55,8 @@ func (g *gatherer) describe(r *variant.Record, calls *variant.Calls, s *site) {
 	g.line, g.calls, g.other, g.kinds = r, calls, snp, g.kinds[:0]
 	for i, allele := range r.Alleles {
 		kind := kindOf(allele, r.Alleles[0])
-		switch g.kinds = append(g.kinds, kind); {
+		g.kinds = append(g.kinds, kind)
+		switch {
 		case i == 0:
 		case kind == snp:
 			s.flags |= listed
@@ -66,7 +67,7 @@ func (g *gatherer) describe(r *variant.Record, calls *variant.Calls, s *site) {
 	s.span = int32(len(r.Alleles[0]))
 	if s.flags&listed == 0 && g.other == snp {
 		if end := r.End(); end > r.Pos { // a block of a gVCF
-			s.span = int32(min(end-s.pos, 1<<29))
+			s.span = int32(min(end-s.pos, maxSpan))
 		}
 	}
 
@@ -119,7 +120,8 @@ func (g *gatherer) tally(s *site) {
 		}
 		for wrong = (wrong | calls.Polyploid[w]) & chosen[w] & firsts; wrong != 0; wrong &= wrong - 1 {
 			i := int(g.samplesAt.haplotype[64*w+bits.TrailingZeros64(wrong)]) / ploidy
-			if g.misploid[i].keepFirst(here); calls.Haploid[w]&wrong&-wrong != 0 {
+			g.misploid[i].keepFirst(here)
+			if calls.Haploid[w]&wrong&-wrong != 0 {
 				g.haploid[i].keepFirst(here)
 			}
 		}
@@ -161,7 +163,8 @@ func (g *gatherer) markBelow(column []uint64, values []int32, least int) {
 	if least == 0 {
 		return
 	}
-	if clear(column); len(values) == 0 {
+	clear(column)
+	if len(values) == 0 {
 		return
 	}
 	for _, sample := range g.samplesAt.used {

@@ -46,7 +46,8 @@ func (ro *roster) readMap(samples, demes []string) (*popmap.Map, error) {
 		})
 	}
 	if len(ro.a.Samples) != 1 && len(demes) != 1 {
-		return nil, ro.a.Errorf("data.vcf", "nothing says which population each sample belongs to; add data.popmap, a file of sample names and demes")
+		return nil, ro.a.Errorf("data.vcf", "nothing says which population each sample belongs to; "+
+			"add data.popmap, a file of sample names and demes")
 	}
 	m := &popmap.Map{}
 	for _, name := range samples {
@@ -76,12 +77,14 @@ func (ro *roster) choose(samples []string) error {
 	}
 	for _, name := range d.ExcludeSamples {
 		if !known[name] {
-			return ro.a.Errorf("data.exclude_samples", "%q is no sample or population of the VCF or the map; correct the name or delete it", name)
+			return ro.a.Errorf("data.exclude_samples", "%q is no sample or population of the VCF or the map; "+
+				"correct the name or delete it", name)
 		}
 	}
 
-	open, excluded, members := len(ro.a.Models) == 0 || len(ro.a.Models[0].Demes) == 0, setOf(d.ExcludeSamples), map[string][]string{}
-	open = open && len(ro.a.Samples) == 0 // Without a model, as for `stats`, every population is a deme.
+	// Without a model, as for `stats`, every population is a deme.
+	open := len(ro.a.Samples) == 0 && (len(ro.a.Models) == 0 || len(ro.a.Models[0].Demes) == 0)
+	excluded, members := setOf(d.ExcludeSamples), map[string][]string{}
 	chosen := slices.ContainsFunc(ro.a.Samples, func(s analysis.Sample) bool { return s.Individuals > 0 })
 	firsts := map[string]popmap.Entry{} // by deme
 	for _, name := range samples {
@@ -96,18 +99,21 @@ func (ro *roster) choose(samples []string) error {
 			ro.Audit.OnlyInVCF = append(ro.Audit.OnlyInVCF, name)
 		case open || slices.Contains(demes, deme):
 			if first := cmp.Or(firsts[deme], e); first.Population != e.Population {
-				return fault.At(d.Popmap, e.Line, "population %q here and %q on line %d would both be the deme %s; spell them alike, or make them differ in a letter or digit",
+				return fault.At(d.Popmap, e.Line, "population %q here and %q on line %d would both be the deme %s; "+
+					"spell them alike, or make them differ in a letter or digit",
 					e.Population, first.Population, first.Line, deme)
 			}
 			members[deme], firsts[deme] = append(members[deme], name), e
 		case chosen && !slices.ContainsFunc(demes, func(d string) bool { return strings.EqualFold(d, deme) }):
 			ro.Audit.Excluded = append(ro.Audit.Excluded, name) // `samples` has chosen the populations.
 		default:
-			return fault.At(d.Popmap, e.Line, "population %q is not a deme of the model, which has %s; correct the name, or add the population to data.exclude_samples",
+			return fault.At(d.Popmap, e.Line, "population %q is not a deme of the model, which has %s; "+
+				"correct the name, or add the population to data.exclude_samples",
 				e.Population, strings.Join(demes, ", "))
 		}
 	}
-	if ro.Audit.OnlyInMap = m.Others; open {
+	ro.Audit.OnlyInMap = m.Others
+	if open {
 		for _, e := range m.Entries {
 			if deme := popmap.DemeName(e.Population); !slices.Contains(demes, deme) {
 				demes = append(demes, deme)
@@ -124,7 +130,8 @@ func (ro *roster) makePanel(demes []string, members map[string][]string) error {
 	for _, s := range ro.a.Samples {
 		switch n := len(members[s.Deme]); {
 		case n == 0:
-			return ro.a.Errorf("samples."+s.Deme, "the population map puts none of the VCF's samples in %s; correct the map, or delete this entry", s.Deme)
+			return ro.a.Errorf("samples."+s.Deme, "the population map puts none of the VCF's samples in %s; "+
+				"correct the map, or delete this entry", s.Deme)
 		case s.Individuals > 0 && s.Individuals != n:
 			ro.note("%s has the %d individuals of the population map, not the %d of `samples`.", s.Deme, n, s.Individuals)
 		}
@@ -140,7 +147,8 @@ func (ro *roster) makePanel(demes []string, members map[string][]string) error {
 		}
 	}
 	if ro.outgroup != "" && len(ro.outgroupSamples) == 0 && len(ro.a.Data.VCF) > 0 {
-		return ro.a.Errorf("data.ancestral", "the outgroup %q is no sample of the VCF, and no population of the map; correct the name", ro.outgroup)
+		return ro.a.Errorf("data.ancestral", "the outgroup %q is no sample of the VCF, and no population of the map; correct the name",
+			ro.outgroup)
 	}
 	return ro.setPanel(panel, "data.popmap")
 }
@@ -148,9 +156,11 @@ func (ro *roster) makePanel(demes []string, members map[string][]string) error {
 func (ro *roster) setPanel(panel genotype.Panel, key string) error {
 	switch {
 	case panel.Haplotypes() < 2:
-		return ro.a.Errorf(key, "%d gene copies are sampled, and variation needs two; give individuals for a deme under `samples`, or in a population map", panel.Haplotypes())
+		return ro.a.Errorf(key, "%d gene copies are sampled, and variation needs two; "+
+			"give individuals for a deme under `samples`, or in a population map", panel.Haplotypes())
 	case panel.Individuals() > MaxIndividuals:
-		return ro.a.Errorf(key, "%d individuals are more than the limit of %d; use fewer, which loses little", panel.Individuals(), MaxIndividuals)
+		return ro.a.Errorf(key, "%d individuals are more than the limit of %d; use fewer, which loses little",
+			panel.Individuals(), MaxIndividuals)
 	}
 	ro.Layout.Panel = panel
 	return nil
@@ -182,9 +192,11 @@ func (ro *roster) newSampleColumns(path string, line int, samples []string) (*sa
 	for i, name := range slices.Concat(ro.samples, ro.outgroupSamples) {
 		at, ok := place[name]
 		if !ok {
-			return nil, fault.At(path, line, "lacks the sample %q of %s; the files under data.vcf must hold different sites of the same samples", name, ro.a.Data.VCF[0])
+			return nil, fault.At(path, line, "lacks the sample %q of %s; "+
+				"the files under data.vcf must hold different sites of the same samples", name, ro.a.Data.VCF[0])
 		}
-		if s.used = append(s.used, at); i >= len(ro.samples) {
+		s.used = append(s.used, at)
+		if i >= len(ro.samples) {
 			s.outgroup[at/32] |= 3 << (2 * at % 64)
 			continue
 		}

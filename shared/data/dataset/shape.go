@@ -23,13 +23,15 @@ func (pl *placement) shape() error {
 		return pl.a.Errorf("data", "no locus has a callable base; check data.callable, data.exclude and data.chromosomes")
 	}
 	summary.Count, summary.Callable = layout.Loci, int64(pl.nameless)*int64(layout.Length)
-	if summary.Shortest = 1 << 31; pl.nameless > 0 {
+	summary.Shortest = 1 << 31
+	if pl.nameless > 0 {
 		summary.Shortest, summary.Longest = layout.Length, layout.Length
 	}
 	alike := pl.a.Genome.Mutation.Map == "" && pl.a.Genome.Recombination.Map == ""
 	for _, c := range pl.loci {
 		n := c.callable()
-		summary.Callable, summary.Shortest, summary.Longest = summary.Callable+n, min(summary.Shortest, int(n)), max(summary.Longest, int(n))
+		summary.Callable += n
+		summary.Shortest, summary.Longest = min(summary.Shortest, int(n)), max(summary.Longest, int(n))
 		alike = alike && c.Len() == int64(layout.Length) && len(c.masked) == 0
 	}
 	if pl.a.Data.Locus == "window" || pl.a.Data.Locus == "bed" {
@@ -44,7 +46,8 @@ func (pl *placement) shape() error {
 		return nil
 	}
 	if layout.Loci > MaxLoci {
-		return pl.a.Errorf("genome.loci", "%d loci of unequal length are more than the limit of %d; use a random part of them", layout.Loci, MaxLoci)
+		return pl.a.Errorf("genome.loci", "%d loci of unequal length are more than the limit of %d; use a random part of them",
+			layout.Loci, MaxLoci)
 	}
 	mutation, err := pl.rates("genome.mutation_rate", pl.a.Genome.Mutation.Map)
 	if err != nil {
@@ -95,7 +98,8 @@ func (pl *placement) link() {
 		}
 		pl.Layout.Chromosomes = append(pl.Layout.Chromosomes, number)
 	}
-	if pl.Files["loci.bed"] = bed; 2*near > len(pl.loci) {
+	pl.Files["loci.bed"] = bed
+	if 2*near > len(pl.loci) {
 		pl.note("Most loci lie within %d bases of the next, and may be linked; a gap under data.windows makes them less so.", linked)
 	}
 }
@@ -106,7 +110,8 @@ func (pl *placement) rates(key, path string) ([][]observe.RateSpan, error) {
 		return nil, nil
 	}
 	if pl.nameless > 0 || slices.ContainsFunc(pl.loci, func(c locus) bool { return c.chrom == "" }) {
-		return nil, pl.a.Errorf(key, "a map needs the place of every locus, and those without SNPs have none; give the loci as a BED file or as windows over data.callable, or set `invariant_loci: absent`")
+		return nil, pl.a.Errorf(key, "a map needs the place of every locus, and those without SNPs have none; "+
+			"give the loci as a BED file or as windows over data.callable, or set `invariant_loci: absent`")
 	}
 	rates, err := readFile(pl.draft, key, path, regions.ReadRates)
 	if err != nil {
@@ -120,7 +125,8 @@ func (pl *placement) rates(key, path string) ([][]observe.RateSpan, error) {
 			spans = unnamed
 		}
 		if spans == nil {
-			return nil, pl.a.Errorf(key, "the map has no chromosome %q, only the likes of %q; spell them alike, or choose the map's under data.chromosomes",
+			return nil, pl.a.Errorf(key, "the map has no chromosome %q, only the likes of %q; "+
+				"spell them alike, or choose the map's under data.chromosomes",
 				c.chrom, slices.Min(slices.Collect(maps.Keys(rates))))
 		}
 		if _, ok := means[c.chrom]; !ok {
@@ -134,7 +140,8 @@ func (pl *placement) rates(key, path string) ([][]observe.RateSpan, error) {
 	}
 	switch {
 	case 2*filled > bases:
-		return nil, pl.a.Errorf(key, "the map covers only %.0f%% of the loci's bases; check that it is on the VCF's assembly, or keep the loci within it", 100-100*float64(filled)/float64(bases))
+		return nil, pl.a.Errorf(key, "the map covers only %.0f%% of the loci's bases; "+
+			"check that it is on the VCF's assembly, or keep the loci within it", 100-100*float64(filled)/float64(bases))
 	case filled > 0:
 		pl.note("%d of the loci's %d bases lie outside the map of %s, and take their chromosome's mean rate.", filled, bases, key)
 	}

@@ -38,7 +38,8 @@ func TestRecordsAreDecidedFromTheCalls(t *testing.T) {
 	folder := files{"x.vcf": vcfOf(everyKind...)}
 	d := mustLoad(t, folder, "loci: 1, length: 100", "failed_snps: real")
 	wantText(t, draw(d.Observed, 8), "0:0100.... 10:01..0000 15:01001100 60:00000100 70:01000000 73:01010000 |")
-	wantText(t, leftOut(d), "map[failed_filter:1 indel:1 invariant:1 monomorphic:2 multiallelic:1 repeated_position:2 spanning_deletion:2 symbolic:1 uncalled:1]")
+	wantText(t, leftOut(d), "map[failed_filter:1 indel:1 invariant:1 monomorphic:2 multiallelic:1 repeated_position:2 "+
+		"spanning_deletion:2 symbolic:1 uncalled:1]")
 	wantText(t, d.Layout.Shapes[0].Masked, "[{35 36} {40 41} {45 46}]")
 	wantText(t, d.Layout.SNPLoss, "0.4")
 	// Monomorphic and empty records lend their gaps too, and the middle of a run is dropped.
@@ -90,7 +91,8 @@ func TestAncestralAlleles(t *testing.T) {
 
 func TestCallsThatContradictTheAnalysis(t *testing.T) {
 	for _, c := range []struct{ record, genome, data, want string }{
-		{"X 1 . A T . . GT 0/1 1 0/0 0/0", "", "", "x.vcf:4: genome.ploidy is 2, but calls of 1 of the 4 samples are haploid, or of mixed ploidy, from this record on (b)"},
+		{"X 1 . A T . . GT 0/1 1 0/0 0/0", "", "",
+			"x.vcf:4: genome.ploidy is 2, but calls of 1 of the 4 samples are haploid, or of mixed ploidy, from this record on (b)"},
 		{"X 1 . A T . . GT 0/1 0/0 0/0/1/1 ./././.", "", "", "are polyploid, from this record on (c)"},
 		{"X 1 . A T . . GT 0 1 0 0", "ploidy: 1", "", "x.vcf:3: genome.ploidy is 1, but calls of 4 of the 4 samples are not haploid"},
 		{"X 1 . A T . . GT 0|1 0/0 0/0 0/0", "", "phased: true", "x.vcf:3: this and 50% of all heterozygous calls are unphased"},
@@ -105,7 +107,8 @@ func TestCallsThatContradictTheAnalysis(t *testing.T) {
 		_, err := tryLoad(t, files{"x.vcf": vcfOf(snpAt("c", 1, "."), c.record)}, "loci: 5, length: 100, "+c.genome, c.data)
 		wantRefusal(t, err, c.want)
 	}
-	d := mustLoad(t, files{"x.vcf": vcfOf(snpAt("c", 1, "."), "X 1 . A T . . GT 0/1 1 0/0 0/0")}, "loci: 10, length: 100", "chromosomes: [c]")
+	d := mustLoad(t, files{"x.vcf": vcfOf(snpAt("c", 1, "."), "X 1 . A T . . GT 0/1 1 0/0 0/0")}, "loci: 10, length: 100",
+		"chromosomes: [c]")
 	wantText(t, d.Layout.Loci, "5") // The loci without records lose the same share.
 }
 
@@ -129,7 +132,8 @@ func TestObservedDepths(t *testing.T) {
 
 func TestWrittenDataReadsBackTheSame(t *testing.T) {
 	testkit.Property(t, func(r *rapid.T) {
-		layout := &observe.Layout{Length: 500, Loci: rapid.IntRange(1, 12).Draw(r, "loci"), Polarised: true, Phased: rapid.Bool().Draw(r, "phased")}
+		layout := &observe.Layout{Length: 500, Loci: rapid.IntRange(1, 12).Draw(r, "loci"), Polarised: true,
+			Phased: rapid.Bool().Draw(r, "phased")}
 		layout.Panel = genotype.Panel{Ploidy: rapid.IntRange(1, 2).Draw(r, "ploidy"), Populations: []genotype.Population{
 			{Name: "z", Individuals: rapid.IntRange(2, 70).Draw(r, "z")}, {Name: "y", Individuals: rapid.IntRange(1, 9).Draw(r, "y")},
 		}}
@@ -138,7 +142,8 @@ func TestWrittenDataReadsBackTheSame(t *testing.T) {
 		block.Reset(layout.Panel.Words())
 		for range layout.Loci {
 			l := genotype.Locus{Words: block.All.Words}
-			for _, at := range slices.Sorted(slices.Values(rapid.SliceOfNDistinct(rapid.Int32Range(0, 499), 0, 3, rapid.ID).Draw(r, "positions"))) {
+			for _, at := range slices.Sorted(slices.Values(rapid.SliceOfNDistinct(rapid.Int32Range(0, 499), 0, 3, rapid.ID).Draw(r,
+				"positions"))) {
 				gap := ploidy * rapid.IntRange(2, n/ploidy).Draw(r, "gap")
 				missing := layout.Panel.Mask(gap, min(n, gap+ploidy*rapid.IntRange(0, 40).Draw(r, "gaps")))
 				for w, mask := range layout.Panel.Mask(2, n) {
@@ -151,8 +156,10 @@ func TestWrittenDataReadsBackTheSame(t *testing.T) {
 		}
 		w := vcf.NewWriter(layout, nil, "out")
 		folder := files{"x.vcf": string(w.AppendBlock(w.AppendHeader(nil, layout.Loci), &block, 0)), "map.tsv": string(w.AppendPopmap(nil))}
-		ancestral := rapid.SampledFrom([]string{"AA, exclude_samples: [out]", "ref, exclude_samples: [out]", "{outgroup: out}"}).Draw(r, "ancestral")
-		d, err := tryLoad(t, folder, fmt.Sprintf("loci: %d, length: 500, ploidy: %d", layout.Loci, ploidy), fmt.Sprintf("phased: %v, ancestral: %s", layout.Phased, ancestral))
+		ancestral := rapid.SampledFrom([]string{"AA, exclude_samples: [out]", "ref, exclude_samples: [out]", "{outgroup: out}"}).Draw(r,
+			"ancestral")
+		d, err := tryLoad(t, folder, fmt.Sprintf("loci: %d, length: 500, ploidy: %d", layout.Loci, ploidy),
+			fmt.Sprintf("phased: %v, ancestral: %s", layout.Phased, ancestral))
 		if err != nil || draw(d.Observed, n) != draw(&block, n) || !slices.Equal(d.Layout.Panel.Populations, layout.Panel.Populations) {
 			r.Fatalf("%v\n%s", err, folder["x.vcf"])
 		}
@@ -174,8 +181,10 @@ func TestOddRecordsAreAccountedFor(t *testing.T) {
 			}
 			lines = append(lines, line)
 		}
-		loci := strings.Split(pick("loci: 9, length: 50|", "length: 50|invariant_loci: absent", "length: 50|callable: l.bed", "|locus: l.bed",
-			"loci: 5, length: 50|locus: id, chromosomes: [c]", "loci: 30, length: 7|locus: window", "length: 7|locus: window, invariant_loci: absent, exclude: l.bed"), "|")
+		loci := strings.Split(pick("loci: 9, length: 50|", "length: 50|invariant_loci: absent", "length: 50|callable: l.bed",
+			"|locus: l.bed",
+			"loci: 5, length: 50|locus: id, chromosomes: [c]",
+			"loci: 30, length: 7|locus: window", "length: 7|locus: window, invariant_loci: absent, exclude: l.bed"), "|")
 		data := pick("failed_snps: real", "failed_snps: errors") + pick("", ", ancestral: AA") + pick(", min_depth: 1", ", min_depth: 5") +
 			pick("", ", thin: 4", ", snps_per_locus: random", ", max_missing: 0.2") + ", " + loci[1]
 		folder := files{"x.vcf": vcfOf(lines...), "l.bed": "c 0 10\nc 20 33\n"}
@@ -188,13 +197,15 @@ func TestOddRecordsAreAccountedFor(t *testing.T) {
 }
 
 func FuzzLoad(f *testing.F) {
-	settings := []string{"failed_snps: real", "locus: id, invariant_loci: absent", "locus: window, invariant_loci: absent, ancestral: AA, thin: 3", "locus: l.bed, min_depth: 4"}
+	settings := []string{"failed_snps: real", "locus: id, invariant_loci: absent", "locus: window, invariant_loci: absent, ancestral: " +
+		"AA, thin: 3", "locus: l.bed, min_depth: 4"}
 	for i := range settings {
 		f.Add(vcfOf(append(everyKind[:i*4:i*4], snpAt("c", 90, "1:5:-"), "c 91 1:6 A <*> . END=99 GT 0/0 0/0 0/0 ./.")...), uint8(i))
 	}
 	f.Fuzz(func(t *testing.T, text string, which uint8) {
 		genome := "length: 100"
-		if which %= 4; which == 0 {
+		which %= 4
+		if which == 0 {
 			genome += ", loci: 9"
 		}
 		d, err := tryLoad(t, files{"x.vcf": text, "l.bed": "c 0 30\nc 50 95\n"}, genome, settings[which])

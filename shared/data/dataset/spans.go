@@ -39,7 +39,8 @@ func (pl *placement) placeSpans(groups []group) error {
 			pl.loci[i].masked = []regions.Span{{Start: max(last, r.Start), End: r.End}}
 		}
 	}
-	if pl.maskAll(); pl.masks.planned == nil && !pl.allSites {
+	pl.maskAll()
+	if pl.masks.planned == nil && !pl.allSites {
 		pl.checkClumps()
 	}
 	return pl.checkCoverage()
@@ -63,7 +64,8 @@ func (pl *placement) contigEnds(groups []group) map[string]int64 {
 			continue
 		}
 		last := g.sites[len(g.sites)-1].pos + 1
-		if bases += last; ends[g.name] < last {
+		bases += last
+		if ends[g.name] < last {
 			delete(ends, g.name)
 			guesses[g.name] = last + last/int64(len(g.sites)) // One mean spacing follows the last record.
 		}
@@ -99,7 +101,8 @@ func (pl *placement) spans(groups []group, ends map[string]int64) ([]regions.Reg
 		}
 		return windows, pl.checkCount(len(windows), "the all-sites VCF")
 	case pl.a.Genome.Loci > 0 && !d.OnlyVariable && d.Windows != (analysis.Windows{}):
-		return nil, pl.a.Errorf("data.windows", "choosing windows blind to SNPs needs their places, which genome.loci does not give; add data.callable, a BED file of what was surveyed, and delete genome.loci")
+		return nil, pl.a.Errorf("data.windows", "choosing windows blind to SNPs needs their places, which genome.loci does not give; "+
+			"add data.callable, a BED file of what was surveyed, and delete genome.loci")
 	}
 	if whole := pl.wholeContigs(); whole != nil {
 		windows, err := pl.masks.tile(whole)
@@ -111,7 +114,8 @@ func (pl *placement) spans(groups []group, ends map[string]int64) ([]regions.Reg
 		return nil, pl.countNameless(0)
 	}
 	if pl.a.Genome.Loci > 0 && !d.OnlyVariable && (pl.masks.chromosomes != nil || len(pl.masks.excluded) > 0) {
-		return nil, pl.a.Errorf("genome.loci", "does not say how many of the windows are on the chromosomes or outside the regions chosen; add data.callable, a BED file of what was surveyed, and delete genome.loci")
+		return nil, pl.a.Errorf("genome.loci", "does not say how many of the windows are on the chromosomes or outside the regions "+
+			"chosen; add data.callable, a BED file of what was surveyed, and delete genome.loci")
 	}
 	windows, err := pl.masks.tile(recorded)
 	if err != nil {
@@ -180,16 +184,20 @@ func (pl *placement) checkClumps() {
 	pairs, tight := 0, 0
 	for _, c := range pl.loci {
 		for i := 1; i < len(c.sites); i++ {
-			if pairs++; 20*(c.sites[i].pos-c.sites[i-1].pos)*int64(len(c.sites)+1) < c.callable() {
+			pairs++
+			if 20*(c.sites[i].pos-c.sites[i-1].pos)*int64(len(c.sites)+1) < c.callable() {
 				tight++
 			}
 		}
 	}
-	if pl.clumped = pairs >= 100 && 2*tight > pairs; pl.clumped {
+	pl.clumped = pairs >= 100 && 2*tight > pairs
+	if pl.clumped {
 		pl.problems = append(pl.problems, Problem{
-			Err: pl.a.Errorf("data.locus", "the SNPs lie in tight clumps, so only small parts of each window were evidently sequenced, and every size and time would be far too small; "+
+			Err: pl.a.Errorf("data.locus", "the SNPs lie in tight clumps, so only small parts of each window were evidently sequenced, "+
+				"and every size and time would be far too small; "+
 				"give those parts as a BED file, under data.callable or as data.locus"),
-			Fixes: []Suggestion{{Key: "callable", Value: "callable.bed", Comment: "you must make this BED file of what was sequenced: the SNPs lie in clumps"}},
+			Fixes: []Suggestion{{Key: "callable", Value: "callable.bed", Comment: "you must make this BED file of what was sequenced: " +
+				"the SNPs lie in clumps"}},
 		})
 	}
 }
@@ -215,11 +223,13 @@ func (pl *placement) checkCoverage() error {
 	from, to, key := longest[0], longest[len(longest)-1], "data.callable"
 	if from.name != "" {
 		return pl.a.Errorf("data.vcf", "the VCF has no record in %d loci in a row, from %s to %s, which would count as invariant; "+
-			"give every part of the VCF, or list only the loci that it covers, or add `invariant_loci: absent` under data", len(longest), from.name, to.name)
+			"give every part of the VCF, or list only the loci that it covers, or add "+
+			"`invariant_loci: absent` under data", len(longest), from.name, to.name)
 	}
 	if pl.a.Data.Locus == "bed" {
 		key = "data.locus"
 	}
 	return pl.a.Errorf(key, "the VCF has no record in %d loci in a row, from %s:%d to %s:%d, which would count as invariant; "+
-		"keep only what the VCF covers in the BED file, or list its chromosomes under data.chromosomes", len(longest), from.chrom, from.Start+1, to.chrom, to.End)
+		"keep only what the VCF covers in the BED file, or list its chromosomes under data.chromosomes", len(longest), from.chrom,
+		from.Start+1, to.chrom, to.End)
 }

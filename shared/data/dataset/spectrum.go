@@ -19,7 +19,8 @@ func Design(a *analysis.Analysis, d *Dataset) (design *spectrum.Design, given []
 	for _, p := range a.Data.Projection {
 		i := slices.IndexFunc(panel.Populations, func(pop genotype.Population) bool { return pop.Name == p.Deme })
 		if i < 0 || p.Haplotypes > panel.Populations[i].Individuals*panel.Ploidy {
-			return nil, nil, coverage, a.Errorf("data.projection."+p.Deme, "no population of this name has %d haplotypes; name a sampled one, and give at most its haplotypes", p.Haplotypes)
+			return nil, nil, coverage, a.Errorf("data.projection."+p.Deme, "no population of this name has %d haplotypes; "+
+				"name a sampled one, and give at most its haplotypes", p.Haplotypes)
 		}
 		given[i] = p.Haplotypes
 	}
@@ -32,13 +33,16 @@ func Design(a *analysis.Analysis, d *Dataset) (design *spectrum.Design, given []
 	if d.Spectrum != nil {
 		for p, size := range d.Spectrum.Sizes {
 			if given[p] > size {
-				return nil, nil, coverage, a.Errorf("data.projection", "the spectrum has only %v haplotypes; give at most those", d.Spectrum.Sizes)
+				return nil, nil, coverage, a.Errorf("data.projection", "the spectrum has only %v haplotypes; give at most those",
+					d.Spectrum.Sizes)
 			}
 			design.Sizes[p] = min(design.Sizes[p], size)
 		}
 	}
-	if design.Exposure = coverage.Exposure(design.Sizes); design.Exposure == 0 {
-		err = a.Errorf("data.projection", "no site has calls for %v haplotypes of the populations; give smaller sizes here, or leave out the population with the fewest calls", design.Sizes)
+	design.Exposure = coverage.Exposure(design.Sizes)
+	if design.Exposure == 0 {
+		err = a.Errorf("data.projection", "no site has calls for %v haplotypes of the populations; "+
+			"give smaller sizes here, or leave out the population with the fewest calls", design.Sizes)
 	}
 	return design, given, coverage, err
 }
@@ -54,7 +58,8 @@ func FittedDesign(a *analysis.Analysis, d *Dataset) (*spectrum.Design, []float64
 		return nil, nil, err
 	}
 	if !design.Shrink(given) {
-		return nil, nil, a.Errorf("data.projection", "the spectra of these populations have more than the limit of %d cells; give smaller sizes here, or use fewer populations", spectrum.MaxFittedCells)
+		return nil, nil, a.Errorf("data.projection", "the spectra of these populations have more than the limit of %d cells; "+
+			"give smaller sizes here, or use fewer populations", spectrum.MaxFittedCells)
 	}
 	design.Exposure = coverage.Exposure(design.Sizes)
 	var counts []float64
@@ -62,15 +67,16 @@ func FittedDesign(a *analysis.Analysis, d *Dataset) (*spectrum.Design, []float64
 		counts = d.Spectrum.Project(design)
 	}
 	if spectrum.NewGrid(design).Bins < 2 {
-		return nil, nil, a.Errorf("data", "fewer than two cells of the spectrum of %v haplotypes are left; give larger sizes under data.projection, or a lower min_mac or min_maf", design.Sizes)
+		return nil, nil, a.Errorf("data", "fewer than two cells of the spectrum of %v haplotypes are left; "+
+			"give larger sizes under data.projection, or a lower min_mac or min_maf", design.Sizes)
 	}
 	return design, counts, nil
 }
 
 func refuseUnmirrored(a *analysis.Analysis, layout *observe.Layout) (err error) {
-	for _, step := range layout.NeedSimulation(observe.Errors{Sequencing: a.Data.Sequencing != nil}) {
+	for _, step := range layout.Nonlinear(observe.Errors{Sequencing: a.Data.Sequencing != nil}) {
 		const refusal = "the method sfs cannot mirror this: %s; use the data from before it, or the method sequential"
-		err = errors.Join(err, a.Errorf("data."+step.Key, refusal, step.Inexact))
+		err = errors.Join(err, a.Errorf("data."+step.Key, refusal, step.Nonlinear))
 	}
 	return err
 }

@@ -43,6 +43,11 @@ func (r reason) observed() bool { return r <= uncalled }
 // none marks a column that is not stored: it would be all zeros.
 const none = -1
 
+const (
+	maxFiles = 1 << 16 // that a site can number
+	maxSpan  = 1 << 29 // bases of a site, so that two add up within an int32
+)
+
 // A site is what is kept of a record: no text, and columns in the panel's order.
 type site struct {
 	pos     int64 // from 0
@@ -113,7 +118,8 @@ func (s *store) hold(sites []site, by int) {
 				continue
 			}
 			page := column / pageColumns
-			if s.users[page] += by; s.users[page] == 0 {
+			s.users[page] += by
+			if s.users[page] == 0 {
 				s.pages[page] = nil
 				s.release(8 * pageColumns * s.words)
 			}
@@ -124,7 +130,8 @@ func (s *store) hold(sites []site, by int) {
 // release notes that so many bytes are garbage. The store and the blocks made from it are each as
 // large as the genotypes, and the collector alone would keep both until the end.
 func (s *store) release(bytes int) {
-	if s.freed += bytes; s.freed > 48<<20 {
+	s.freed += bytes
+	if s.freed > 48<<20 {
 		debug.FreeOSMemory()
 		s.freed = 0
 	}
@@ -146,4 +153,11 @@ func (n *names) add(name string) int32 {
 		n.list, n.number[name] = append(n.list, name), i
 	}
 	return i
+}
+
+func (n *names) addAll(list []string) (numbers []int32) {
+	for _, name := range list {
+		numbers = append(numbers, n.add(name))
+	}
+	return numbers
 }

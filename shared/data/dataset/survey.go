@@ -50,7 +50,8 @@ func Survey(ctx context.Context, known Known, threads int) (*Findings, error) {
 	if known.ByID && known.Length == 0 && g.stacksIDs < g.records {
 		return nil, fault.Usage("the IDs do not show how long a locus is; give --length, such as 64 for TASSEL's tags")
 	}
-	a := &analysis.Analysis{File: known.VCF[0], Seed: 1, Data: analysis.Data{VCF: known.VCF, Popmap: known.Popmap, ExcludeSamples: known.Exclude}}
+	a := &analysis.Analysis{File: known.VCF[0], Seed: 1,
+		Data: analysis.Data{VCF: known.VCF, Popmap: known.Popmap, ExcludeSamples: known.Exclude}}
 	found := g.suggest(a, known)
 	pl := newStages(a)
 	if err := pl.load(ctx, threads); err != nil {
@@ -70,16 +71,20 @@ func Survey(ctx context.Context, known Known, threads int) (*Findings, error) {
 		found.Data = slices.DeleteFunc(found.Data, func(s Suggestion) bool { return s.Key == "invariant_loci" })
 	} else if !pl.invariantKnown {
 		if a.Data.Locus == "window" {
-			found.Data = append(found.Data, Suggestion{"callable", "callable.bed", "the bases where a SNP would have been called; better than invariant_loci: absent, which it replaces", true})
+			found.Data = append(found.Data, Suggestion{"callable", "callable.bed", "the bases where a SNP would have been called; " +
+				"better than invariant_loci: absent, which it replaces", true})
 		} else {
-			found.Genome = append(found.Genome, Suggestion{"loci", strconv.Itoa(2 * pl.Layout.Loci), "all the loci surveyed, with or without SNPs; if you know it, put it here and delete invariant_loci", true})
+			found.Genome = append(found.Genome, Suggestion{"loci", strconv.Itoa(2 * pl.Layout.Loci),
+				"all the loci surveyed, with or without SNPs; if you know it, put it here and delete invariant_loci", true})
 		}
 	}
 	if pl.seen.heterozygous > 0 && pl.seen.unphased == 0 {
-		found.Data = append(found.Data, Suggestion{"phased", "true", "the calls are phased; trust that only with a switch_error, if the phase was inferred", true})
+		found.Data = append(found.Data,
+			Suggestion{"phased", "true", "the calls are phased; trust that only with a switch_error, if the phase was inferred", true})
 	}
 	if 2*g.ancestral > g.records {
-		found.Data = append(found.Data, Suggestion{"ancestral", "AA", "the VCF names ancestral alleles; give ancestral_error a prior if you use them", true})
+		found.Data = append(found.Data,
+			Suggestion{"ancestral", "AA", "the VCF names ancestral alleles; give ancestral_error a prior if you use them", true})
 	}
 	found.Source, found.Populations = pl.Audit.Source, pl.Layout.Panel.Populations
 	found.Records, found.SNPs, found.Diversity = pl.seen.records, pl.Audit.Sites.Kept, pl.diversity()
@@ -95,7 +100,8 @@ func (pl *placement) diversity() float64 {
 	for site := range all.Sites() {
 		called, derived := pl.Layout.Panel.Haplotypes(), 0
 		for w, word := range all.Column(site) {
-			if derived += bits.OnesCount64(word); len(all.Missing) > 0 {
+			derived += bits.OnesCount64(word)
+			if len(all.Missing) > 0 {
 				called -= bits.OnesCount64(all.Gaps(site)[w])
 			}
 		}

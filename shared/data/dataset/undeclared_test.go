@@ -117,7 +117,8 @@ func TestShortLociAreMirrored(t *testing.T) {
 	}
 	folder["x.vcf"] = text.String()
 	a := mustLoad(t, folder, surveyed, "").Audit
-	if mean := float64(a.Loci.Callable) / 1500; mean < 0.85*180 || mean > 1.15*180 || !strings.Contains(fmt.Sprint(a.Warnings), "SNPs thin out") {
+	if mean := float64(a.Loci.Callable) / 1500; mean < 0.85*180 || mean > 1.15*180 ||
+		!strings.Contains(fmt.Sprint(a.Warnings), "SNPs thin out") {
 		t.Errorf("loci of 180 bases on average were given %v; %v", mean, a.Warnings)
 	}
 }
@@ -125,7 +126,8 @@ func TestShortLociAreMirrored(t *testing.T) {
 func TestLimitOnMissingCallsIsNoticed(t *testing.T) {
 	folder := simulated(t, 50_000, 20_000, "missing: 0.3, max_missing: 0.3")
 	folder["x.vcf"] = strings.Replace(folder["x.vcf"], "##source", "##from", 1)
-	if warnings := fmt.Sprint(mustLoad(t, folder, surveyed, "").Audit.Warnings); !strings.Contains(warnings, "calls missing were evidently removed") {
+	if warnings := fmt.Sprint(mustLoad(t, folder, surveyed, "").Audit.Warnings); !strings.Contains(warnings,
+		"calls missing were evidently removed") {
 		t.Errorf("got %s", warnings)
 	}
 }
@@ -157,14 +159,21 @@ func TestAuditNamesOddSamples(t *testing.T) {
 // The counts are those that the data's README gives.
 func TestPublicData(t *testing.T) {
 	for _, c := range []struct{ folder, vcf, genome, data, asked, want string }{
-		{"kingfisher_stacks_denovo", "populations.snps.vcf.gz", "length: 95", "", "min_depth: 10, invariant_loci: absent", "8861 19.7 6579 map[shallow:423 uncalled:44]"},
-		{"anolis_ipyrad07", "punctatus_t70_s10_n46_filtered.recode.vcf.gz", "length: 128", "", "invariant_loci: absent, min_maf: 0.102", "3249 7.1 1920 map[]"},
-		{"sparrow_tassel", "wcs_1200.vcf", "length: 64", "locus: id, ", "snps_per_locus: first, invariant_loci: absent, min_mac: 3", "1189 18.6 1189 map[frequency:102 invariant:12]"},
-		{"house_sparrow_phased", "P_dom_chr24_phased.vcf.gz", "length: 7077728", "phased: true, ancestral: AA, ", "invariant_loci: absent", "13192 0.0 1 map[monomorphic:79 spanning_deletion:2334]"},
-		{"human_chr20_phased", "reference.vcf.gz", "length: 10000000", "", "invariant_loci: absent", "24990 0.0 1 map[indel:1320 monomorphic:4882 repeated_position:4]"},
-		{"human_yri_ceu", "1KG.YRI.CEU.biallelic.synonymous.snps.withanc.strict.subset.vcf.gz", "length: 250000000", "", "invariant_loci: absent", "4741 0.0 2 map[monomorphic:3534]"},
+		{"kingfisher_stacks_denovo", "populations.snps.vcf.gz", "length: 95", "", "min_depth: 10, invariant_loci: absent",
+			"8861 19.7 6579 map[shallow:423 uncalled:44]"},
+		{"anolis_ipyrad07", "punctatus_t70_s10_n46_filtered.recode.vcf.gz",
+			"length: 128", "", "invariant_loci: absent, min_maf: 0.102", "3249 7.1 1920 map[]"},
+		{"sparrow_tassel", "wcs_1200.vcf", "length: 64", "locus: id, ", "snps_per_locus: first, invariant_loci: absent, min_mac: 3",
+			"1189 18.6 1189 map[frequency:102 invariant:12]"},
+		{"house_sparrow_phased", "P_dom_chr24_phased.vcf.gz", "length: 7077728", "phased: true, ancestral: AA, ", "invariant_loci: absent",
+			"13192 0.0 1 map[monomorphic:79 spanning_deletion:2334]"},
+		{"human_chr20_phased", "reference.vcf.gz", "length: 10000000", "", "invariant_loci: absent",
+			"24990 0.0 1 map[indel:1320 monomorphic:4882 repeated_position:4]"},
+		{"human_yri_ceu", "1KG.YRI.CEU.biallelic.synonymous.snps.withanc.strict.subset.vcf.gz",
+			"length: 250000000", "", "invariant_loci: absent", "4741 0.0 2 map[monomorphic:3534]"},
 	} {
-		text := fmt.Sprintf("genome: {%s}\ndata: {vcf: %s, popmap: %s, %s", c.genome, testkit.Data(t, c.folder, c.vcf), testkit.Data(t, c.folder, "popmap.tsv"), c.data)
+		text := fmt.Sprintf("genome: {%s}\ndata: {vcf: %s, popmap: %s, %s",
+			c.genome, testkit.Data(t, c.folder, c.vcf), testkit.Data(t, c.folder, "popmap.tsv"), c.data)
 		_, err := Load(t.Context(), analysisOf(t, nil, text+"}"), 2)
 		wantText(t, linesToAdd(err), c.asked)
 		d, err := Load(t.Context(), analysisOf(t, nil, text+c.asked+"}"), 2)
@@ -189,5 +198,6 @@ func TestSurvey(t *testing.T) {
 			lines = append(lines, s.Key+": "+s.Value)
 		}
 	}
-	wantText(t, []any{found.Populations, lines}, "[[{albicilla 3} {tristrami 2}] [length: 95 locus: chrom min_depth: 10 invariant_loci: absent]]")
+	wantText(t, []any{found.Populations, lines}, "[[{albicilla 3} {tristrami 2}] [length: 95 locus: chrom min_depth: "+
+		"10 invariant_loci: absent]]")
 }

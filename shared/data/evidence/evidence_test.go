@@ -49,7 +49,8 @@ func TestDepthLoss(t *testing.T) {
 		poisson[depth].Calls = int32(1e6 * math.Exp(float64(depth)*math.Log(4)-4-logFactorial))
 		if depth >= 6 {
 			even[depth].Calls, even[depth].Heterozygous = 1000, 300
-			if cautious[depth] = even[depth]; depth < 12 {
+			cautious[depth] = even[depth]
+			if depth < 12 {
 				cautious[depth].Heterozygous = 100
 			}
 		}

@@ -16,7 +16,8 @@ func (s *Spacing) Add(distance int64) {
 	if s.near == nil {
 		s.least, s.near = distance, map[int64]int{}
 	}
-	if s.least = min(s.least, distance); distance < 2*s.least {
+	s.least = min(s.least, distance)
+	if distance < 2*s.least {
 		s.near[distance]++
 	}
 }

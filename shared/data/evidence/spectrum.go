@@ -61,7 +61,8 @@ func (s *Spectrum) Add(site Site) {
 	if !site.Segregating {
 		return
 	}
-	if t.segregating++; site.Stretch != t.last {
+	t.segregating++
+	if site.Stretch != t.last {
 		t.independent++
 		t.last = site.Stretch
 	}
@@ -108,7 +109,8 @@ func (s *Spectrum) hardFloor(strays int) Floor {
 // lowest returns the least value of any site, once so many strays are set aside.
 func (s *Spectrum) lowest(value func(class) float64, strays int) float64 {
 	for _, c := range slices.SortedFunc(maps.Keys(s.classes), func(a, b class) int { return cmp.Compare(value(a), value(b)) }) {
-		if strays -= s.classes[c].sites; strays < 0 {
+		strays -= s.classes[c].sites
+		if strays < 0 {
 			return value(c)
 		}
 	}

@@ -98,7 +98,8 @@ func (w *writer) lines(indent string, lines ...line) {
 	const widest = 56
 	texts, column := make([]string, len(lines)), 0
 	for i, l := range lines {
-		if texts[i] = l.key + ": " + l.value; l.off {
+		texts[i] = l.key + ": " + l.value
+		if l.off {
 			texts[i] = "# " + texts[i]
 		}
 		if l.comment != "" && len(texts[i]) <= widest {
@@ -144,7 +145,8 @@ func (w *writer) nuisances(p *Plan) {
 		recombination.value, recombination.comment = p.Recombination.String(), "recombination, as you gave it"
 	}
 	w.text("  ", "# Rates are per base and generation.")
-	w.lines("  ", line{key: "mu", value: p.Mutation.String(), comment: "mutation, as you gave it; every size and time scales with 1 / mu"}, recombination)
+	w.lines("  ", line{key: "mu", value: p.Mutation.String(), comment: "mutation, as you gave it; every size and time scales with 1 / mu"},
+		recombination)
 	w.text("  ", "# Loci differ, and a model that ignores it takes that for gene flow. Each cv is a standard deviation over a mean.")
 	w.lines("  ",
 		line{key: "size_cv", value: "{uniform: [0, 1]}", comment: "in effective size, as under linked selection"},
@@ -194,9 +196,11 @@ func suggested(suggestions []dataset.Suggestion) []line {
 
 func (w *writer) genome(p *Plan, migration bool) {
 	lines := append(suggested(p.Findings.Genome),
-		line{key: "mutation_rate", value: "{mean: mu, cv: mutation_cv}"}, line{key: "recombination_rate", value: "r"}, line{key: "size_cv", value: "size_cv"})
+		line{key: "mutation_rate", value: "{mean: mu, cv: mutation_cv}"}, line{key: "recombination_rate", value: "r"},
+		line{key: "size_cv", value: "size_cv"})
 	if migration {
-		lines = append(lines, line{key: "migration_cv", value: "1", comment: "barriers to gene flow at some loci; it may have a prior too", off: true})
+		lines = append(lines,
+			line{key: "migration_cv", value: "1", comment: "barriers to gene flow at some loci; it may have a prior too", off: true})
 	}
 	w.text("", "", "genome:")
 	w.lines("  ", lines...)
@@ -207,7 +211,8 @@ func (w *writer) data(p *Plan) {
 	if len(p.VCF) > 1 {
 		vcf = list(p.VCF)
 	}
-	w.text("", "", "# Each setting applies to the observed and the simulated data alike.", "data:", "  vcf: "+vcf, "  popmap: "+scalar(p.Popmap))
+	w.text("", "", "# Each setting applies to the observed and the simulated data alike.",
+		"data:", "  vcf: "+vcf, "  popmap: "+scalar(p.Popmap))
 	lines := suggested(p.Findings.Data)
 	if len(p.Unused) > 0 {
 		lines = append(lines, line{key: "exclude_samples", value: list(p.Unused), comment: "in the map, but not in this analysis"})

@@ -45,7 +45,8 @@ func Find(names []string) ([]*Template, error) {
 		case i < 0:
 			return nil, fmt.Errorf("there is no template %q; choose %s", name, document.Alternatives(known))
 		case len(found) > 0 && found[0].Populations != Templates[i].Populations:
-			return nil, fmt.Errorf("%s and %s take different numbers of populations; compare templates for the same number", found[0].Name, name)
+			return nil, fmt.Errorf("%s and %s take different numbers of populations; compare templates for the same number",
+				found[0].Name, name)
 		case !slices.Contains(found, &Templates[i]):
 			found = append(found, &Templates[i])
 		}
@@ -118,7 +119,8 @@ func (m *model) root(name, end string) {
 	size := m.size(name)
 	earlier := m.parameter("N_"+m.unsampled("earlier"), m.sizes(), "its size before a change, which would otherwise be taken for gene flow")
 	change := m.parameter("T_earlier", m.times(), "generations from that change to "+end)
-	m.deme(name, "epochs:", fmt.Sprintf("  - {start_size: %s, end_time: %s + %s}", earlier, end, change), fmt.Sprintf("  - {start_size: %s, end_time: %s}", size, end))
+	m.deme(name, "epochs:", fmt.Sprintf("  - {start_size: %s, end_time: %s + %s}", earlier, end, change),
+		fmt.Sprintf("  - {start_size: %s, end_time: %s}", size, end))
 }
 
 // exchange adds migration in both directions, since start if that is given.
@@ -129,7 +131,8 @@ func (m *model) exchange(a, b, start string) {
 	}
 	for _, pair := range [][2]string{{a, b}, {b, a}} {
 		source, dest := pair[0], pair[1]
-		rate := m.parameter("m_"+source+"_to_"+dest, m.migrationRates(), fmt.Sprintf("share of %s with parents in %s, each generation", dest, source))
+		rate := m.parameter("m_"+source+"_to_"+dest, m.migrationRates(),
+			fmt.Sprintf("share of %s with parents in %s, each generation", dest, source))
 		m.parameter("Nm_"+source+"_to_"+dest, "N_"+dest+" * "+rate, "migrants a generation")
 		m.migrations = append(m.migrations, fmt.Sprintf("- {source: %s, dest: %s, rate: %s%s}", scalar(source), scalar(dest), rate, start))
 	}
@@ -167,7 +170,8 @@ func founder(m *model, demes []string) {
 	if m.generationTime > 0 {
 		m.parameter("T_founding_years", "generation_time * "+time, "")
 	}
-	m.deme(demes[1], "ancestors: ["+scalar(demes[0])+"]", "start_time: "+time, fmt.Sprintf("epochs: [{start_size: %s, end_size: %s}]", founders, now))
+	m.deme(demes[1], "ancestors: ["+scalar(demes[0])+"]", "start_time: "+time,
+		fmt.Sprintf("epochs: [{start_size: %s, end_size: %s}]", founders, now))
 	m.constraints = append(m.constraints, founders+" < "+now)
 }
 
@@ -194,7 +198,8 @@ func admixture(m *model, demes []string) {
 	m.steady(demes[0], ancestor, "")
 	m.steady(demes[1], ancestor, "")
 	share := m.parameter("f_"+demes[0], "{uniform: [0.05, 0.95]}", fmt.Sprintf("share of %s that came from %s", demes[2], demes[0]))
-	m.deme(demes[2], fmt.Sprintf("ancestors: [%s, %s]", scalar(demes[0]), scalar(demes[1])), fmt.Sprintf("proportions: [%s, 1 - %[1]s]", share),
+	m.deme(demes[2], fmt.Sprintf("ancestors: [%s, %s]", scalar(demes[0]), scalar(demes[1])),
+		fmt.Sprintf("proportions: [%s, 1 - %[1]s]", share),
 		"start_time: "+mixing, "epochs: [{start_size: "+m.size(demes[2])+"}]")
 	m.group, m.constraints = "gene flow", append(m.constraints, mixing+" < "+first)
 }

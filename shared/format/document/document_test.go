@@ -11,11 +11,13 @@ import (
 
 // Services read the user's words back from what YAML writes, so none may change on the way.
 func TestAnyTextSurvivesWriting(t *testing.T) {
-	awkward := rapid.SampledFrom([]string{"", "~", "NULL", "<<", "! x", "*a", "a: b", "a, b", "# c", " a ", "010", "a\n\n b\n", "---", "?", "a?b", "[", "'"})
+	awkward := rapid.SampledFrom([]string{"", "~", "NULL", "<<", "! x", "*a", "a: b", "a, b", "# c", " a ", "010", "a\n\n b\n", "---", "?",
+		"a?b", "[", "'"})
 	word := rapid.OneOf(awkward, rapid.String())
 	testkit.Property(t, func(t *rapid.T) {
 		key, text := word.Draw(t, "key"), word.Draw(t, "text")
-		root := (&document.Node{}).With(document.Word(text), "block", key).With(document.Word(text), "in", "flow", key).With(document.Words([]string{text}), "list")
+		root := (&document.Node{}).With(document.Word(text), "block", key).With(document.Word(text), "in", "flow",
+			key).With(document.Words([]string{text}), "list")
 		back, err := document.Parse("a.yaml", root.YAML())
 		if err != nil {
 			t.Fatalf("%v in\n%s", err, root.YAML())

@@ -148,11 +148,14 @@ func (e *expander) fill(n *Node, from *yaml.Node, depth int) error {
 	e.text += len(from.Value) + len(n.Name)
 	switch {
 	case e.aliases > MaxAliases:
-		return fault.At(n.File, n.Line, "more than the limit of %d YAML aliases, counting those inside others; use defaults or parameters instead", MaxAliases)
+		return fault.At(n.File, n.Line, "more than the limit of %d YAML aliases, counting those inside others; "+
+			"use defaults or parameters instead", MaxAliases)
 	case e.values > MaxValues, e.text > MaxBytes:
-		return fault.At(n.File, n.Line, "more than the limit of %d values or %d bytes once aliases are expanded; make the model smaller", MaxValues, MaxBytes)
+		return fault.At(n.File, n.Line, "more than the limit of %d values or %d bytes once aliases are expanded; make the model smaller",
+			MaxValues, MaxBytes)
 	case depth > MaxDepth:
-		return fault.At(n.File, n.Line, "nested deeper than the limit of %d levels; check the brackets, and that no alias refers to itself", MaxDepth)
+		return fault.At(n.File, n.Line, "nested deeper than the limit of %d levels; "+
+			"check the brackets, and that no alias refers to itself", MaxDepth)
 	case e.marks[[2]int{from.Line, from.Column}] && (from.Style&yaml.TaggedStyle == 0 || !strings.HasPrefix(from.Tag, "!!")):
 		return n.Errorf("YAML reads a leading ! as a tag; write not, or put quotes around the value")
 	}

@@ -65,7 +65,7 @@ func (r *Reader) Keys(n *Node, keys ...string) {
 			r.Fail(item, "unknown key, cut from the value before it by a comma; write numbers as 10000 or 0.5")
 		default:
 			r.Fail(item, "unknown key %q; the nearest valid key is %q (valid here: %s)",
-				Shorten(item.Name), Nearest(item.Name, keys), strings.Join(keys, ", "))
+				Shorten(item.Name), fault.Nearest(item.Name, keys), strings.Join(keys, ", "))
 		}
 	}
 }
@@ -157,9 +157,6 @@ func (r *Reader) Int(n *Node, low, high int) int {
 	}
 	return int(x)
 }
-
-// Nearest is [fault.Nearest], for the readers of documents.
-func Nearest(word string, valid []string) string { return fault.Nearest(word, valid) }
 
 // Alternatives joins words as "a, b or c".
 func Alternatives(words []string) string {

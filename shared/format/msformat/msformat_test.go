@@ -32,7 +32,8 @@ func read(text io.Reader, haplotypes, length int) (loci []genotype.Locus, err er
 const clean = "ms 3 3 -t 1\n1 2 3\n\n//\nsegsites: 0\n\n//\nsegsites: 3\npositions: 0.0000 0.29 1.0000\n010\n112\n001\n\n//\nsegsites: 0\n"
 
 func TestDialectsReadAlike(t *testing.T) {
-	want := []genotype.Locus{{Words: 1}, {Words: 1, Positions: []int32{0, 29, 99}, Alleles: []uint64{2, 3, 4}, Missing: []uint64{0, 0, 2}}, {Words: 1}}
+	want := []genotype.Locus{{Words: 1}, {Words: 1, Positions: []int32{0, 29, 99}, Alleles: []uint64{2, 3, 4}, Missing: []uint64{0, 0, 2}},
+		{Words: 1}}
 	for name, text := range map[string]string{
 		"clean":          clean,
 		"CRLF":           strings.ReplaceAll(clean, "\n", "\r\n"),
@@ -71,7 +72,8 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"in.ms:12: locus 2 has 2 haplotypes":                 edit("001\n", ""),
 		"in.ms:13: locus 2 has more haplotypes than the 3":   edit("001\n", "001\n000\n"),
 		"in.ms:16: the line is longer than the limit":        io.MultiReader(strings.NewReader(clean), endless{}),
-		"in.ms:15: cannot be read further: unexpected EOF":   io.MultiReader(strings.NewReader(clean), iotest.ErrReader(io.ErrUnexpectedEOF)),
+		"in.ms:15: cannot be read further: unexpected EOF": io.MultiReader(strings.NewReader(clean),
+			iotest.ErrReader(io.ErrUnexpectedEOF)),
 	} {
 		if _, err := read(text, 3, 100); !fault.IsInput(err) || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
@@ -89,7 +91,8 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 		haplotypes, length := 1+rng.IntN(130), 1+rng.IntN(1<<rng.IntN(32)-1)
 		l := genotype.Locus{Words: (haplotypes + 63) / 64, Positions: []int32{0, int32(rng.IntN(length)), int32(length - 1)}}
 		for range l.Positions {
-			for _, calls := range (genotype.Panel{Ploidy: haplotypes, Populations: []genotype.Population{{Individuals: 1}}}).Mask(0, haplotypes) {
+			for _, calls := range (genotype.Panel{Ploidy: haplotypes, Populations: []genotype.Population{{Individuals: 1}}}).Mask(0,
+				haplotypes) {
 				gaps := (rng.Uint64() | 1) & calls
 				l.Alleles, l.Missing = append(l.Alleles, rng.Uint64()&calls&^gaps), append(l.Missing, gaps)
 			}

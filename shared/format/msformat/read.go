@@ -95,7 +95,8 @@ func (r *Reader) readSiteCount() (int, error) {
 		case err != nil || sites < 0:
 			return 0, r.mistake("segsites is %.20q; it must be a number of sites", bytes.TrimSpace(text))
 		case sites > min(maxSites, maxCalls/r.haplotypes):
-			return 0, r.mistake("%d sites are over the limit of %d for a locus of %d haplotypes; simulate shorter loci", sites, min(maxSites, maxCalls/r.haplotypes), r.haplotypes)
+			return 0, r.mistake("%d sites are over the limit of %d for a locus of %d haplotypes; simulate shorter loci",
+				sites, min(maxSites, maxCalls/r.haplotypes), r.haplotypes)
 		}
 		return sites, nil
 	}
@@ -112,7 +113,8 @@ func (r *Reader) readPositions(l *genotype.Locus, sites int) error {
 	}
 	last, given := 0.0, 0
 	for field := range bytes.FieldsSeq(text) {
-		if given++; given > sites {
+		given++
+		if given > sites {
 			return r.mistake("more positions than the %d of segsites; check that the file is unedited", sites)
 		}
 		x, err := strconv.ParseFloat(string(field), 64)
@@ -135,10 +137,12 @@ func (r *Reader) readHaplotypes(l *genotype.Locus) error {
 	l.Alleles = append(l.Alleles, make([]uint64, l.Sites()*l.Words)...)
 	for h := range r.haplotypes {
 		if !r.next() || len(r.text) == 0 || r.startsWith("//") {
-			return r.mistake("locus %d has %d haplotypes where the samples add up to %d; correct the sample sizes, or check that the file is complete", r.loci, h, r.haplotypes)
+			return r.mistake("locus %d has %d haplotypes where the samples add up to %d; "+
+				"correct the sample sizes, or check that the file is complete", r.loci, h, r.haplotypes)
 		}
 		if len(r.text) != l.Sites() {
-			return r.mistake("a haplotype of %d characters where segsites is %d; check that the file is complete, and the sample sizes", len(r.text), l.Sites())
+			return r.mistake("a haplotype of %d characters where segsites is %d; check that the file is complete, and the sample sizes",
+				len(r.text), l.Sites())
 		}
 		at, shift := h/64, h%64
 		for _, call := range r.text {
@@ -155,7 +159,8 @@ func (r *Reader) readHaplotypes(l *genotype.Locus) error {
 		}
 	}
 	if r.next() && len(r.text) > 0 && len(bytes.Trim(r.text, "012")) == 0 {
-		return r.mistake("locus %d has more haplotypes than the %d that the samples add up to; correct the sample sizes, which count haplotypes", r.loci, r.haplotypes)
+		return r.mistake("locus %d has more haplotypes than the %d that the samples add up to; "+
+			"correct the sample sizes, which count haplotypes", r.loci, r.haplotypes)
 	}
 	return nil
 }

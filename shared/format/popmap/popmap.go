@@ -66,14 +66,16 @@ func Read(r io.Reader, path string, samples, demes []string) (*Map, error) {
 		return nil, fault.At(path, 0, "places no sample; each line needs a sample's name, a tab and its population")
 	}
 	if len(best) == 0 {
-		return nil, fault.At(path, 0, "names none of the VCF's samples, which start %s; each line needs a sample's name, a tab and its population",
+		return nil, fault.At(path, 0, "names none of the VCF's samples, which start %s; "+
+			"each line needs a sample's name, a tab and its population",
 			strings.Join(samples[:min(3, len(samples))], ", "))
 	}
 	sampleColumn := best[0]
 	first := slices.IndexFunc(rows, func(r row) bool { return known[r.at(sampleColumn)] })
 	var heading row
 	if i := slices.IndexFunc(rows[:first], func(r row) bool {
-		return sampleHeading.MatchString(r.at(sampleColumn)) || slices.ContainsFunc(r.fields, populationHeading.MatchString) && len(r.fields) == len(rows[first].fields)
+		return sampleHeading.MatchString(r.at(sampleColumn)) ||
+			slices.ContainsFunc(r.fields, populationHeading.MatchString) && len(r.fields) == len(rows[first].fields)
 	}); i >= 0 {
 		heading, rows = rows[i], rows[i+1:]
 	}
@@ -113,7 +115,8 @@ func Read(r io.Reader, path string, samples, demes []string) (*Map, error) {
 	}
 	for _, name := range m.Others {
 		if meant, ok := unplaced[loosely(name)]; ok {
-			return nil, fault.At(path, placed[name].Line, "sample %q is not in the VCF, which has %q; spell it as the VCF does, or delete the line", name, meant)
+			return nil, fault.At(path, placed[name].Line, "sample %q is not in the VCF, which has %q; "+
+				"spell it as the VCF does, or delete the line", name, meant)
 		}
 	}
 	return m, nil
@@ -125,13 +128,16 @@ func readRows(r io.Reader, path string, known map[string]bool) ([]row, error) {
 	isKnown := func(field string) bool { return known[field] }
 	err := tabular.Lines(r, path, func(line int, text string) error {
 		fields := tabular.Fields(text)
-		if strings.Contains(text, "\t\t") && len(fields) > 2 && !slices.ContainsFunc(fields[1:len(fields)-1], func(f string) bool { return f != "" }) {
+		if strings.Contains(text, "\t\t") && len(fields) > 2 &&
+			!slices.ContainsFunc(fields[1:len(fields)-1], func(f string) bool { return f != "" }) {
 			fields = []string{fields[0], fields[len(fields)-1]} // aligned by hand
 		}
-		if spaced := strings.Fields(text[:min(len(text), 1<<12)]); !slices.ContainsFunc(fields, isKnown) && slices.ContainsFunc(spaced, isKnown) {
+		if spaced := strings.Fields(text[:min(len(text), 1<<12)]); !slices.ContainsFunc(fields, isKnown) &&
+			slices.ContainsFunc(spaced, isKnown) {
 			fields = spaced // The comma or semicolon was part of a field.
 		}
-		if size += len(fields) + len(text)/64; size > MaxFields {
+		size += len(fields) + len(text)/64
+		if size > MaxFields {
 			return fault.At(path, line, "the map is larger than the limit of %d fields; check that it is the file you meant", MaxFields)
 		}
 		rows = append(rows, row{line, fields})

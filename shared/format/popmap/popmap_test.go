@@ -46,7 +46,8 @@ func TestDemesChooseBetweenColumns(t *testing.T) {
 	if err != nil || !slices.Equal(m.Entries, []Entry{{"a1", "north", 2}}) || !slices.Equal(m.Others, []string{"zz"}) {
 		t.Errorf("got %v, %v", m, err)
 	}
-	if _, err := Read(strings.NewReader(text), "map", samples, nil); err == nil || !strings.Contains(err.Error(), "map:2: columns 2 (forest) and 3 (north)") {
+	if _, err := Read(strings.NewReader(text), "map", samples, nil); err == nil ||
+		!strings.Contains(err.Error(), "map:2: columns 2 (forest) and 3 (north)") {
 		t.Errorf("without demes, got %v", err)
 	}
 }

@@ -72,12 +72,15 @@ func isGFF(fields []string) bool {
 // parseSpan reads a start and an end, in a file whose first base has the given number.
 func parseSpan(path string, line int, fields []string, from, to int, first int64) (Span, error) {
 	if len(fields) <= to {
-		return Span{}, fault.At(path, line, "the row has %d columns; it needs a chromosome, a start and an end, separated by tabs", len(fields))
+		return Span{}, fault.At(path, line, "the row has %d columns; it needs a chromosome, a start and an end, separated by tabs",
+			len(fields))
 	}
 	start, startOK := tabular.Count(fields[from])
 	end, endOK := tabular.Count(fields[to])
-	if start -= first; !startOK || !endOK || start < 0 {
-		return Span{}, fault.At(path, line, "start %.40q and end %.40q must be whole numbers from %d up, without thousands separators", fields[from], fields[to], first)
+	start -= first
+	if !startOK || !endOK || start < 0 {
+		return Span{}, fault.At(path, line, "start %.40q and end %.40q must be whole numbers from %d up, without thousands separators",
+			fields[from], fields[to], first)
 	}
 	if end < start {
 		return Span{}, fault.At(path, line, "the region ends at %d, before its start at %d; put the smaller number first", end, start+first)

@@ -37,7 +37,8 @@ func ReadLengths(r io.Reader, path string) ([]Locus, error) {
 		if first, repeated := lines[l.Name]; repeated {
 			return nil, fault.At(path, l.Line, "locus %q is also on line %d; give each locus once", l.Name, first)
 		}
-		if lines[l.Name] = l.Line; l.Length == 0 {
+		lines[l.Name] = l.Line
+		if l.Length == 0 {
 			return nil, fault.At(path, l.Line, "locus %q has no bases; delete it", l.Name)
 		}
 	}
@@ -58,7 +59,8 @@ func readTable(r io.Reader, path string) ([]Locus, error) {
 			case column == 0:
 				name = 1
 			case column < 0 && len(fields) > 2 && len(fields) != 5 && !tabular.IsHeading(fields[1:3]):
-				return fault.At(path, line, "several columns could be the length; head one of them \"length\", or give a BED file as data.locus")
+				return fault.At(path, line, "several columns could be the length; "+
+					"head one of them \"length\", or give a BED file as data.locus")
 			case column < 0:
 				column = 1
 			}

@@ -42,8 +42,10 @@ func ReadRates(r io.Reader, path string) (RateMap, error) {
 	var c mapColumns
 	err := rows(r, path, func(fields []string) { heading = fields }, func(line int, fields []string) error {
 		if len(rates) == 0 {
-			if c = findMapColumns(heading, fields); c.start < 0 || max(c.rate, c.genetic) < 0 {
-				return fault.At(path, line, "is not a rate map; give a HapMap file with its header, or rows of chromosome, start, end and rate")
+			c = findMapColumns(heading, fields)
+			if c.start < 0 || max(c.rate, c.genetic) < 0 {
+				return fault.At(path, line,
+					"is not a rate map; give a HapMap file with its header, or rows of chromosome, start, end and rate")
 			}
 		}
 		value := c.rate
@@ -63,7 +65,8 @@ func ReadRates(r io.Reader, path string) (RateMap, error) {
 		}
 		x, err := strconv.ParseFloat(fields[value], 64)
 		if err != nil || !(x >= 0) {
-			return fault.At(path, line, "%.40q must be a number from 0 up, with a decimal point; leave out the rows whose rate is unknown", fields[value])
+			return fault.At(path, line, "%.40q must be a number from 0 up, with a decimal point; leave out the rows whose rate is unknown",
+				fields[value])
 		}
 		chrom := ""
 		if c.chrom >= 0 {
@@ -103,7 +106,8 @@ func (c mapColumns) finish(path string, rows []Rated) ([]Rated, error) {
 			return nil, fault.At(path, row.line, "the span overlaps that of line %d; give each base one rate", spans[n-1].line)
 		}
 		if !(row.Rate >= 0 && row.Rate <= maxRate) {
-			return nil, fault.At(path, row.line, "the rate comes to %g a base and generation; it must be from 0 to %g, or be headed cM/Mb", row.Rate, maxRate)
+			return nil, fault.At(path, row.line, "the rate comes to %g a base and generation; it must be from 0 to %g, or be headed cM/Mb",
+				row.Rate, maxRate)
 		}
 		spans = append(spans, row)
 	}

@@ -36,7 +36,8 @@ func TestLengths(t *testing.T) {
 		"# Stacks\n>a x=1\nACn\nNGT\n>b\nAAA": "[{2 4}]",
 	} {
 		got, err := ReadLengths(strings.NewReader(text), "f")
-		if err != nil || len(got) != 2 || got[0].Name != "a" || got[0].Length != 6 || got[1].Length != 3 || fmt.Sprint(got[0].Unknown) != unknown {
+		if err != nil || len(got) != 2 || got[0].Name != "a" || got[0].Length != 6 || got[1].Length != 3 ||
+			fmt.Sprint(got[0].Unknown) != unknown {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}
 	}
@@ -57,7 +58,8 @@ func TestRateMapsAgree(t *testing.T) {
 		}
 		got, filled := Cover(append(rates["c"], rates[""]...), Span{500, 3000}, 7e-8)
 		want := []Rated{{Span: Span{500, 1000}, Rate: 7e-8}, {Span: Span{1000, 2000}, Rate: 1e-8}, {Span: Span{2000, 3000}, Rate: 3e-8}}
-		if filled != 500 || !slices.EqualFunc(got, want, func(a, b Rated) bool { return a.Span == b.Span && math.Abs(a.Rate/b.Rate-1) < 1e-9 }) {
+		if filled != 500 ||
+			!slices.EqualFunc(got, want, func(a, b Rated) bool { return a.Span == b.Span && math.Abs(a.Rate/b.Rate-1) < 1e-9 }) {
 			t.Errorf("%s: got %v, with %d filled", name, got, filled)
 		}
 	}
@@ -111,13 +113,15 @@ func TestSpansMatchABitmap(t *testing.T) {
 
 func TestCompareNames(t *testing.T) {
 	want := []string{"1", "2", "10", "chr02", "chr2", "chr2a", "chr10", "chrX"}
-	if got := slices.SortedFunc(slices.Values([]string{"chrX", "chr10", "10", "chr2a", "2", "chr2", "1", "chr02"}), CompareNames); !slices.Equal(got, want) {
+	if got := slices.SortedFunc(slices.Values([]string{"chrX", "chr10", "10", "chr2a", "2", "chr2", "1", "chr02"}),
+		CompareNames); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 }
 
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{"c\t1\t5\t1e-8\n", ">a\nACNN\n", "name,length\na,5\n", "pos chr cM\n1 c 0\n9 c 1e-6\n", "c\t.\tgene\t1\t9\t.\t+\t.\n"} {
+	for _, seed := range []string{"c\t1\t5\t1e-8\n", ">a\nACNN\n", "name,length\na,5\n", "pos chr cM\n1 c 0\n9 c 1e-6\n",
+		"c\t.\tgene\t1\t9\t.\t+\t.\n"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -84,7 +84,8 @@ func (in *reader) dadi() error {
 	}
 	mask := strings.Fields(in.lines[2].text)
 	if len(in.lines) > 3 || len(mask) != cells || slices.ContainsFunc(mask, func(s string) bool { return s != "0" && s != "1" }) {
-		return fault.At(in.path, in.lines[2].number, "after the spectrum comes at most one line, a mask of %d zeros and ones; remove anything else", cells)
+		return fault.At(in.path, in.lines[2].number, "after the spectrum comes at most one line, a mask of %d zeros and ones; "+
+			"remove anything else", cells)
 	}
 	for cell, flag := range mask {
 		in.Masked[cell] = in.Masked[cell] || flag == "1"
@@ -115,7 +116,8 @@ func (in *reader) fastsimcoal() error {
 		}
 		sizes = []string{strconv.Itoa(len(head) - 1)}
 	} else if head[0] != strconv.Itoa(len(sizes)) {
-		return fault.At(in.path, in.lines[1].number, "expected labels such as d0_0, or the number of populations and the haplotypes of each, with tabs between; correct the line")
+		return fault.At(in.path, in.lines[1].number,
+			"expected labels such as d0_0, or the number of populations and the haplotypes of each, with tabs between; correct the line")
 	}
 	cells, err := in.setSizes(in.lines[1], sizes, 0)
 	if err != nil {
@@ -133,7 +135,8 @@ func (in *reader) population(labels []string, at []line) (number int, err error)
 	number, _ = strconv.Atoi(digits) // Any mistake shows below.
 	for count, label := range labels {
 		if want := fmt.Sprintf("d%d_%d", number, count); label != want {
-			return 0, fault.At(in.path, at[count].number, "found %.20q where the label %s belongs; keep only the spectrum, in order and with tabs between", label, want)
+			return 0, fault.At(in.path, at[count].number, "found %.20q where the label %s belongs; "+
+				"keep only the spectrum, in order and with tabs between", label, want)
 		}
 	}
 	return number, nil
@@ -173,11 +176,13 @@ func (in *reader) setSizes(at line, fields []string, extra int) (cells int, err 
 	for _, field := range fields[:min(len(fields), mostPopulations+1)] {
 		n, err := strconv.Atoi(field)
 		if err != nil || n-extra < 1 || n > spectrum.MaxCells {
-			return 0, fault.At(in.path, at.number, "found %.20q for the size of a dimension, which needs at least one haplotype; check that this is a spectrum of dadi's or fastsimcoal2's", field)
+			return 0, fault.At(in.path, at.number, "found %.20q for the size of a dimension, which needs at least one haplotype; "+
+				"check that this is a spectrum of dadi's or fastsimcoal2's", field)
 		}
 		in.Sizes = append(in.Sizes, n-extra)
 	}
-	if cells = (&spectrum.Design{Sizes: in.Sizes}).Cells(); len(fields) == 0 || cells > spectrum.MaxCells {
+	cells = (&spectrum.Design{Sizes: in.Sizes}).Cells()
+	if len(fields) == 0 || cells > spectrum.MaxCells {
 		return 0, fault.At(in.path, at.number, "a spectrum needs from 2 to %d cells; project it down, or give the VCF", spectrum.MaxCells)
 	}
 	return cells, nil
@@ -185,7 +190,8 @@ func (in *reader) setSizes(at line, fields []string, extra int) (cells int, err 
 
 func (in *reader) addCells(at line, fields []string, want int) error {
 	if len(fields) != want {
-		return fault.At(in.path, at.number, "has %d numbers where the header calls for %d; check the sizes, and that the file is whole", len(fields), want)
+		return fault.At(in.path, at.number, "has %d numbers where the header calls for %d; check the sizes, and that the file is whole",
+			len(fields), want)
 	}
 	for _, field := range fields {
 		x, err := strconv.ParseFloat(field, 64)
@@ -221,7 +227,8 @@ func (in *reader) settleFolding() error {
 	if minor+major == 0 {
 		return fault.At(in.path, 0, "the spectrum has no SNP outside its mask; check the file")
 	}
-	if in.Folded = in.Folded || major == 0 && haplotypes > 2 && !hidden; in.Folded && major == 0 {
+	in.Folded = in.Folded || major == 0 && haplotypes > 2 && !hidden
+	if in.Folded && major == 0 {
 		for cell := range in.Cells {
 			if 2*g.Derived(t, cell) > haplotypes {
 				in.Masked[cell] = in.Masked[t.Mirror(cell)]

@@ -92,7 +92,8 @@ func TestProjectionKeepsTheNeutralSpectrum(t *testing.T) {
 }
 
 func TestAFrequencyFilterShows(t *testing.T) {
-	for text, want := range map[string]int{"9\n0 0 0 90 50 30 0 0 0\n": 3, "9\n0 1 0 90 50 30 0 0 0\n": 1, "9\n0 nan nan 90 50 30 nan nan 0\n": 1} {
+	for text, want := range map[string]int{"9\n0 0 0 90 50 30 0 0 0\n": 3, "9\n0 1 0 90 50 30 0 0 0\n": 1,
+		"9\n0 nan nan 90 50 30 nan nan 0\n": 1} {
 		if f, err := Read(strings.NewReader(text), "x"); err != nil || f.Floor() != want {
 			t.Errorf("%q: %v, want a floor of %d", text, err, want)
 		}

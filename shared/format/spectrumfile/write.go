@@ -67,7 +67,8 @@ func Fastsimcoal(g *spectrum.Grid, bins []float64, invariant float64) []byte {
 		}
 		text = fmt.Appendf(text, "d0_%d", count)
 	}
-	if text = append(text, '\n'); len(g.Sizes) == 1 {
+	text = append(text, '\n')
+	if len(g.Sizes) == 1 {
 		return appendRow(text, cells, '\t')
 	}
 	row := make([]float64, g.Sizes[0]+1)

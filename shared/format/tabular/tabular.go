@@ -46,7 +46,8 @@ func Load(path string, digest io.Writer) (io.Reader, error) {
 		pieces, size = append(pieces, bytes.NewReader(piece)), size+len(piece)
 		lines += max(bytes.Count(piece, []byte("\n")), bytes.Count(piece, []byte("\r")))
 	}
-	return nil, fault.At(path, 0, "is larger than the limit of %d MiB or %d lines; keep only the loci and chromosomes that you use", MaxBytes>>20, MaxLines)
+	return nil, fault.At(path, 0, "is larger than the limit of %d MiB or %d lines; keep only the loci and chromosomes that you use",
+		MaxBytes>>20, MaxLines)
 }
 
 // Lines calls visit with each line that is neither blank nor a # comment. Lines end with LF, CRLF or CR.
@@ -57,7 +58,8 @@ func Lines(r io.Reader, path string, visit func(line int, text string) error) er
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		i := bytes.IndexAny(data[searched:], "\r\n")
 		if i < 0 || !atEOF && searched+i == len(data)-1 && data[len(data)-1] == '\r' {
-			if searched = max(len(data)-1, 0); !atEOF || len(data) == 0 {
+			searched = max(len(data)-1, 0)
+			if !atEOF || len(data) == 0 {
 				return 0, nil, nil
 			}
 			searched = 0
@@ -113,7 +115,8 @@ func Fields(text string) []string {
 	kept := fields[:0]
 	for _, field := range fields {
 		// Runs of spaces only align columns.
-		if field = strings.TrimFunc(field, isBlank); field != "" || len(kept) > 0 && separator != ' ' {
+		field = strings.TrimFunc(field, isBlank)
+		if field != "" || len(kept) > 0 && separator != ' ' {
 			kept = append(kept, field)
 		}
 	}

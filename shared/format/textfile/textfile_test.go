@@ -22,7 +22,8 @@ func TestReadGivesTheSameText(t *testing.T) {
 			t.Errorf("%q reads as %q, error %v", saved, text, err)
 		}
 	}
-	for _, path := range []string{testkit.Write(t, dir, "long", "four"), testkit.Write(t, dir, "cut", zipped.String()[:14]), filepath.Join(dir, "absent"), dir} {
+	for _, path := range []string{testkit.Write(t, dir, "long", "four"), testkit.Write(t, dir, "cut", zipped.String()[:14]),
+		filepath.Join(dir, "absent"), dir} {
 		if _, err := Read(path, 3); !fault.IsInput(err) {
 			t.Errorf("%s: error = %v, want one for the user", path, err)
 		}

@@ -81,7 +81,8 @@ func (h *Header) setColumns(text []byte, path string, line int) error {
 	if rest, found := strings.CutPrefix(rest, "\tFORMAT\t"); ok && found {
 		h.Samples = strings.Split(rest, "\t")
 	} else {
-		return fault.At(path, line, "the header line must be %s, then FORMAT and the samples, separated by tabs; restore it from the caller's output",
+		return fault.At(path, line, "the header line must be %s, then FORMAT and the samples, separated by tabs; "+
+			"restore it from the caller's output",
 			strings.ReplaceAll(fixedColumns, "\t", " "))
 	}
 	seen := make(map[string]bool, len(h.Samples))

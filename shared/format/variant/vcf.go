@@ -40,7 +40,8 @@ func (f *vcfSource) next(c *chunk) error {
 			// Not io.ReadFull, whose ErrUnexpectedEOF would hide that of a truncated gzip stream.
 			m, err := f.text.Read(text[n:])
 			n += m
-			if f.ended = err == io.EOF; err != nil && !f.ended {
+			f.ended = err == io.EOF
+			if err != nil && !f.ended {
 				return f.unreadable(err)
 			}
 		}
@@ -49,7 +50,8 @@ func (f *vcfSource) next(c *chunk) error {
 			end = at + i + 1
 		}
 		if len(text) > MaxLine && bytes.IndexByte(text[:MaxLine], '\n') < 0 {
-			return fault.At(f.Path, f.line, "the line is longer than the limit of %d MiB; check that the file is a VCF, and drop unneeded fields with bcftools annotate -x", MaxLine>>20)
+			return fault.At(f.Path, f.line, "the line is longer than the limit of %d MiB; "+
+				"check that the file is a VCF, and drop unneeded fields with bcftools annotate -x", MaxLine>>20)
 		}
 	}
 	if f.ended {
@@ -79,7 +81,8 @@ func (f *vcfSource) readHeader() error {
 		}
 		for rest, number := c.text, c.line; len(rest) > 0; number++ {
 			var line []byte
-			switch line, rest = cutLine(rest); {
+			line, rest = cutLine(rest)
+			switch {
 			case bytes.HasPrefix(line, []byte("#CHROM")):
 				f.rest, f.line = slices.Concat(rest, f.rest), number+1
 				return f.setColumns(line, f.Path, number)
@@ -94,7 +97,8 @@ func (f *vcfSource) readHeader() error {
 			}
 		}
 	}
-	return fault.At(f.Path, 0, "the header is larger than the limit of %d MiB or %d lines; drop the contig lines that no record uses", maxHeader>>20, maxHeaderLines)
+	return fault.At(f.Path, 0, "the header is larger than the limit of %d MiB or %d lines; drop the contig lines that no record uses",
+		maxHeader>>20, maxHeaderLines)
 }
 
 func (f *vcfSource) scan(ctx context.Context, newGatherer func() Gatherer) error {
@@ -114,7 +118,8 @@ func (f *vcfSource) scan(ctx context.Context, newGatherer func() Gatherer) error
 		r := &j.record
 		for rest, number := j.text, j.line; len(rest) > 0; number++ {
 			var line []byte
-			if line, rest = cutLine(rest); len(bytes.TrimSpace(line)) == 0 {
+			line, rest = cutLine(rest)
+			if len(bytes.TrimSpace(line)) == 0 {
 				continue
 			}
 			r.Line = number

@@ -63,14 +63,17 @@ func (r *vcfRecord) Calls(qualities bool) (*Calls, error) {
 func (r *vcfRecord) scanSample(s, i int) (int, error) {
 	c, text := &r.calls, r.samples
 	if i > len(text) {
-		return 0, r.Errorf("the record has %d samples, where the header has %d; the file is cut short or was edited", s, len(r.file.Samples))
+		return 0, r.Errorf("the record has %d samples, where the header has %d; the file is cut short or was edited",
+			s, len(r.file.Samples))
 	}
 	g := call{missing: true}
 	if r.fields.genotypes {
 		var n int
-		if g, n = parseCall(text[i:]); n < 0 {
+		g, n = parseCall(text[i:])
+		if n < 0 {
 			field, _, _ := bytes.Cut(text[i:], []byte("\t"))
-			return 0, r.Errorf("sample %s has the genotype %.40q; a genotype is allele numbers or dots, separated by / or |", r.file.Samples[s], field)
+			return 0, r.Errorf("sample %s has the genotype %.40q; a genotype is allele numbers or dots, separated by / or |",
+				r.file.Samples[s], field)
 		}
 		i += n
 	}
@@ -80,7 +83,8 @@ func (r *vcfRecord) scanSample(s, i int) (int, error) {
 	}
 	depth, quality := int32(-1), int32(-1)
 	for field := 1; field <= max(r.fields.depth, r.fields.quality) && i < len(text) && text[i] == ':'; field++ {
-		switch i++; field {
+		i++
+		switch field {
 		case r.fields.depth:
 			depth, i = sum(text, i)
 		case r.fields.quality:
@@ -116,7 +120,8 @@ func parseCall(text []byte) (g call, i int) {
 			g.missing = true
 			i++
 		}
-		if g.ploidy++; g.ploidy == 1 {
+		g.ploidy++
+		if g.ploidy == 1 {
 			g.first = allele
 		} else {
 			g.second = max(g.second, allele)
@@ -147,7 +152,8 @@ func sum(text []byte, i int) (total int32, end int) {
 		for ; uint(i) < uint(len(text)) && text[i]-'0' <= 9; i++ {
 			n = min(n*10+int32(text[i]-'0'), most)
 		}
-		if total = min(total+n, most); i == len(text) || text[i] != ',' {
+		total = min(total+n, most)
+		if i == len(text) || text[i] != ',' {
 			return total, i
 		}
 	}

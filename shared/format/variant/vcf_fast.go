@@ -68,14 +68,16 @@ func (c *Calls) scanCommon(text []byte, s, at, samples, depthField int) (int, in
 			if at < len(text) && text[at] == ':' {
 				depth, at = sum(text, at+1)
 			}
-			if c.Depth[s] = depth; depth == 0 {
+			c.Depth[s] = depth
+			if depth == 0 {
 				d = 1
 			}
 		}
 		at = nextTab(text, at) + 1
 		shift := uint(2*s) & 63
 		ones, dots, slashes = ones|(o|o>>15)&3<<shift, dots|(d|d>>15)&3<<shift, slashes|slash<<shift
-		if s++; s%32 == 0 {
+		s++
+		if s%32 == 0 {
 			c.add(s/32-1, ones, dots, slashes)
 			ones, dots, slashes = 0, 0, 0
 		}

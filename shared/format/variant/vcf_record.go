@@ -58,7 +58,8 @@ func (r *vcfRecord) setAlleles(ref, alt []byte) error {
 		if len(allele) == 0 {
 			return r.Errorf("ALT %.40q has an empty allele; write . for a site without one", alt)
 		}
-		if r.Alleles = append(r.Alleles, allele); len(r.Alleles) > MaxAlleles {
+		r.Alleles = append(r.Alleles, allele)
+		if len(r.Alleles) > MaxAlleles {
 			return r.Errorf("the record has more than the limit of %d alleles; remove it with bcftools view -M", MaxAlleles)
 		}
 	}
@@ -69,7 +70,8 @@ func (r *vcfRecord) setAlleles(ref, alt []byte) error {
 func Position(text []byte) (int64, bool) {
 	var n int64
 	for _, c := range text {
-		if n = n*10 + int64(c-'0'); c-'0' > 9 || n > MaxPosition {
+		n = n*10 + int64(c-'0')
+		if c-'0' > 9 || n > MaxPosition {
 			return 0, false
 		}
 	}

@@ -166,7 +166,8 @@ func TestCallsMatchTheSlowTwin(t *testing.T) {
 				if s == odd {
 					calls = rare
 				}
-				if text += "\t" + rapid.SampledFrom(calls).Draw(t, "call"); format != "GT" {
+				text += "\t" + rapid.SampledFrom(calls).Draw(t, "call")
+				if format != "GT" {
 					text += rapid.SampledFrom([]string{"", ":0", ":0,0", ":0,3", ":.", ":120:9"}).Draw(t, "fields")
 				}
 			}
@@ -195,7 +196,8 @@ func TestCompressionAndThreadsChangeNothing(t *testing.T) {
 	_, _ = io.WriteString(w, text)
 	_ = w.Close()
 	want, blocked := slowly(text), bgzf(text, 60_000)
-	for name, file := range map[string][]byte{"plain": []byte(text), "gzip": zipped.Bytes(), "BGZF": blocked, "BOM": []byte("\ufeff" + text)} {
+	for name, file := range map[string][]byte{"plain": []byte(text), "gzip": zipped.Bytes(), "BGZF": blocked,
+		"BOM": []byte("\ufeff" + text)} {
 		if got, err := transcribe(bytes.NewReader(file), 3); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: %d records, want %d; %v", name, len(got), len(want), err)
 		}
@@ -245,7 +247,8 @@ func (endless) Read(p []byte) (int, error) {
 }
 
 func TestEndlessLineIsRefused(t *testing.T) {
-	if _, err := transcribe(io.MultiReader(strings.NewReader(header(1)), endless{}), 1); err == nil || !strings.Contains(err.Error(), "x.vcf:3: the line is longer") {
+	if _, err := transcribe(io.MultiReader(strings.NewReader(header(1)), endless{}), 1); err == nil ||
+		!strings.Contains(err.Error(), "x.vcf:3: the line is longer") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -276,7 +279,8 @@ func TestSpecificationExamples(t *testing.T) {
 			valid++
 		}
 	}
-	if t.Logf("%d of the invalid files are refused", refused); valid != 76 || len(paths) != 683 {
+	t.Logf("%d of the invalid files are refused", refused)
+	if valid != 76 || len(paths) != 683 {
 		t.Errorf("read %d valid files among %d, want 76 among 683", valid, len(paths))
 	}
 }
@@ -285,7 +289,8 @@ func TestRealFilesMatchBcftools(t *testing.T) {
 	bcftools := testkit.Program(t, "bcftools")
 	for _, name := range []string{"lyrata_gatk_allsites/minitest.vcf.gz", "kingfisher_stacks_denovo/populations.snps.vcf.gz"} {
 		path := testkit.Data(t, name)
-		query, err := exec.CommandContext(t.Context(), bcftools, "query", "-f", `%CHROM\t%POS\t.\t.\t.\t.\t.\t.\tGT:DP[\t%GT:%DP]\n`, path).Output()
+		query, err := exec.CommandContext(t.Context(), bcftools, "query", "-f", `%CHROM\t%POS\t.\t.\t.\t.\t.\t.\tGT:DP[\t%GT:%DP]\n`,
+			path).Output()
 		if err != nil {
 			t.Fatal(err)
 		}

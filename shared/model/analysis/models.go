@@ -112,7 +112,7 @@ func (a *Analysis) readSampleTimes(r *document.Reader, m *Model, scope *expressi
 			if own != nil {
 				where = "model " + own.Name
 			}
-			r.Fail(n, "%s has no deme %q; the nearest is %q", where, document.Shorten(n.Name), document.Nearest(n.Name, m.Demes))
+			r.Fail(n, "%s has no deme %q; the nearest is %q", where, document.Shorten(n.Name), fault.Nearest(n.Name, m.Demes))
 		}
 		if time := scope.Setting(r, n.Get("time"), expression.NonNegative); time != nil {
 			m.samples = append(m.samples, sampleTime{time, deme})

@@ -143,7 +143,7 @@ func (a *Analysis) withParameter(name string, value *document.Node) (*document.N
 	case len(names) == 0:
 		return nil, fault.At(a.File, 0, "has no parameters, so %q cannot be set; define it under parameters", name)
 	case root == a.root:
-		return nil, fault.At(a.File, 0, "has no parameter %q; the nearest is %q", name, document.Nearest(name, names))
+		return nil, fault.At(a.File, 0, "has no parameter %q; the nearest is %q", name, fault.Nearest(name, names))
 	}
 	return root, nil
 }

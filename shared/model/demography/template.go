@@ -230,7 +230,7 @@ func (c *compiler) find(nodes ...*document.Node) []int {
 			c.Fail(n, "no deme %s is defined above; list ancestors before their descendants", n)
 		case !ok:
 			c.Fail(n, "no deme %s is defined above; the nearest is %q, and ancestors are listed before their descendants",
-				n, document.Nearest(n.Text, c.Names()))
+				n, fault.Nearest(n.Text, c.Names()))
 		case seen[index]:
 			c.Fail(n, "deme %s is named twice here; name different demes", n)
 		}

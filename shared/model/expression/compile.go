@@ -13,6 +13,7 @@ import (
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 
+	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/format/document"
 )
 
@@ -123,7 +124,7 @@ func (s *Scope) name(name string) (*term, error) {
 		return nil, fmt.Errorf("%q is not a number or a parameter; write a number, or define it under parameters", document.Shorten(name))
 	}
 	return nil, fmt.Errorf("%q is not a parameter; the nearest is %q, and a parameter must be defined above any other that uses it",
-		document.Shorten(name), document.Nearest(name, s.sorted()))
+		document.Shorten(name), fault.Nearest(name, s.sorted()))
 }
 
 func (s *Scope) call(name string, arguments []ast.Node, depth int) (*term, error) {

@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/output/figure"
 	"github.com/demeflow/demeflow/shared/output/result"
+	"github.com/demeflow/demeflow/shared/popgen/observe"
 )
 
 var estimators = map[string]string{
@@ -129,7 +131,7 @@ func (p *prose) simulations(a *analysis.Analysis) {
 	if d.Sequencing != nil {
 		p.say("Reads and genotype calls were simulated, with a read error rate of %s.", d.Sequencing.ErrorRate.Text)
 	}
-	if filters := describeFilters(d); len(filters) > 0 {
+	if filters := describeFilters(dataset.Declared(a)); len(filters) > 0 {
 		p.say("In observed and simulated data alike, we kept %s.", and(filters))
 	}
 	phase, alleles := "unphased", "the ancestral allele as unknown"
@@ -144,27 +146,14 @@ func (p *prose) simulations(a *analysis.Analysis) {
 	p.say("Genotypes were treated as %s, and %s.", phase, alleles)
 }
 
-func describeFilters(d *analysis.Data) []string {
+func describeFilters(layout *observe.Layout) []string {
 	var kept prose
-	if d.MinMAC > 1 {
-		kept.say("SNPs with a minor allele count of at least %d", d.MinMAC)
+	for _, step := range layout.Steps(observe.Errors{}) {
+		if step.IsFilter() {
+			kept.say("%s", step.Words(layout))
+		}
 	}
-	if d.MinMAF > 0 {
-		kept.say("SNPs with a minor allele frequency of at least %g", d.MinMAF)
-	}
-	if d.MaxMissing != nil {
-		kept.say("SNPs with at most %.6g%% of calls missing", 100**d.MaxMissing)
-	}
-	if d.MaxObsHet != nil {
-		kept.say("SNPs with at most %.6g%% of calls heterozygous", 100**d.MaxObsHet)
-	}
-	if d.Thin > 0 {
-		kept.say("SNPs at least %s bases apart", figure.Count(d.Thin))
-	}
-	if one := map[string]string{"first": "the first SNP", "random": "one random SNP"}[d.SNPsPerLocus]; one != "" {
-		kept.say("%s of each locus", one)
-	}
-	if d.OnlyVariable {
+	if layout.OnlyVariable {
 		kept.say("only loci with at least one SNP")
 	}
 	return kept

@@ -53,7 +53,8 @@ func TestLociSurviveABlockAndItsBytes(t *testing.T) {
 			if len(want.Missing) == 0 {
 				want.Missing = make([]uint64, len(got.Missing))
 			}
-			if !slices.Equal(got.Positions, want.Positions) || !slices.Equal(got.Alleles, want.Alleles) || !slices.Equal(got.Missing, want.Missing) {
+			if !slices.Equal(got.Positions, want.Positions) || !slices.Equal(got.Alleles, want.Alleles) ||
+				!slices.Equal(got.Missing, want.Missing) {
 				t.Fatalf("locus %d = %v, want %v", i, got, want)
 			}
 		}
@@ -103,7 +104,8 @@ func FuzzUnmarshalBinary(f *testing.F) {
 			return
 		}
 		written, _ := b.AppendBinary(nil)
-		if err := again.UnmarshalBinary(written); err != nil || !slices.Equal(again.Ends, b.Ends) || !slices.Equal(again.All.Alleles, b.All.Alleles) {
+		if err := again.UnmarshalBinary(written); err != nil || !slices.Equal(again.Ends, b.Ends) ||
+			!slices.Equal(again.All.Alleles, b.All.Alleles) {
 			t.Fatalf("a decoded block does not survive a second trip: %v", err)
 		}
 	})

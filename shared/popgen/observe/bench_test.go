@@ -28,7 +28,8 @@ func simulation(b *testing.B, text string, layout observe.Layout) func(*genotype
 	if err != nil {
 		b.Fatal(err)
 	}
-	layout.Panel = genotype.Panel{Ploidy: 2, Populations: []genotype.Population{{Name: "pop1", Individuals: 10}, {Name: "pop2", Individuals: 10}}}
+	layout.Panel = genotype.Panel{Ploidy: 2,
+		Populations: []genotype.Population{{Name: "pop1", Individuals: 10}, {Name: "pop2", Individuals: 10}}}
 	layout.Loci, layout.Length = a.Genome.Loci, a.Genome.Length
 	s, err := study.New(a, &layout)
 	if err != nil {

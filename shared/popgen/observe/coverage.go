@@ -23,7 +23,8 @@ func (l *Layout) Coverage(rng *random.Stream) spectrum.Coverage {
 	}
 	var coverage spectrum.Coverage
 	patterns := map[string]int{}
-	probe := genotype.Locus{Words: l.Panel.Words(), Positions: []int32{0}, Alleles: make([]uint64, l.Panel.Words()), Missing: make([]uint64, l.Panel.Words())}
+	probe := genotype.Locus{Words: l.Panel.Words(), Positions: []int32{0}, Alleles: make([]uint64, l.Panel.Words()),
+		Missing: make([]uint64, l.Panel.Words())}
 	for like := range loci {
 		shape, weight := l.bases(like), l.mutable(like)*(1-l.SNPLoss)*float64(l.Loci/loci)/float64(probes)
 		for i := 0; i < probes && weight > 0; i++ {

@@ -27,21 +27,24 @@ var (
 		acts: func(l *Layout, _ Errors) bool { return l.Filter.MaxMissing != nil },
 	}
 	heterozygosityFilter = Step{
-		Key: "max_obs_het", Inexact: "it depends on genotypes, and a spectrum has only counts of alleles",
+		Key: "max_obs_het", Nonlinear: "it depends on genotypes, and a spectrum has only counts of alleles",
 		Words: func(l *Layout) string {
 			return fmt.Sprintf("SNPs with at most %.6g%% of calls heterozygous", 100**l.Filter.MaxObsHet)
 		},
 		acts: func(l *Layout, _ Errors) bool { return l.Filter.MaxObsHet != nil && *l.Filter.MaxObsHet < 1 },
+		omit: func(l *Layout, _ *Errors) { l.Filter.MaxObsHet = nil },
 	}
 	thinFilter = Step{
-		Key: "thin", Inexact: unevenChoice,
+		Key: "thin", Nonlinear: unevenChoice,
 		Words: func(l *Layout) string { return fmt.Sprintf("SNPs at least %d bases apart", l.Filter.Thin) },
 		acts:  func(l *Layout, _ Errors) bool { return l.Filter.Thin > 1 },
+		omit:  func(l *Layout, _ *Errors) { l.Filter.Thin = 0 },
 	}
 	oneSNPFilter = Step{
-		Key: "snps_per_locus", Inexact: unevenChoice,
+		Key: "snps_per_locus", Nonlinear: unevenChoice,
 		Words: func(l *Layout) string { return oneSNPWords[l.Filter.SNPsPerLocus] },
 		acts:  func(l *Layout, _ Errors) bool { return l.Filter.keepsOne() },
+		omit:  func(l *Layout, _ *Errors) { l.Filter.SNPsPerLocus = "" },
 	}
 	oneSNPWords = map[string]string{"first": "the first SNP of each locus", "random": "one random SNP of each locus"}
 )

@@ -1,6 +1,8 @@
 package observe
 
 import (
+	"errors"
+
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 )
@@ -63,6 +65,16 @@ func (m *Mirror) Apply(l *genotype.Locus, like int, rng *random.Stream) error {
 		return nil
 	}
 	return m.apply(l, like, rng)
+}
+
+// ApplyBoth is Apply, and also sets plain to what another mirror, that of [Layout.Linear], makes of the same locus.
+// The two use the same random numbers, so that their spectra differ by little but the nonlinear steps.
+func (m *Mirror) ApplyBoth(linear *Mirror, l, plain *genotype.Locus, like int, rng *random.Stream) error {
+	plain.Reset(l.Words)
+	plain.Positions = append(plain.Positions, l.Positions...)
+	plain.Alleles = append(plain.Alleles, l.Alleles...)
+	same := *rng
+	return errors.Join(linear.Apply(plain, like, &same), m.Apply(l, like, rng))
 }
 
 func (m *Mirror) apply(l *genotype.Locus, like int, rng *random.Stream) error {

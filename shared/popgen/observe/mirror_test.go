@@ -112,7 +112,8 @@ func TestBorrowedGapsAreNotThoseOfVariableLociAlone(t *testing.T) {
 		"an earlier frequency": {observe.Filter{MinMAF: 0.1}, observe.Filter{MinMAF: 0.1}},
 	} {
 		panel, rng := diploids(20), random.New(2)
-		layout, earlier := &observe.Layout{Panel: panel, Loci: loci, Length: 100, Filter: c.declared}, observe.NewSieve(&observe.Layout{Panel: panel, Filter: c.earlier})
+		layout, earlier := &observe.Layout{Panel: panel, Loci: loci, Length: 100,
+			Filter: c.declared}, observe.NewSieve(&observe.Layout{Panel: panel, Filter: c.earlier})
 		layout.Records.Reset(1)
 		var census observe.Census
 		for i := range loci {
@@ -239,7 +240,8 @@ func TestAnInconsistentLayoutIsRefused(t *testing.T) {
 		"depths for 1 of 2":    func(l *observe.Layout) { l.Depths = [][]int64{{1}} },
 		`snps_per_locus "one"`: func(l *observe.Layout) { l.Filter.SNPsPerLocus = "one" },
 	} {
-		l := &observe.Layout{Panel: panel, Loci: 2, Shapes: []observe.Shape{{Length: 10}, {Length: 10}}, Records: records(panel, "1:..00 2:0000", "")}
+		l := &observe.Layout{Panel: panel, Loci: 2, Shapes: []observe.Shape{{Length: 10}, {Length: 10}},
+			Records: records(panel, "1:..00 2:0000", "")}
 		spoil(l)
 		if err := l.Validate(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -11,9 +11,10 @@ import (
 )
 
 var sequencingStep = Step{
-	Key: "sequencing", Words: says("reads and genotype calls"), Inexact: "branch lengths have no reads",
+	Key: "sequencing", Words: says("reads and genotype calls"), Nonlinear: "branch lengths have no reads",
 	acts:  func(_ *Layout, e Errors) bool { return e.Sequencing },
 	apply: (*Mirror).sequence,
+	omit:  func(_ *Layout, e *Errors) { e.Sequencing = false },
 }
 
 // sequence replaces the true genotypes by those called from reads.
@@ -125,7 +126,8 @@ func (s *sequencer) misleading(depth int, limit float64) (flips int, chance floa
 	p := s.clean[depth]
 	for k, v := range s.caller[depth] {
 		if v&supports1 != 0 {
-			if flips, chance = k, chance+p; chance > limit {
+			flips, chance = k, chance+p
+			if chance > limit {
 				break
 			}
 		}
@@ -157,7 +159,8 @@ func (s *sequencer) addSuspects(l *genotype.Locus, b bases, rng *random.Stream) 
 	if risk > 0 {
 		spacing, callable := 1/(3*risk), float64(b.callable())
 		if callable/spacing*float64(l.Words) > mostWords {
-			return fmt.Errorf("an error rate of %v makes about %.0f false SNPs in one locus, which is too many; lower it or shorten the loci", s.rate, callable/spacing)
+			return fmt.Errorf("an error rate of %v makes about %.0f false SNPs in one locus, which is too many; "+
+				"lower it or shorten the loci", s.rate, callable/spacing)
 		}
 		for at := rng.Exp() * spacing; at < callable; at += rng.Exp() * spacing {
 			s.suspects = append(s.suspects, int32(at))
@@ -230,7 +233,8 @@ func (s *sequencer) callSite(column, gaps []uint64, culprit int, rng *random.Str
 		case truth == whole:
 			ones = depth - s.flips(depth, rng)
 		default:
-			if ones = int(s.fromFirst[i]); truth == 2 {
+			ones = int(s.fromFirst[i])
+			if truth == 2 {
 				ones = depth - ones
 			}
 			ones += s.flips(depth-ones, rng) - s.flips(ones, rng)

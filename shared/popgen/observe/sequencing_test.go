@@ -68,12 +68,14 @@ func callBase(layout *observe.Layout, rate float64, alleles string, sources [][]
 			share := wrong + (1-2*wrong)*float64(g)/float64(len(genotypes)-1)
 			other := wrong + (1-2*wrong)*float64(len(genotypes)-1-g)/float64(len(genotypes)-1)
 			p := math.Pow(share, float64(seen[1])) * math.Pow(other, float64(seen[0]))
-			if second = max(second, min(p, first)); p > first {
+			second = max(second, min(p, first))
+			if p > first {
 				best, first = g, p
 			}
 		}
 		for allele, n := range seen {
-			supported[allele] = supported[allele] || first > second && n >= fewest && strings.IndexByte(genotypes[best], '0'+byte(allele)) >= 0
+			supported[allele] = supported[allele] ||
+				first > second && n >= fewest && strings.IndexByte(genotypes[best], '0'+byte(allele)) >= 0
 		}
 		if first == second || math.Round(10*math.Log10(first/second)) < float64(layout.Filter.MinGQ) {
 			called = append(called, ".."[:layout.Panel.Ploidy]...)
@@ -139,7 +141,8 @@ func TestObservedDepthsAreEachIndividualsOwn(t *testing.T) {
 	const draws = 10_000
 	panel := diploids(3)
 	deep := append(make([]int64, observe.MaxDepth), 1)
-	apply := mirror(t, &observe.Layout{Panel: panel, Loci: 1, Length: 1, Depths: [][]int64{deep, {0, 3, 0, 1}, {0, 0, 9}}}, observe.Errors{Sequencing: true})
+	apply := mirror(t, &observe.Layout{Panel: panel, Loci: 1, Length: 1, Depths: [][]int64{deep, {0, 3, 0, 1}, {0, 0, 9}}},
+		observe.Errors{Sequencing: true})
 	var hets [3]float64
 	for range draws {
 		text := calls(panel, apply(0, "0:010110"), 0)
@@ -161,7 +164,8 @@ func TestFalseSNPsFallOnCallableBasesInOrder(t *testing.T) {
 	for range 300 {
 		l := apply(0, "")
 		for site, at := range l.Positions {
-			if seen[at] = true; site > 0 && at <= l.Positions[site-1] {
+			seen[at] = true
+			if site > 0 && at <= l.Positions[site-1] {
 				t.Fatalf("positions %v", l.Positions)
 			}
 		}

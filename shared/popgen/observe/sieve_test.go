@@ -70,12 +70,15 @@ func TestEachFilterKeepsSitesAtItsLimit(t *testing.T) {
 	}{
 		{observe.Filter{}, "1:0000000000 2:11111111.. 3:.......... 4:01........", "4:01........", observe.Removed{Invariant: 3}},
 		{observe.Filter{MinMAC: 2}, "1:1000000000 2:1100000000 3:0111111111 4:1011......", "2:1100000000", observe.Removed{Rare: 3}},
-		{observe.Filter{MinMAF: 0.3}, "1:1110000000 2:1100000000 3:110000.... 4:0011111111", "1:1110000000 3:110000....", observe.Removed{Rare: 2}},
+		{observe.Filter{MinMAF: 0.3}, "1:1110000000 2:1100000000 3:110000.... 4:0011111111",
+			"1:1110000000 3:110000....", observe.Removed{Rare: 2}},
 		{observe.Filter{MaxMissing: new(0.6)}, "1:0100...... 2:01........", "1:0100......", observe.Removed{Missing: 1}},
 		{observe.Filter{MaxMissing: new(0.0)}, "1:0100000000 2:01000000..", "1:0100000000", observe.Removed{Missing: 1}},
 		{observe.Filter{MaxObsHet: new(0.6)}, "1:0110011100 2:0110010100 3:011000....", "1:0110011100", observe.Removed{Heterozygous: 2}},
-		{observe.Filter{Thin: 10, MinMAC: 2}, "0:1000000000 3:1100000000 12:1110000000 13:1111000000", "3:1100000000 13:1111000000", observe.Removed{Rare: 1, Thinned: 1}},
-		{observe.Filter{SNPsPerLocus: "first", MinMAC: 2}, "1:1000000000 2:11..000000 3:1110000000", "2:11..000000", observe.Removed{Rare: 1, Surplus: 1}},
+		{observe.Filter{Thin: 10, MinMAC: 2}, "0:1000000000 3:1100000000 12:1110000000 13:1111000000",
+			"3:1100000000 13:1111000000", observe.Removed{Rare: 1, Thinned: 1}},
+		{observe.Filter{SNPsPerLocus: "first", MinMAC: 2}, "1:1000000000 2:11..000000 3:1110000000", "2:11..000000",
+			observe.Removed{Rare: 1, Surplus: 1}},
 	} {
 		sieve, l := observe.NewSieve(&observe.Layout{Panel: panel, Filter: c.filter}), parse(panel, c.in)
 		sieve.Apply(l, nil)

@@ -12,11 +12,12 @@ type Step struct {
 	Key string // under `data` in the analysis file
 	// Words is a phrase for the report: what a filter keeps, or what any other step adds.
 	Words func(l *Layout) string
-	// Inexact is why an expected spectrum cannot mirror the step. It is empty when one does so exactly.
-	Inexact string
+	// Nonlinear is why an expected spectrum cannot mirror the step. It is empty for a linear map of the spectrum.
+	Nonlinear string
 
 	acts  func(l *Layout, e Errors) bool
 	apply func(m *Mirror, l *genotype.Locus, like int, rng *random.Stream) error // nil for a filter
+	omit  func(l *Layout, e *Errors)                                             // turns a nonlinear step off
 }
 
 // steps are applied in this order, on which the random streams, and so the stored tables, depend.
@@ -37,9 +38,17 @@ func (l *Layout) Steps(e Errors) []Step {
 	return slices.DeleteFunc(slices.Clone(steps), func(s Step) bool { return !s.acts(l, e) })
 }
 
-// NeedSimulation returns those of [Layout.Steps] that an expected spectrum cannot mirror.
-func (l *Layout) NeedSimulation(e Errors) []Step {
-	return slices.DeleteFunc(l.Steps(e), func(s Step) bool { return s.Inexact == "" })
+// Nonlinear returns those of [Layout.Steps] that an expected spectrum cannot mirror.
+func (l *Layout) Nonlinear(e Errors) []Step {
+	return slices.DeleteFunc(l.Steps(e), func(s Step) bool { return s.Nonlinear == "" })
+}
+
+// Linear returns the layout and the errors without their nonlinear steps.
+func (l Layout) Linear(e Errors) (*Layout, Errors) {
+	for _, s := range l.Nonlinear(e) {
+		s.omit(&l, &e)
+	}
+	return &l, e
 }
 
 func says(words string) func(*Layout) string { return func(*Layout) string { return words } }
