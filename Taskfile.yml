@@ -42,7 +42,7 @@ tasks:
   race:
     desc: Run the concurrent code's tests under the race detector
     cmds:
-      - go test -race ./shared/cluster/bus ./shared/format/vcf ./shared/inference/pilot ./services/estimator ./services/sampler
+      - go test -race ./shared/cluster/bus ./shared/format/variant ./shared/inference/pilot ./services/estimator ./services/sampler
       - go test -race ./shared/inference/abc/estimate ./shared/engine/study -run 'Threads|ARowDepends'
       - go test -race ./services/e2e -run 'ThreadsAndDeployments|ARunsLife|Poison|Drains'
   fuzz:

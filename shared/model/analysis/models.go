@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/format/document"
 	"github.com/demeflow/demeflow/shared/model/demography"
 	"github.com/demeflow/demeflow/shared/model/expression"

@@ -5,6 +5,7 @@ import (
 	"math"
 	"unicode"
 
+	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/format/document"
 	"github.com/demeflow/demeflow/shared/model/expression"
 )

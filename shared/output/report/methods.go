@@ -41,7 +41,7 @@ func (r *run) methods() {
 	}
 	if res.Likelihood != nil {
 		data.say("Demography was specified in the Demes format (Gower et al. 2022).")
-		if filters := describeFilters(&r.analysis.Data); len(filters) > 0 {
+		if filters := describeFilters(dataset.Declared(r.analysis)); len(filters) > 0 {
 			data.say("We kept %s.", and(filters))
 		}
 		estimation.spectrum(res.Likelihood)
