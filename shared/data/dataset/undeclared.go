@@ -123,7 +123,7 @@ func (pl *placement) checkSpacing(groups []group) {
 	}
 }
 
-// warnOfCounts doubts a number of loci that the user gave.
+// warnOfCounts questions a number of loci that the user gave.
 func (pl *placement) warnOfCounts(counts evidence.SNPCounts) {
 	if least := counts.Invariant(); pl.invariantKnown && !pl.a.Data.OnlyVariable && counts[2] >= 50 && least > 0.1*float64(len(pl.loci)) &&
 		float64(counts[0]) < least/2 {
