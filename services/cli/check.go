@@ -79,15 +79,10 @@ func (c *checkup) rehearse(ctx context.Context, a *analysis.Analysis, data *data
 	if err != nil {
 		return err
 	}
-	if c.Pilot, err = pilot.Run(ctx, st, data.Observed, threads); err != nil {
+	if c.Pilot, err = plan.Method.Pilot(ctx, st, data.Observed, threads); err != nil {
 		return err
 	}
-	forecast := c.Pilot.Forecast
-	if plan.Method == inference.Sequential {
-		forecast = c.Pilot.ForecastSequential
-	}
-	wall := forecast(plan.Loci) + c.Pilot.Estimating(st, plan.Method, plan.Rows)
-	c.Forecast = &runForecast{plan.Method, plan.Reason, plan.Rows, plan.Loci, threads, wall.Seconds()}
+	c.Forecast = &runForecast{plan.Method.Name, plan.Reason, plan.Rows, plan.Loci, threads, c.Pilot.Forecast(plan.Loci, plan.Seconds)}
 	return nil
 }
 

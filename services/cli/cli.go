@@ -10,6 +10,8 @@ import (
 	"github.com/willabides/kongplete"
 
 	"github.com/demeflow/demeflow/shared/fault"
+	"github.com/demeflow/demeflow/shared/format/document"
+	"github.com/demeflow/demeflow/shared/inference/catalogue"
 )
 
 // A Console is where a command talks. Results go to Out; progress and logs go to Err.
@@ -47,6 +49,7 @@ func Main(ctx context.Context, args []string, console Console) int {
 	parser := kong.Must(&commands{},
 		kong.Name("demeflow"),
 		kong.Description("Demographic inference from a VCF by Approximate Bayesian Computation."),
+		kong.Vars{"methods": document.Alternatives(catalogue.Names())},
 		kong.Writers(console.Out, console.Err),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Exit(func(int) { helped = true }),

@@ -8,13 +8,13 @@ import (
 	"io"
 	"maps"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/inference/abc/estimate"
 	"github.com/demeflow/demeflow/shared/inference/fit"
+	"github.com/demeflow/demeflow/shared/inference/table"
 	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/output/folder"
 	"github.com/demeflow/demeflow/shared/output/report"
@@ -133,7 +133,7 @@ func (c *estimateCommand) analyse(in *estimateInput, settings abc.Settings) (map
 }
 
 func (c *estimateCommand) describe(in *estimateInput, p *estimate.Posterior) (r *result.Result, err error) {
-	const sampled, poorFit = 4000, 0.01
+	const sampled = 4000
 	var draws, stats [][]float64
 	for _, row := range abc.Spread(in.table.Len(), sampled) {
 		v, s := in.table.Row(row)
@@ -150,11 +150,9 @@ func (c *estimateCommand) describe(in *estimateInput, p *estimate.Posterior) (r 
 		Method: p.Settings.Method, Seed: c.Seed, Statistics: in.table.Statistics, Checksums: in.checksums,
 		Estimate: result.Summarise(in.joint, p.Result(in.table.Len()), before),
 		Fit:      &result.Fit{PValue: test.PValues(in.observed[c.Row-1])[0], Test: test.String(), Misfits: []string{}},
-		Caveats:  in.notes, Warnings: slices.Clone(p.Warnings),
+		Caveats:  in.notes, Words: table.Words(p.Settings.Method),
 	}
-	if r.Fit.PValue <= poorFit {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("The table's model fits poorly (p = %s), so the estimates may be wrong by more than their intervals.", result.Number(r.Fit.PValue, 2)))
-	}
+	r.Warn(r.Fit.Findings(1), p.Findings)
 	return r, nil
 }
 

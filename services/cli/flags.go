@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"runtime"
 
 	"github.com/demeflow/demeflow/shared/fault"
+	"github.com/demeflow/demeflow/shared/inference/catalogue"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 )
 
@@ -24,7 +26,7 @@ func (f *dataFlags) overrides() analysis.Overrides {
 // analysisFlags add the keys that inference reads.
 type analysisFlags struct {
 	dataFlags
-	Method      string   `group:"Overrides of the file" placeholder:"NAME" help:"sequential, rejection, loclinear, ridge, glm, forest or sfs."`
+	Method      string   `group:"Overrides of the file" placeholder:"NAME" help:"${methods}."`
 	Simulations *int     `group:"Overrides of the file" placeholder:"N" help:"Data sets to simulate."`
 	Tolerance   *float64 `group:"Overrides of the file" placeholder:"SHARE" help:"The share of simulations to accept."`
 }
@@ -37,7 +39,8 @@ func (f *analysisFlags) load(path string) (*analysis.Analysis, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a, a.Check()
+	_, err = catalogue.Asked(a)
+	return a, cmp.Or(a.Check(), err)
 }
 
 type threadFlag struct {

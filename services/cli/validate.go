@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/demeflow/demeflow/shared/inference"
 	"github.com/demeflow/demeflow/shared/inference/pilot"
@@ -16,7 +15,7 @@ type validateCommand struct {
 	Pods     int      `default:"100" placeholder:"N" help:"Pseudo-observed data sets, for each design and each truth of a sweep (default: 100)."`
 	Set      []string `sep:"none" placeholder:"NAME=VALUE" help:"Fix a truth (T=0.1), or sweep it (T=0.01:0.49:0.01 or T=0.1,0.4). The other truths come from the prior."`
 	Truth    string   `placeholder:"ANALYSIS" help:"Draw the test data from another analysis file."`
-	Vary     []string `sep:"none" placeholder:"KEY=A,B" help:"Compare designs: genome.loci=1000,5000, samples=5,20, inference.method=loclinear,glm. Keys joined by a colon change together."`
+	Vary     []string `sep:"none" placeholder:"KEY=A,B" help:"Compare designs: genome.loci=1000,5000, samples=5,20, data.min_mac=1,3. Keys joined by a colon change together."`
 	Reuse    string   `placeholder:"DIR" help:"Use the reference table in the folder of this analysis's finished run or validation."`
 	runFlags
 	analysisFlags
@@ -77,25 +76,23 @@ func (c *validateCommand) forecast(ctx context.Context, console Console, in *inf
 		return err
 	}
 	var timed *pilot.Pilot
-	var total time.Duration
+	var total float64
 	var loci int64
 	for i, design := range v.Designs {
 		plan := plans[i]
 		if !plan.Shared {
-			if timed, err = pilot.Run(ctx, studies[design.Study], nil, c.threads()); err != nil {
+			if timed, err = plan.Method.Pilot(ctx, studies[design.Study], nil, c.threads()); err != nil {
 				return err
 			}
 		}
-		wall := timed.Forecast(plan.Loci)
-		if plan.Method == inference.Sequential {
-			wall = timed.ForecastSequential(plan.Loci)
-		}
+		seconds := timed.Forecast(plan.Loci, plan.Seconds)
 		if len(plans) > 1 {
-			fmt.Fprintf(console.Err, "%s: %s, %d loci, about %s\n", printable(design.Label()), plan.Method, plan.Loci, roughly(wall.Seconds()))
+			fmt.Fprintf(console.Err, "%s: %s, %d loci, about %s\n", printable(design.Label()), plan.Method.Name, plan.Loci, roughly(seconds))
 		}
-		total, loci = total+wall, loci+plan.Loci
+		total += seconds
+		loci += plan.Loci
 	}
 	fmt.Fprintf(console.Err, "Forecast: %d loci to simulate, in about %s on %d of this machine's threads.\n",
-		loci, roughly(total.Seconds()), c.threads())
+		loci, roughly(total), c.threads())
 	return nil
 }

@@ -22,13 +22,14 @@ func ClaimValidation(in *Input, out *folder.Folder, reuse string) error {
 	}
 	if reuse == "" {
 		held, err := out.Claim(in.record(studies))
-		if err != nil || plans[0].Rows == 0 {
+		if err != nil || !plans[0].Method.Table {
 			return err
 		}
 		return in.reuseInDesigns(studies[0], plans, held, out.Path)
 	}
-	if plans[0].Rows == 0 {
-		return fault.Usage("--reuse: the method is %s, which uses no table; add --method loclinear, or leave --reuse out", plans[0].Method)
+	if !plans[0].Method.Table {
+		return fault.Usage("--reuse: the method is %s, which uses no table; choose one that does with --method, or leave --reuse out",
+			plans[0].Method.Name)
 	}
 	held, err := folder.Holds(reuse, runRecord(studies[0]))
 	if err != nil {

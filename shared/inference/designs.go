@@ -11,6 +11,7 @@ import (
 	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/fault"
+	"github.com/demeflow/demeflow/shared/inference/method"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 )
 
@@ -55,9 +56,11 @@ func PrepareValidation(ctx context.Context, a *analysis.Analysis, request Reques
 	if err != nil {
 		return nil, err
 	}
-	for _, st := range studies {
-		if err := st.Check(); err != nil {
-			return nil, err
+	for _, design := range v.Designs {
+		for _, truth := range design.Truths {
+			if err := studies[truth].Check(); err != nil {
+				return nil, err
+			}
 		}
 	}
 	_, err = v.Plans(studies)
@@ -87,11 +90,12 @@ func (d *designer) add(ctx context.Context, base *analysis.Analysis, design *Des
 	if err != nil {
 		return err
 	}
-	setup, _, err := newSetup(a, &dataset.Dataset{Layout: d.in.Layouts[layout]}, layout)
+	setup, _, _, err := newSetup(a, &dataset.Dataset{Layout: d.in.Layouts[layout]})
 	if err != nil {
 		return err
 	}
-	design.Study, d.in.Setups = len(d.in.Setups), append(d.in.Setups, setup)
+	setup.Layout, design.Study = layout, len(d.in.Setups)
+	d.in.Setups = append(d.in.Setups, setup)
 
 	truth, fixed := a, d.in.Validation.Fixed
 	if d.request.Truth != nil {
@@ -202,7 +206,7 @@ func fix(a *analysis.Analysis, name string, value float64) (*analysis.Analysis, 
 		if slices.Contains(m.Prior.Derived, name) {
 			return nil, fault.Usage("--set %s: that is an expression in %s; set the parameters that it depends on", name, a.File)
 		}
-		known = append(known, freeNames(m)...)
+		known = append(known, m.Free()...)
 	}
 	if keys == nil {
 		known = slices.Compact(slices.Sorted(slices.Values(known)))
@@ -222,14 +226,15 @@ func (v *Validation) Plans(studies []*study.Study) ([]Plan, error) {
 	var plans []Plan
 	for i, design := range v.Designs {
 		st := studies[design.Study]
-		plan, err := NewPlan(st)
+		plan, err := NewPlan(st, method.Data{})
 		if err != nil {
 			return nil, inDesign(design, err)
 		}
 		pods, loci := int64(v.Pods*len(design.Truths)), int64(st.Layout.Loci)
 		switch {
-		case plan.Rows == 0:
+		case !plan.Method.Table:
 			plan.Loci *= pods
+			plan.Seconds *= float64(pods)
 		case i > 0 && sameTables(st, plan, studies[v.Designs[i-1].Study], plans[i-1]):
 			plan.Loci, plan.Shared = 0, true
 		case i == 0:

@@ -38,7 +38,7 @@ type Setup struct {
 	// TestFor, in a study that only makes test data, is the earlier study that will analyse it.
 	// The test data takes that study's statistics and seed.
 	TestFor  *int
-	Spectrum *spectrum.Design // for the method sfs
+	Spectrum *spectrum.Design // for a method that fits one
 }
 
 // A Validation asks for pseudo-observed data sets to be analysed in place of data.

@@ -3,6 +3,8 @@ package inference
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
@@ -10,22 +12,6 @@ import (
 // surest bounds the probabilities that enter a Bayes factor, which would otherwise be infinite
 // for a model that no simulation resembles. No table of ours can support stronger odds.
 const surest = 1e-6
-
-func modelWeights(a *analysis.Analysis) []float64 {
-	var weights []float64
-	for _, m := range a.Models {
-		weights = append(weights, m.Weight)
-	}
-	return weights
-}
-
-func modelNames(a *analysis.Analysis) []string {
-	var names []string
-	for _, m := range a.Models {
-		names = append(names, m.Name)
-	}
-	return names
-}
 
 func newSupport(out *result.Outcome, probability, weight float64) result.Support {
 	if out.Models[0].Likelihood != nil { // A composite likelihood gives no Bayes factor.
@@ -42,7 +28,7 @@ func newChoice(a *analysis.Analysis, out *result.Outcome) *result.Choice {
 	for _, p := range out.Models {
 		probabilities = append(probabilities, p.Probability)
 	}
-	c.Best = a.Models[largest(probabilities)].Name
+	c.Best = a.Models[floats.MaxIdx(probabilities)].Name
 	evidence := func(m int) float64 { return max(probabilities[m], surest) / a.Models[m].Weight }
 	for i, m := range a.Models {
 		factors := make([]float64, len(a.Models))

@@ -4,114 +4,96 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/engine/study"
-	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/finding"
+	"github.com/demeflow/demeflow/shared/inference/catalogue"
+	"github.com/demeflow/demeflow/shared/inference/method"
+	"github.com/demeflow/demeflow/shared/inference/reference"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 )
 
-// The methods that need no reference table.
-const (
-	Sequential = "sequential"
-	SFS        = "sfs"
-)
-
-// maxCells bounds the numbers in a run's tables, which the estimator holds in memory: 8 GB.
-const maxCells = 1_000_000_000
-
-// A Plan is the method that a run will use, and the simulation that it will take.
+// A Plan is the method that a run will use, and the work that it will take.
 type Plan struct {
-	Method, Reason string
-	Rows           int   // of each model's reference table; 0 without one
-	Loci           int64 // simulated in all; an estimate where there is no table. For sfs, genealogies
-	Shared         bool  // in a validation, the design uses the tables of the one before
+	Method *method.Method
+	Reason string
+	method.Cost
+	Shared bool // in a validation, the design uses the tables of the one before
 
-	settings abc.Settings
-	unused   []string // notes on settings that the method has no use for
+	unused []finding.Finding // the settings that the method has no use for
 }
 
-// NewPlan chooses the method and fills in its defaults. Its errors are mistakes in the analysis.
-func NewPlan(st *study.Study) (Plan, error) {
+// NewPlan chooses the method. Its errors are mistakes in the analysis. The data may be empty.
+func NewPlan(st *study.Study, data method.Data) (p Plan, err error) {
 	a := st.Analysis
-	if err := errors.Join(a.Check(), checkNames(st)); err != nil {
-		return Plan{}, err
+	if p.Method, p.Reason, err = catalogue.Choose(st); err != nil {
+		return p, err
 	}
-	p := Plan{Method: a.Inference.Method, Reason: "The analysis asks for it."}
+	m := p.Method
+	if !m.OwnModels {
+		if err := errors.Join(a.Check(), checkNames(st)); err != nil {
+			return p, err
+		}
+	}
 	switch {
-	case usesSpectrum(a):
-		if p.Method == "" {
-			p.Method, p.Reason = SFS, "The data is a spectrum."
-		}
-		return p, p.planSpectrum(st)
-	case a.Data.Spectrum != "":
-		return p, a.Errorf("inference.method", "a bare spectrum has only the method sfs; write that, or give data.vcf")
-	case p.Method == "":
-		p.Method, p.Reason = defaultMethod(st)
+	case m.Spectrum == nil && a.Data.Spectrum != "":
+		return p, a.Errorf("inference.method", "the method %s needs genotypes, which a bare spectrum lacks; "+
+			"leave the method out, or give data.vcf", m.Name)
+	case m.Spectrum != nil && st.Spectrum == nil:
+		return p, errors.New("the run has no design for its spectrum")
 	}
-	if p.Method == Sequential {
-		return p, p.planSequential(st)
+	unused := func(key, because string) {
+		p.unused = append(p.unused, finding.SettingUnused.With(finding.Fields{"key": key, "method": m.Name, "because": because}))
 	}
-	return p, p.planTables(st)
-}
-
-func (p *Plan) planTables(st *study.Study) error {
-	a := st.Analysis
-	models, free := len(a.Models), 0
-	for _, m := range a.Models {
-		free = max(free, len(m.Prior.Free))
-	}
-	p.Rows = (a.Inference.Simulations + models - 1) / models
-	if p.Rows == 0 {
-		p.Rows = defaultRows(st)
-	}
-	if columns := free + len(st.Statistics.Names()); p.Rows > maxCells/models/columns {
-		return a.Errorf("inference.simulations", "a table of %d columns can have at most %d rows; ask for fewer simulations or statistics",
-			columns, maxCells/columns)
-	}
-	p.Loci = int64(models*(p.Rows+predictiveDraws(p.Rows))) * int64(st.Layout.Loci)
-	p.settings = abc.Settings{
-		Method: p.Method, Tolerance: a.Inference.Tolerance, Reduce: a.Inference.Reduce, Components: a.Inference.Components,
-		Transform: a.Inference.Transform, Scale: a.Inference.Scale, Heteroscedastic: a.Inference.Heteroscedastic,
-		Recalibrate: a.Inference.Recalibrate, Seed: a.Seed,
-	}
-	_, err := p.settings.Resolve(p.Rows, free)
-	return locate(a, err)
-}
-
-// defaultRows spends about a hundred million short loci, which is a few minutes on a laptop. It
-// looks at the layout and never at the clock, so that a result does not depend on the machine.
-func defaultRows(st *study.Study) int {
-	const budget, fewest, most, fewestEach = 1e8, 10_000, 50_000, 4000
-	bases := float64(st.Layout.Length) * float64(st.Layout.Loci)
-	if len(st.Layout.Shapes) > 0 {
-		bases = 0
-		for _, shape := range st.Layout.Shapes {
-			bases += float64(shape.Length)
+	if !m.Table {
+		for _, key := range method.TableKeys(a) {
+			unused(key, "has no table and no accepted set")
 		}
 	}
-	total := min(most, max(fewest, budget/max(float64(st.Layout.Loci), bases/500)))
-	return max(fewestEach, int(total)/len(st.Analysis.Models)/1000*1000)
+	if m.Spectrum != nil && a.Has("statistics") {
+		unused("statistics", "fits the spectrum itself")
+	}
+	p.Cost, err = m.Cost(st, data)
+	return p, err
 }
 
-// predictiveDraws is how many data sets are simulated from a posterior: 2% of a table, within limits.
-func predictiveDraws(rows int) int { return min(200, max(40, rows/50)) }
-
-// locate puts each of an estimator's complaints about a setting at its line of the analysis.
-func locate(a *analysis.Analysis, err error) error {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		var errs []error
-		for _, one := range joined.Unwrap() {
-			errs = append(errs, locate(a, one))
+// newSetup checks the study of an analysis and describes it. It returns a bare spectrum's counts too.
+func newSetup(a *analysis.Analysis, data *dataset.Dataset) (setup Setup, st *study.Study, counts []float64, err error) {
+	setup = Setup{File: a.File, Analysis: a.Resolved()}
+	if st, err = study.New(a, data.Layout); err != nil {
+		return setup, nil, nil, err
+	}
+	m, _, err := catalogue.Choose(st)
+	if err == nil && m.Spectrum != nil {
+		if setup.Spectrum, counts, err = m.Spectrum(a, data); err == nil {
+			err = st.UseSpectrum(setup.Spectrum)
 		}
-		return errors.Join(errs...)
 	}
-	setting, ok := errors.AsType[*abc.SettingError](err)
-	switch {
-	case !ok:
-		return err
-	case len(a.Models) > 1 && (setting.Key == "simulations" || setting.Key == "tolerance"):
-		return a.Errorf("inference."+setting.Key, "for each of the %d models, %v", len(a.Models), setting)
+	if err == nil && !m.OwnModels {
+		err = st.Check()
 	}
-	return a.Errorf("inference."+setting.Key, "%v", setting)
+	return setup, st, counts, err
+}
+
+// task returns what the method works with. Earlier holds the texts of tables, by model, or nothing.
+func (p Plan) task(setup Setup, st *study.Study, earlier [][]byte, threads int) (t method.Task, err error) {
+	t = method.Task{Study: st, Seed: st.Analysis.Seed, Threads: threads}
+	if !p.Method.Table {
+		return t, nil
+	}
+	names, err := asked(setup, st)
+	if err == nil {
+		t.Tables, err = reference.New(st, p.Rows, names, earlier)
+	}
+	return t, err
+}
+
+// reusedLoci counts the loci behind the rows that a task's tables take from earlier ones.
+func reusedLoci(t method.Task) (loci int64) {
+	for _, table := range t.Tables {
+		loci += int64(table.Reused()) * int64(t.Study.Layout.Loci)
+	}
+	return loci
 }
 
 // checkNames finds parameters that leave nothing to estimate, or that a table cannot tell from a statistic.
@@ -121,7 +103,7 @@ func checkNames(st *study.Study) error {
 		return a.Errorf("parameters", "no parameter has a prior, so there is nothing to estimate; give one, such as {uniform: [1, 10]}")
 	}
 	for _, m := range a.Models {
-		for _, name := range freeNames(m) {
+		for _, name := range m.Free() {
 			if slices.Contains(st.Statistics.Names(), name) {
 				return a.Errorf(parameterKey(a, m, name), "a statistic is named %s too, and the table needs a column for each; rename the parameter", name)
 			}

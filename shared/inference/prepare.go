@@ -13,6 +13,8 @@ import (
 	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/fault"
+	"github.com/demeflow/demeflow/shared/inference/method"
+	"github.com/demeflow/demeflow/shared/inference/reference"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/output/folder"
 	"github.com/demeflow/demeflow/shared/popgen/observe"
@@ -43,7 +45,7 @@ func Prepare(a *analysis.Analysis, data *dataset.Dataset, out *folder.Folder) (*
 		return in, nil
 	}
 	held, err := out.Claim(runRecord(st))
-	if err != nil || plan.Rows == 0 {
+	if err != nil || !plan.Method.Table {
 		return in, err
 	}
 	_, err = in.reuse(st, held, out.Path)
@@ -51,23 +53,13 @@ func Prepare(a *analysis.Analysis, data *dataset.Dataset, out *folder.Folder) (*
 }
 
 // Rehearse makes every check of a run, and returns its input without the genotypes, its study and its plan.
-func Rehearse(a *analysis.Analysis, data *dataset.Dataset) (in *Input, st *study.Study, plan Plan, err error) {
-	in = &Input{Setups: make([]Setup, 1), Layouts: []*observe.Layout{data.Layout}, Checksums: data.Checksums, Files: data.Files}
-	if in.Setups[0], in.Counts, err = newSetup(a, data, 0); err != nil {
-		return nil, nil, plan, err
+func Rehearse(a *analysis.Analysis, data *dataset.Dataset) (*Input, *study.Study, Plan, error) {
+	setup, st, counts, err := newSetup(a, data)
+	if err != nil {
+		return nil, nil, Plan{}, err
 	}
-	if st, err = study.New(a, data.Layout); err == nil && in.Setups[0].Spectrum != nil {
-		err = st.UseSpectrum(in.Setups[0].Spectrum)
-	}
-	if err == nil {
-		err = st.Check()
-	}
-	if err == nil {
-		plan, err = NewPlan(st)
-	}
-	if err == nil && plan.Method == SFS && (data.Observed != nil || data.Spectrum != nil) {
-		err = plan.countSpectrum(st, in.Counts, data.Observed)
-	}
+	plan, err := NewPlan(st, method.Data{Genotypes: data.Observed, Counts: counts})
+	in := &Input{Setups: []Setup{setup}, Layouts: []*observe.Layout{data.Layout}, Counts: counts, Checksums: data.Checksums, Files: data.Files}
 	return in, st, plan, err
 }
 
@@ -86,14 +78,14 @@ func (in *Input) reuse(st *study.Study, held folder.Statistics, path func(name s
 	}
 	in.Tables = make([][]byte, len(st.Analysis.Models))
 	for i, m := range st.Analysis.Models {
-		file := path(tablePath(m))
+		file := path(reference.Path(m))
 		text, err := os.ReadFile(file)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		table, err := readTable(st, i, file, text)
+		table, err := reference.Read(st, i, file, text)
 		if err != nil {
 			return nil, err
 		}

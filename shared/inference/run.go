@@ -6,11 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/demeflow/demeflow/shared/data/audit"
 	"github.com/demeflow/demeflow/shared/engine/study"
-	"github.com/demeflow/demeflow/shared/inference/sfs"
+	"github.com/demeflow/demeflow/shared/finding"
+	"github.com/demeflow/demeflow/shared/inference/method"
+	"github.com/demeflow/demeflow/shared/inference/reference"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/output/report"
 	"github.com/demeflow/demeflow/shared/output/result"
@@ -19,33 +20,26 @@ import (
 
 // A run is the procedure that analyses observed data: a method, and the files made from its outcome.
 type run struct {
-	method
-	in         *Input
-	study      *study.Study
-	plan       Plan
-	names      []string     // of the statistics in use
-	references []*reference // none for a method without a table
-	audit      audit.Audit
-	threads    int
-	loci       int64
+	method.Run
+	in    *Input
+	task  method.Task
+	plan  Plan
+	audit audit.Audit
+	loci  int64
 }
 
-func newRun(in *Input, st *study.Study, threads int) (*run, error) {
-	r := &run{in: in, study: st, threads: threads}
-	var err error
-	if r.plan, err = NewPlan(st); err != nil {
+func newRun(in *Input, st *study.Study, threads int) (r *run, err error) {
+	r = &run{in: in}
+	if r.plan, err = NewPlan(st, method.Data{}); err != nil {
 		return nil, err
 	}
-	if r.names, err = asked(in.Setups[0], st); err != nil {
-		return nil, err
-	}
-	var observed *genotype.Block
-	if r.plan.Method != SFS || len(in.Counts) == 0 {
-		observed = &genotype.Block{}
-		if err := observed.UnmarshalBinary(in.Observed); err != nil {
+	data := method.Data{Counts: in.Counts}
+	if r.plan.Method.Spectrum == nil || len(in.Counts) == 0 {
+		data.Genotypes = &genotype.Block{}
+		if err := data.Genotypes.UnmarshalBinary(in.Observed); err != nil {
 			return nil, fmt.Errorf("the observed data: %w", err)
 		}
-		if !observed.Fits(st.Layout.Panel) || observed.Loci() != st.Layout.Loci {
+		if !data.Genotypes.Fits(st.Layout.Panel) || data.Genotypes.Loci() != st.Layout.Loci {
 			return nil, errors.New("the observed data does not have the samples and loci of its layout")
 		}
 	}
@@ -54,35 +48,23 @@ func newRun(in *Input, st *study.Study, threads int) (*run, error) {
 			return nil, fmt.Errorf("the data's audit: %w", err)
 		}
 	}
-	if r.plan.Method == SFS {
-		data, err := observedSpectrum(st, in.Counts, observed)
-		if err == nil {
-			r.method, err = sfs.New(st, data, st.Analysis.Seed)
+	if r.audit.Findings == nil { // An older demeflow made the submission.
+		for _, warning := range r.audit.Warnings {
+			r.audit.Findings = append(r.audit.Findings, finding.Submitted.With(finding.Fields{"warning": warning}))
 		}
-		r.names = nil
-		return r, err
 	}
-	sums := st.Summarise(observed)
-	if r.plan.Method == Sequential {
-		r.method, err = newSequential(st, observed, sums, st.Analysis.Seed)
-		return r, err
-	}
-	tables, err := newTableMethod(st, r.plan, r.names, in.Tables, sums, threads)
-	if err != nil {
+	if r.task, err = r.plan.task(in.Setups[0], st, in.Tables, threads); err != nil {
 		return nil, err
 	}
-	r.method, r.references = tables, tables.references
-	for _, reference := range r.references {
-		r.loci += int64(reference.reused()) * int64(st.Layout.Loci)
-	}
-	return r, nil
+	r.loci = reusedLoci(r.task)
+	r.Run, err = r.plan.Method.Start(r.task, data)
+	return r, err
 }
 
 func (r *run) Next() ([]study.Order, error) {
-	orders, err := r.method.Next()
+	orders, err := r.Run.Next()
 	for _, order := range orders {
-		shape, _ := r.study.Shape(order)
-		r.loci += int64(order.Count) * int64(shape.Loci)
+		r.loci += r.task.Study.Simulated(order)
 	}
 	return orders, err
 }
@@ -92,42 +74,32 @@ func (r *run) Files() (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := r.study.Analysis
+	st, a := r.task.Study, r.task.Study.Analysis
 	files := map[string][]byte{}
 	maps.Copy(files, r.in.Files)
 	whole := result.Result{
-		Version: result.Version(), Description: a.Description, Method: r.plan.Method, MethodReason: r.plan.Reason,
-		Seed: a.Seed, Algorithm: a.Genome.Algorithm, LociSimulated: r.loci, Caveats: append(caveats(r.study), out.Caveats...), Statistics: r.names,
-		Analysis: string(r.in.Setups[0].Analysis), Checksums: r.in.Checksums,
+		Version: result.Version(), Description: a.Description, Method: r.plan.Method.Name, MethodReason: r.plan.Reason,
+		Words: r.plan.Method.Words, Seed: a.Seed, Algorithm: a.Genome.Algorithm, LociSimulated: r.loci,
+		Caveats: append(caveats(st), out.Caveats...), Analysis: string(r.in.Setups[0].Analysis), Checksums: r.in.Checksums,
 	}
-	parts := whole
-	if len(a.Models) > 1 {
-		whole.Choice = newChoice(a, out)
+	if r.plan.Method.Spectrum == nil {
+		if whole.Statistics, err = asked(r.in.Setups[0], st); err != nil {
+			return nil, err
+		}
 	}
-	for i, m := range a.Models {
-		e, err := r.describe(i, out.Models[i], files)
-		if err != nil {
-			return nil, inModel(m.Name, err)
-		}
-		own := slices.Concat(boundWarnings(e.Parameters), out.Models[i].Warnings)
-		if m.Name != "" {
-			part := parts
-			part.Estimate, part.Fit = e, cmp.Or(out.Models[i].Fit, out.Fit)
-			part.Warnings = slices.Concat(fitWarning(part.Fit, 1), own, r.audit.Warnings)
-			if files[modelPath(m, result.ResultFile)], err = part.JSON(); err != nil {
-				return nil, err
-			}
-			whole.Models.Add(m.Name, result.Model{Support: newSupport(out, out.Models[i].Probability, m.Weight), Group: m.Group, Estimate: e, Fit: part.Fit})
-		}
-		if whole.Choice == nil || whole.Choice.Best == m.Name {
-			whole.Estimate, whole.Warnings = e, own
-			for _, name := range []string{result.PosteriorFile, result.FittedFile} {
-				files[name] = files[modelPath(m, name)]
-			}
-		}
+	own, err := r.addModels(&whole, out, files)
+	if err != nil {
+		return nil, err
 	}
 	whole.Fit, whole.Audit = out.Fit, r.in.Audit
-	whole.Warnings = slices.Concat(fitWarning(out.Fit, len(a.Models)), whole.Warnings, out.Warnings, r.plan.unused, r.audit.Warnings)
+	whole.Warn(out.Fit.Findings(len(out.Models)), whole.Bounded(), own, out.Findings, r.plan.unused, r.audit.Findings)
+	if out.Amend != nil {
+		out.Amend(&whole)
+	}
+	files[result.PosteriorFile] = result.PosteriorTSV(whole.Posterior)
+	if whole.Scenario != nil {
+		files[result.FittedFile] = whole.Scenario.Graph.YAML()
+	}
 	if files[result.ResultFile], err = whole.JSON(); err != nil {
 		return nil, err
 	}
@@ -136,12 +108,49 @@ func (r *run) Files() (map[string][]byte, error) {
 		return nil, err
 	}
 	maps.Copy(files, page)
-	return files, keepTables(files, runRecord(r.study), r.references, r.threads)
+	maps.Copy(files, out.Files)
+	return files, reference.Keep(files, runRecord(st), r.task.Tables, r.task.Threads)
 }
 
-// describe summarises a model's posterior, and adds its posterior.tsv and fitted.yaml to files.
-func (r *run) describe(model int, p result.Posterior, files map[string][]byte) (result.Estimate, error) {
-	a := r.study.Analysis
+// addModels sets the result's estimate and any choice of models, and adds the files of named models. It returns
+// what the method found about the model whose estimate that is.
+func (r *run) addModels(whole *result.Result, out *result.Outcome, files map[string][]byte) (own []finding.Finding, err error) {
+	a, head := r.task.Study.Analysis, *whole
+	if out.Estimate != nil {
+		whole.Estimate = *out.Estimate
+		whole.Assume(fixedRates(a, r.plan.Method.Spectrum == nil))
+		return nil, nil
+	}
+	if len(a.Models) > 1 {
+		whole.Choice = newChoice(a, out)
+	}
+	for i, m := range a.Models {
+		p, part := out.Models[i], head
+		if part.Estimate, err = r.describe(i, p); err != nil {
+			return nil, m.Wrap(err)
+		}
+		if whole.Choice == nil || whole.Choice.Best == m.Name {
+			whole.Estimate, own = part.Estimate, p.Findings
+		}
+		if m.Name == "" {
+			continue
+		}
+		part.Fit = cmp.Or(p.Fit, out.Fit)
+		part.Warn(part.Fit.Findings(1), part.Bounded(), p.Findings, r.audit.Findings)
+		if files[m.Path(result.ResultFile)], err = part.JSON(); err != nil {
+			return nil, err
+		}
+		files[m.Path(result.PosteriorFile)] = result.PosteriorTSV(part.Posterior)
+		files[m.Path(result.FittedFile)] = part.Scenario.Graph.YAML()
+		support := newSupport(out, p.Probability, m.Weight)
+		whole.Models.Add(m.Name, result.Model{Support: support, Group: m.Group, Estimate: part.Estimate, Fit: part.Fit})
+	}
+	return own, nil
+}
+
+// describe summarises a model's posterior.
+func (r *run) describe(model int, p result.Posterior) (result.Estimate, error) {
+	a := r.task.Study.Analysis
 	m := a.Models[model]
 	before, err := result.PriorSample(m.Prior, a.Seed)
 	if err != nil {
@@ -149,27 +158,21 @@ func (r *run) describe(model int, p result.Posterior, files map[string][]byte) (
 	}
 	e := result.Summarise(m.Prior, p, before)
 	e.Model = m.Name
-	for i := range e.Parameters {
-		e.Parameters[i].Value.DependsOn = fixedRates(a, p.Likelihood == nil)
-	}
+	e.Assume(fixedRates(a, r.plan.Method.Spectrum == nil))
 	joint := e.Posterior
 	if p.MarginsOnly {
 		joint = p.Joint
 	}
 	point := p.Maximum
-	if p.Likelihood == nil {
+	if point == nil {
 		point = joint.Densest(len(m.Prior.Free))
 	}
 	for j, x := range point {
 		e.Fitted.Add(m.Prior.Free[j].Name, x)
 	}
 	scenario, err := a.Scenario(model, point)
-	if err != nil {
-		return e, err
-	}
-	files[modelPath(m, result.PosteriorFile)] = result.PosteriorTSV(e.Posterior)
-	files[modelPath(m, result.FittedFile)] = scenario.Graph.YAML()
-	return e, nil
+	e.Scenario = &scenario
+	return e, err
 }
 
 // fixedRates returns the rates that the analysis takes as known. Recombination matters only to a method that sees linkage.
@@ -196,15 +199,4 @@ func caveats(st *study.Study) []string {
 			"Ratios of them are estimated; their common scale comes from the priors."}
 	}
 	return nil
-}
-
-func boundWarnings(parameters result.Named[result.Parameter]) []string {
-	var warnings []string
-	for _, entry := range parameters {
-		// No prior can be widened below zero.
-		if p := entry.Value; p.Verdict == result.AtUpperBound || p.Verdict == result.AtLowerBound && p.Bounds[0] != 0 {
-			warnings = append(warnings, entry.Name+": "+p.Note)
-		}
-	}
-	return warnings
 }

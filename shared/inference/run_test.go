@@ -3,7 +3,6 @@ package inference
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/fault"
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/model/demography"
 	"github.com/demeflow/demeflow/shared/output/folder"
@@ -244,7 +244,7 @@ func TestAnotherAnalysisNeverGetsTheTable(t *testing.T) {
 
 func TestDataFromOutsideTheModelMisfits(t *testing.T) {
 	r, _, err := runIn(t, t.TempDir(), parse(split), observedAt(t, parse(twoModels), 1, 10_000, 20_000, 0.05), 2)
-	if err != nil || r.Fit.PValue > 0.01 || !slices.Contains(r.Fit.Misfits, "pi_b") || !strings.Contains(fmt.Sprint(r.Warnings), "fits poorly") {
+	if err != nil || r.Fit.PValue > 0.01 || !slices.Contains(r.Fit.Misfits, "pi_b") || !finding.PoorFit.In(r.Findings) {
 		t.Errorf("%v; p = %v, misfits %v, warnings %v", err, r.Fit.PValue, r.Fit.Misfits, r.Warnings)
 	}
 }
@@ -279,10 +279,11 @@ func TestModelChoice(t *testing.T) {
 func TestMistakesAreFoundBeforeAFolderIsClaimed(t *testing.T) {
 	data := observedAt(t, parse(split), 0, 10_000, 20_000)
 	for cause, a := range map[string]*analysis.Analysis{
-		"raise the tolerance": parse(split, "inference.tolerance", "0.001"),
-		"at most":             parse(split, "inference.simulations", "999999999"),
-		"named pi_a too":      parse(strings.Replace(split, "years: 3 * T", "pi_a: {uniform: [0, 1]}", 1)),
-		"nothing to estimate": parse(split, "parameters.N", "1000", "parameters.T", "1000"),
+		"raise the tolerance":   parse(split, "inference.tolerance", "0.001"),
+		"at most":               parse(split, "inference.simulations", "999999999"),
+		"named pi_a too":        parse(strings.Replace(split, "years: 3 * T", "pi_a: {uniform: [0, 1]}", 1)),
+		"write sfs, sequential": parse(split, "inference.method", "magic"),
+		"nothing to estimate":   parse(split, "parameters.N", "1000", "parameters.T", "1000"),
 	} {
 		dir := t.TempDir()
 		_, _, err := runIn(t, dir, a, data, 1)

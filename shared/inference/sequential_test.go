@@ -2,12 +2,13 @@ package inference
 
 import (
 	"bytes"
-	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/finding"
+	"github.com/demeflow/demeflow/shared/inference/method"
 	"github.com/demeflow/demeflow/shared/output/folder"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
@@ -18,13 +19,13 @@ func TestTheDefaultMethodFollowsTheStudyAndItsSettings(t *testing.T) {
 		changes []string
 		want    string
 	}{
-		{[]string{"genome.loci", "5000"}, Sequential},
+		{[]string{"genome.loci", "5000"}, "sequential"},
 		{[]string{"genome.loci", "5000", "inference.tolerance", "0.02"}, "loclinear"},
 		{[]string{"genome.loci", "20"}, "loclinear"},
 	} {
 		a := parse(open, c.changes...)
-		plan := must(NewPlan(must(study.New(a, must(dataset.Load(t.Context(), a, 1)).Layout))))
-		if plan.Method != c.want || plan.Reason == "" || plan.Loci == 0 {
+		plan := must(NewPlan(must(study.New(a, must(dataset.Load(t.Context(), a, 1)).Layout)), method.Data{}))
+		if plan.Method.Name != c.want || plan.Reason == "" || plan.Loci == 0 {
 			t.Errorf("%v: %+v, want %s", c.changes, plan, c.want)
 		}
 	}
@@ -36,8 +37,8 @@ func TestASequentialRunKeepsTheFoldersTable(t *testing.T) {
 		t.Fatal(err)
 	}
 	table := read(dir, folder.TableFile)
-	r, rows, err := runIn(t, dir, parse(split, "inference.method", Sequential, "inference.tolerance", "0.1"), data, 2)
-	if err != nil || rows != 0 || len(r.Rounds) == 0 || r.Table != nil || !strings.Contains(fmt.Sprint(r.Warnings), "tolerance is unused") {
+	r, rows, err := runIn(t, dir, parse(split, "inference.method", "sequential", "inference.tolerance", "0.1"), data, 2)
+	if err != nil || rows != 0 || len(r.Rounds) == 0 || r.Table != nil || !finding.SettingUnused.In(r.Findings) {
 		t.Errorf("%v; %d rows, %d rounds, warnings %v", err, rows, len(r.Rounds), r.Warnings)
 	}
 	if !bytes.Equal(table, read(dir, folder.TableFile)) {
@@ -47,9 +48,9 @@ func TestASequentialRunKeepsTheFoldersTable(t *testing.T) {
 
 // There is one data set more than run abreast, so a run must also start when another ends.
 func TestValidationNestsSequentialRuns(t *testing.T) {
-	a := parse(split, "inference.method", Sequential, "statistics", "[pi]")
-	v, files, rows := validate(t, a, Request{Pods: abreast + 1}, 2)
-	if s, _ := v.Parameters.Get("N"); rows != 0 || v.Failed != 0 || s.Pods != abreast+1 || s.RPE > 0.1 {
+	a := parse(split, "inference.method", "sequential", "statistics", "[pi]")
+	v, files, rows := validate(t, a, Request{Pods: method.Abreast + 1}, 2)
+	if s, _ := v.Parameters.Get("N"); rows != 0 || v.Failed != 0 || s.Pods != method.Abreast+1 || s.RPE > 0.1 {
 		t.Errorf("%d rows, %d failed, %+v in\n%s", rows, v.Failed, s, files[result.PodsFile])
 	}
 }

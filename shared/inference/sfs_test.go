@@ -16,7 +16,7 @@ import (
 )
 
 func bySpectrum(text string, changes ...string) *analysis.Analysis {
-	return parse(text, append([]string{"inference.method", SFS, "inference.simulations", "300"}, changes...)...)
+	return parse(text, append([]string{"inference.method", "sfs", "inference.simulations", "300"}, changes...)...)
 }
 
 // The truth may lie 1.25 interval widths from the maximum, which is five standard errors.
@@ -76,7 +76,7 @@ func TestABareSpectrumOfOnePanmicticPopulation(t *testing.T) {
 	// Poisson counts give a relative error of 1/√SNPs.
 	p, l := r.Parameters[0].Value, r.Likelihood
 	if width := (p.Q975 - p.Q025) / (2 * 1.96 * 5000 / math.Sqrt(l.SNPs)); math.Abs(p.Mode/5000-1) > 0.005 || width < 0.8 || width > 1.3 ||
-		l.Saturated-l.Log > 3 || r.Method != SFS || !strings.Contains(fmt.Sprint(r.Caveats), "unlinked") {
+		l.Saturated-l.Log > 3 || r.Method != "sfs" || !strings.Contains(fmt.Sprint(r.Caveats), "unlinked") {
 		t.Errorf("%+v, %.2f times the exact width; %+v", p, width, l)
 	}
 }

@@ -7,11 +7,14 @@ import (
 	"slices"
 
 	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/inference/abc/tablefile"
+	"github.com/demeflow/demeflow/shared/inference/method"
+	"github.com/demeflow/demeflow/shared/inference/reference"
+	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/output/report"
 	"github.com/demeflow/demeflow/shared/output/result"
-	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
 // A validation is the procedure that analyses pseudo-observed data sets, one design after another.
@@ -21,22 +24,14 @@ type validation struct {
 	plans   []Plan
 	threads int
 
-	done       []result.Design // the designs assessed so far; the next is in hand
-	sheet      *scoresheet     // nil between designs
-	references []*reference    // kept for the next design, which may share them
-	nest       *nest           // the runs of the design in hand, if it has no table
-	orders     []study.Order
-	first      []int // for each order of test data, the place of its first data set
-	loci       int64
-	warnings   []string
-	files      map[string][]byte // the first design's tables and test data
-}
-
-// A pod is a pseudo-observed data set.
-type pod struct {
-	step, model int // of the sweep, and of the study that made it
-	values      []float64
-	sums        sumstat.Sums
+	done    []result.Design    // the designs assessed so far; the next is in hand
+	test    *method.Test       // nil between designs
+	first   []int              // for each order of test data, the place of its first data set
+	stages  method.Stages      // the method's; nil while the test data is simulated
+	tables  []*reference.Table // kept for the next design, which may share them
+	loci    int64
+	remarks result.Remarks
+	files   map[string][]byte // the first design's tables and test data
 }
 
 func newValidation(in *Input, studies []*study.Study, threads int) (*validation, error) {
@@ -61,7 +56,7 @@ func (v *validation) design() Design { return v.in.Validation.Designs[len(v.done
 func (v *validation) Next() (orders []study.Order, err error) {
 	for len(orders) == 0 && len(v.done) < len(v.plans) {
 		design := v.design()
-		if v.sheet == nil {
+		if v.test == nil {
 			orders, err = v.begin()
 		} else {
 			orders, err = v.analyse()
@@ -71,136 +66,145 @@ func (v *validation) Next() (orders []study.Order, err error) {
 		}
 	}
 	for _, order := range orders {
-		v.loci += int64(order.Count) * int64(v.studies[order.Study].Loci(order))
+		v.loci += v.studies[order.Study].Simulated(order)
 	}
-	v.orders = orders
 	return orders, nil
 }
 
-// begin orders a design's test data, and the rows that its tables lack.
+// begin orders a design's test data.
 func (v *validation) begin() ([]study.Order, error) {
-	design, at := v.design(), len(v.done)
-	st, plan := v.studies[design.Study], v.plans[at]
-	v.sheet, v.first = &scoresheet{validation: v.in.Validation, study: st}, nil
-	for _, m := range st.Analysis.Models {
-		before, err := result.PriorSample(m.Prior, st.Analysis.Seed)
-		if err != nil {
-			return nil, err
-		}
-		v.sheet.priors = append(v.sheet.priors, before)
-	}
-	var orders []study.Order
-	for step, truth := range design.Truths {
-		v.sheet.truths = append(v.sheet.truths, v.studies[truth].Analysis)
-		weights := modelWeights(v.studies[truth].Analysis)
-		counts := make([]int, len(weights))
-		for range v.in.Validation.Pods {
-			counts[behind(counts, weights)]++
-		}
-		for m, count := range counts {
-			if count > 0 {
-				orders = append(orders, study.Order{Purpose: study.Pseudo, Round: step, Study: truth, Model: m, Count: count, Work: map[bool]*study.Work{true: study.Covariances}[plan.Method == Sequential]})
-				v.first = append(v.first, len(v.sheet.pods))
-				v.sheet.pods = append(v.sheet.pods, slices.Repeat([]pod{{step: step, model: m}}, count)...)
-			}
-		}
-	}
-	v.sheet.answers = make([]answer, len(v.sheet.pods))
-	if plan.Rows == 0 {
-		v.references = nil
-		return orders, nil
-	}
-	names, err := asked(v.in.Setups[design.Study], st)
+	design, plan := v.design(), v.plans[len(v.done)]
+	task, err := v.task()
 	if err != nil {
 		return nil, err
 	}
-	if plan.Shared {
-		for _, r := range v.references {
-			err = errors.Join(err, r.use(names))
+	v.test, v.tables, v.first = &method.Test{Task: task}, task.Tables, nil
+	a := task.Study.Analysis
+	for _, m := range a.Models {
+		before, err := result.PriorSample(m.Prior, a.Seed)
+		if err != nil {
+			return nil, err
 		}
-		return orders, err
+		v.test.Priors = append(v.test.Priors, before)
 	}
+	var orders []study.Order
+	for step, truth := range design.Truths {
+		origin := v.studies[truth]
+		weights := origin.Analysis.Weights()
+		counts := make([]int, len(weights))
+		for range v.in.Validation.Pods {
+			counts[analysis.Apportion(counts, weights)]++
+		}
+		for m, count := range counts {
+			if count == 0 {
+				continue
+			}
+			orders = append(orders, study.Order{Work: plan.Method.TestWork, Purpose: study.Pseudo, Round: step, Study: truth, Model: m, Count: count})
+			v.first = append(v.first, len(v.test.Pods))
+			analyst := 0
+			if len(a.Models) > 1 {
+				analyst = slices.Index(a.Names(), origin.Analysis.Models[m].Name)
+			}
+			for range count {
+				v.test.Pods = append(v.test.Pods, &method.Pod{Index: len(v.test.Pods), Origin: origin, OriginIndex: truth, Model: m, Analyst: analyst})
+			}
+		}
+	}
+	return orders, nil
+}
+
+// task gives the design in hand its tables: those of the design before, of an earlier run, or new ones.
+func (v *validation) task() (method.Task, error) {
+	at := v.design().Study
+	plan, setup, st := v.plans[len(v.done)], v.in.Setups[at], v.studies[at]
 	var earlier [][]byte
-	if at == 0 {
+	if len(v.done) == 0 {
 		earlier = v.in.Tables
 	}
-	if v.references, err = newReferences(st, plan.Rows, names, earlier); err != nil {
-		return nil, err
+	task, err := plan.task(setup, st, earlier, v.threads)
+	if err != nil || !plan.Shared {
+		v.loci += reusedLoci(task)
+		return task, err
 	}
-	for _, r := range v.references {
-		v.loci += int64(r.reused()) * int64(st.Layout.Loci)
+	for m, table := range v.tables {
+		err = errors.Join(err, table.Use(task.Tables[m].Names))
 	}
-	rows, err := openReferences(v.references, nil, plan.settings, v.threads)
-	for i := range rows {
-		rows[i].Study = design.Study
-	}
-	return append(orders, rows...), err
+	task.Tables = v.tables
+	return task, err
 }
 
 func (v *validation) Add(order int, row study.Row) {
-	switch {
-	case v.nest != nil:
-		v.nest.add(order, row)
-	case order < len(v.first):
-		p := &v.sheet.pods[v.first[order]+row.Index]
-		p.values, p.sums = row.Values, row.Sums
-	default:
-		v.references[v.orders[order].Model].add(row)
+	if v.stages != nil {
+		v.stages.Add(order, row)
+		return
+	}
+	p := v.test.Pods[v.first[order]+row.Index]
+	p.Values, p.Sums, p.Truth = row.Values, row.Sums, map[string]float64{}
+	joint := p.Origin.Analysis.Models[p.Model].Prior
+	for j, x := range joint.AppendVariables(nil, p.Values) {
+		p.Truth[joint.Names()[j]] = x
+	}
+	// These include what --set fixed, and the expressions that became constants with it.
+	for _, constant := range joint.Fixed {
+		p.Truth[constant.Name] = constant.Value
 	}
 }
 
-// analyse works on the test data of the design in hand, and scores it once no more simulation is needed.
-func (v *validation) analyse() ([]study.Order, error) {
+// analyse lets the method work on the test data of the design in hand, and scores it once that has ended.
+func (v *validation) analyse() (orders []study.Order, err error) {
 	design, plan := v.design(), v.plans[len(v.done)]
-	if plan.Rows == 0 {
-		if v.nest == nil {
-			v.nest = &nest{sheet: v.sheet, design: design}
+	if v.stages == nil {
+		if v.stages, err = plan.Method.Validate(v.test); err != nil {
+			return nil, err
 		}
-		if orders := v.nest.next(); len(orders) > 0 {
-			return orders, nil
+	}
+	if orders, err = v.stages.Next(); err != nil || len(orders) > 0 {
+		for i := range orders {
+			if orders[i].Purpose != study.Pseudo {
+				orders[i].Study = design.Study
+			}
 		}
-	} else if err := v.sheet.answerFromTables(v.references, plan.settings, v.threads); err != nil {
-		return nil, err
+		return orders, err
 	}
 	if len(v.done) == 0 {
 		if err := v.keep(); err != nil {
 			return nil, err
 		}
 	}
-	assessed := result.Design{Label: design.Label()}
+	assessment, found, err := v.in.Validation.assess(v.test)
+	if err != nil {
+		return nil, err
+	}
+	assessed := result.Design{Label: design.Label(), Assessment: assessment}
 	for i, key := range design.Keys {
 		assessed.Settings.Add(key, design.Values[i])
 	}
-	var warnings []string
-	var err error
-	if assessed.Assessment, warnings, err = v.sheet.assess(); err != nil {
-		return nil, err
-	}
-	assessed.Method, assessed.MethodReason, assessed.Simulations = plan.Method, plan.Reason, plan.Rows*len(v.references)
-	for _, warning := range append(warnings, plan.unused...) {
+	assessed.Method, assessed.MethodReason, assessed.Words = plan.Method.Name, plan.Reason, plan.Method.Words
+	assessed.Simulations = plan.Rows * len(v.tables)
+	for _, f := range append(found, plan.unused...) {
 		if assessed.Label != "" {
-			warning = "With " + assessed.Label + ": " + warning
+			f.Message = "With " + assessed.Label + ": " + f.Message
 		}
-		v.warnings = append(v.warnings, warning)
+		v.remarks.Warn([]finding.Finding{f})
 	}
-	v.done, v.sheet, v.nest = append(v.done, assessed), nil, nil
+	v.done = append(v.done, assessed)
+	v.test, v.stages = nil, nil
 	return nil, nil
 }
 
 // keep saves what the first design simulated, so that other settings can be tried without simulating again.
 func (v *validation) keep() (err error) {
 	v.files = map[string][]byte{}
-	if len(v.references) > 0 {
-		r := v.references[0]
-		test := abc.NewTable(nil, r.names, len(v.sheet.pods))
-		for i, p := range v.sheet.pods {
-			test.Set(i, nil, r.vector(p.sums))
+	if len(v.tables) > 0 {
+		test := abc.NewTable(nil, v.tables[0].Names, len(v.test.Pods))
+		for i, p := range v.test.Pods {
+			test.Set(i, nil, v.tables[0].Vector(p.Sums))
 		}
 		if v.files[result.TestDataFile], err = tablefile.Encode(test, v.threads); err != nil {
 			return err
 		}
 	}
-	return keepTables(v.files, v.in.record(v.studies), v.references, v.threads)
+	return reference.Keep(v.files, v.in.record(v.studies), v.tables, v.threads)
 }
 
 func (v *validation) Progress() study.Progress {
@@ -208,15 +212,21 @@ func (v *validation) Progress() study.Progress {
 	if at == len(v.plans) {
 		return study.Progress{Stage: "scoring"}
 	}
-	p := study.Progress{Stage: "test data and reference table"}
-	if v.plans[at].Rows == 0 {
-		pods, started := v.in.Validation.Pods*len(v.design().Truths), 0
-		p.Stage = "test data"
-		if v.nest != nil {
-			started = v.nest.started - len(v.nest.active)/2
-			p.Stage = fmt.Sprintf("%d of %d test data sets analysed", v.nest.started-len(v.nest.active), pods)
+	p := study.Progress{Stage: "test data", LaterLoci: v.plans[at].Loci}
+	switch {
+	case v.stages == nil:
+	case v.plans[at].Method.Table:
+		p = study.Progress{Stage: "reference table"}
+	default:
+		pods, done := len(v.test.Pods), 0
+		for _, pod := range v.test.Pods {
+			if pod.Done {
+				done++
+			}
 		}
-		p.LaterLoci = v.plans[at].Loci / int64(pods) * int64(pods-started)
+		p.Stage = fmt.Sprintf("%d of %d test data sets analysed", done, pods)
+		// Those under way are half done.
+		p.LaterLoci = p.LaterLoci / int64(pods) * int64(pods-done-min(method.Abreast, pods-done)/2)
 	}
 	if len(v.plans) > 1 {
 		p.Stage = fmt.Sprintf("design %d of %d: %s", at+1, len(v.plans), p.Stage)
@@ -231,7 +241,7 @@ func (v *validation) Files() (map[string][]byte, error) {
 	request, a := v.in.Validation, v.studies[0].Analysis
 	out := result.Validation{
 		Version: result.Version(), Description: a.Description, Seed: a.Seed, LociSimulated: v.loci,
-		Assessment: v.done[0].Assessment, Designs: v.done, Analysis: string(v.in.Setups[0].Analysis), Warnings: v.warnings,
+		Assessment: v.done[0].Assessment, Designs: v.done, Analysis: string(v.in.Setups[0].Analysis), Remarks: v.remarks,
 	}
 	for _, truth := range request.Fixed {
 		out.Fixed.Add(truth.Name, truth.Values)

@@ -16,10 +16,10 @@ import (
 
 	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/engine/study"
-	"github.com/demeflow/demeflow/shared/inference"
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/inference/abc/choice"
 	"github.com/demeflow/demeflow/shared/inference/abc/tablefile"
+	"github.com/demeflow/demeflow/shared/inference/table"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/output/folder"
 )
@@ -58,17 +58,17 @@ func run(args []string) error {
 		if err != nil {
 			return err
 		}
-		table, err := tablefile.Decode(file, text, m.Prior.Names()[:len(m.Prior.Free)], st.Statistics.Names())
+		decoded, err := tablefile.Decode(file, text, m.Prior.Names()[:len(m.Prior.Free)], st.Statistics.Names())
 		if err != nil {
 			return err
 		}
-		tables, weights = append(tables, table), append(weights, m.Weight)
+		tables, weights = append(tables, decoded), append(weights, m.Weight)
 	}
 	threads := runtime.GOMAXPROCS(0)
 	chosen, err := choice.Choose(tables, weights, observed, abc.Settings{Seed: st.Analysis.Seed}, threads)
 	if err != nil {
 		return err
 	}
-	ps := inference.NewFitTest(tables, weights, threads).PValues(observed...)
+	ps := table.NewFitTest(tables, weights, threads).PValues(observed...)
 	return json.NewEncoder(os.Stdout).Encode(map[string]any{"probabilities": chosen.Probabilities, "p_values": ps})
 }

@@ -75,7 +75,7 @@ func FittedDesign(a *analysis.Analysis, d *Dataset) (*spectrum.Design, []float64
 
 func refuseUnmirrored(a *analysis.Analysis, layout *observe.Layout) (err error) {
 	for _, step := range layout.Nonlinear(observe.Errors{Sequencing: a.Data.Sequencing != nil}) {
-		const refusal = "the method sfs cannot mirror this: %s; use the data from before it, or the method sequential"
+		const refusal = "an expected spectrum cannot mirror this: %s; use the data from before it, or a method that simulates genotypes"
 		err = errors.Join(err, a.Errorf("data."+step.Key, refusal, step.Nonlinear))
 	}
 	return err

@@ -90,6 +90,12 @@ func (s *Study) Shape(o Order) (Shape, error) {
 	return shape, err
 }
 
+// Simulated returns the loci that an order simulates in all.
+func (s *Study) Simulated(o Order) int64 {
+	shape, _ := s.Shape(o) // Whoever carries the order out reports its error.
+	return int64(o.Count) * int64(shape.Loci)
+}
+
 // Check returns an error for sums of another shape, which the estimator would ask for again for ever.
 func (s Shape) Check(sums sumstat.Sums) error {
 	if len(sums.Terms) != s.Terms || len(sums.Products) != s.Products {

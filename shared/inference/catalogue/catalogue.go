@@ -1,7 +1,23 @@
 // Package catalogue lists the methods and the kinds of work. Nothing else outside their packages names them.
 package catalogue
 
-import "github.com/demeflow/demeflow/shared/engine/study"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference/method"
+	"github.com/demeflow/demeflow/shared/inference/sequential"
+	"github.com/demeflow/demeflow/shared/inference/sfs"
+	"github.com/demeflow/demeflow/shared/inference/table"
+	"github.com/demeflow/demeflow/shared/model/analysis"
+)
+
+// Methods are the methods of inference. The default is the first that suits the study.
+var Methods = append([]*method.Method{
+	sfs.Method,
+	sequential.Method,
+}, table.Methods...)
 
 // Works are the kinds of work that the services take.
 var Works = []*study.Work{study.Statistics, study.Covariances, study.Spectra, study.Branches}
@@ -14,4 +30,41 @@ func Work(name string) *study.Work {
 		}
 	}
 	return nil
+}
+
+// Names returns the names of the methods.
+func Names() []string {
+	var names []string
+	for _, m := range Methods {
+		names = append(names, m.Name)
+	}
+	return names
+}
+
+// Asked returns the method that an analysis names, or nil if it names none.
+func Asked(a *analysis.Analysis) (*method.Method, error) {
+	name, err := a.Choice("inference.method", Names()...)
+	if name == "" {
+		return nil, err
+	}
+	return Methods[slices.Index(Names(), name)], nil
+}
+
+// Choose returns the method for a study, and the reason as a sentence.
+func Choose(st *study.Study) (m *method.Method, reason string, err error) {
+	if m, err = Asked(st.Analysis); m != nil || err != nil {
+		return m, "The analysis asks for it.", err
+	}
+	for _, m := range Methods {
+		if m.Suits == nil {
+			continue
+		}
+		ok, why := m.Suits(st)
+		// A method that suits any study is there because the one before it declined.
+		reason = cmp.Or(why, reason)
+		if ok {
+			return m, reason, nil
+		}
+	}
+	return nil, "", st.Analysis.Errorf("inference.method", "no method suits this analysis by default; name one")
 }

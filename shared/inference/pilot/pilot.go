@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/demeflow/demeflow/shared/engine/study"
-	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 )
 
@@ -29,8 +28,8 @@ type Pilot struct {
 	Threads int     `json:"threads"`
 	Ranges  []Range `json:"statistics,omitempty"`
 
-	// Wall-clock seconds a locus: over the prior, and at the draws most like the observed data.
-	prior, near float64
+	// PerLocus is in wall-clock seconds.
+	PerLocus float64 `json:"-"`
 }
 
 // A Range sets an observed statistic among the pilot's.
@@ -50,45 +49,53 @@ type draw struct {
 	distance           float64 // from the observed data, in ranks
 }
 
-// Run makes a pilot. Observed is nil for a design without data.
+// Run makes the pilot of a run that simulates data sets from the prior. Observed is nil for a design without data.
 func Run(ctx context.Context, st *study.Study, observed *genotype.Block, threads int) (*Pilot, error) {
-	p := &Pilot{Threads: threads}
-	if st.Spectrum != nil {
-		return p, p.timeGenealogies(ctx, st)
-	}
-	// The probe grows until the clock can be trusted.
-	for p.Draws, p.Loci = probeDraws, 1; ; p.Loci = min(8*p.Loci, st.Layout.Loci) {
-		if _, err := p.overPrior(ctx, st); err != nil {
-			return nil, err
-		}
-		if p.prior*float64(p.Draws*p.Loci) > budget.Seconds()/100 || p.Loci == st.Layout.Loci {
-			break
-		}
-	}
-	affordable := int(min(budget.Seconds()/p.prior, 1e9))
-	p.Draws = min(mostDraws, max(fewestDraws, affordable/4))
-	p.Loci = min(st.Layout.Loci, max(1, affordable/p.Draws))
-	draws, err := p.overPrior(ctx, st)
-	if p.near = p.prior; err != nil || observed == nil {
+	p, _, err := run(ctx, st, observed, threads)
+	return p, err
+}
+
+// Narrowing is [Run] for a run that starts from the prior and closes in on the observed data.
+func Narrowing(ctx context.Context, st *study.Study, observed *genotype.Block, threads int) (*Pilot, error) {
+	p, draws, err := run(ctx, st, observed, threads)
+	if err != nil || observed == nil {
 		return p, err
 	}
-	p.place(st.Statistics.Names(), st.Statistics.Finish(nil, st.Summarise(observed)), draws)
 	slices.SortStableFunc(draws, func(a, b draw) int { return cmp.Compare(a.distance, b.distance) })
 	return p, p.timeNear(ctx, st, draws[:len(draws)/20])
 }
 
-// timeGenealogies is the pilot of a composite likelihood, whose loci are genealogies.
-func (p *Pilot) timeGenealogies(ctx context.Context, st *study.Study) error {
-	p.Draws, p.Loci = fewestDraws, 1000
-	start := time.Now()
-	for model := range st.Analysis.Models {
-		o := study.Order{Work: study.Branches, Purpose: study.Genealogies, Model: model, Count: p.Draws, Sampled: p.Loci}
-		if err := st.Rows(ctx, o, p.Threads, func(study.Row) {}); err != nil {
-			return err
+func run(ctx context.Context, st *study.Study, observed *genotype.Block, threads int) (*Pilot, []draw, error) {
+	p := &Pilot{Threads: threads}
+	// The probe grows until the clock can be trusted.
+	for p.Draws, p.Loci = probeDraws, 1; ; p.Loci = min(8*p.Loci, st.Layout.Loci) {
+		if _, err := p.overPrior(ctx, st); err != nil {
+			return nil, nil, err
+		}
+		if p.PerLocus*float64(p.Draws*p.Loci) > budget.Seconds()/100 || p.Loci == st.Layout.Loci {
+			break
 		}
 	}
-	p.prior = time.Since(start).Seconds() / float64(len(st.Analysis.Models)*p.Draws*p.Loci)
-	return nil
+	affordable := int(min(budget.Seconds()/p.PerLocus, 1e9))
+	p.Draws = min(mostDraws, max(fewestDraws, affordable/4))
+	p.Loci = min(st.Layout.Loci, max(1, affordable/p.Draws))
+	draws, err := p.overPrior(ctx, st)
+	if err == nil && observed != nil {
+		p.place(st.Statistics.Names(), st.Statistics.Finish(nil, st.Summarise(observed)), draws)
+	}
+	return p, draws, err
+}
+
+// Time makes a pilot of other work: it carries out an order, of Sampled loci a draw, under each model.
+func Time(ctx context.Context, st *study.Study, o study.Order, threads int) (*Pilot, error) {
+	start := time.Now()
+	for o.Model = range st.Analysis.Models {
+		if err := st.Rows(ctx, o, threads, func(study.Row) {}); err != nil {
+			return nil, err
+		}
+	}
+	loci := len(st.Analysis.Models) * o.Count * o.Sampled
+	return &Pilot{Draws: o.Count, Loci: o.Sampled, Threads: threads, PerLocus: time.Since(start).Seconds() / float64(loci)}, nil
 }
 
 func (p *Pilot) order(st *study.Study, model, count int) study.Order {
@@ -113,7 +120,7 @@ func (p *Pilot) overPrior(ctx context.Context, st *study.Study) ([]draw, error) 
 		}
 	}
 	p.Draws = len(draws)
-	p.prior = max(time.Since(start).Seconds(), 1e-6) / float64(p.Draws*p.Loci)
+	p.PerLocus = max(time.Since(start).Seconds(), 1e-6) / float64(p.Draws*p.Loci)
 	return draws, nil
 }
 
@@ -130,7 +137,9 @@ func (p *Pilot) timeNear(ctx context.Context, st *study.Study, nearest []draw) e
 			return err
 		}
 	}
-	p.near = time.Since(start).Seconds() / float64(4*len(nearest)*p.Loci)
+	const fromPrior = 0.15 // of a narrowing run's loci
+	near := time.Since(start).Seconds() / float64(4*len(nearest)*p.Loci)
+	p.PerLocus = fromPrior*p.PerLocus + (1-fromPrior)*near
 	return nil
 }
 
@@ -161,37 +170,8 @@ func (p *Pilot) place(names []string, observed []float64, draws []draw) {
 	}
 }
 
-// Forecast returns the time to simulate so many loci from the prior, on the pilot's threads.
-func (p *Pilot) Forecast(loci int64) time.Duration { return duration(p.prior * float64(loci)) }
-
-// ForecastSequential is Forecast for a run that starts from the prior and closes in on the observed data.
-func (p *Pilot) ForecastSequential(loci int64) time.Duration {
-	const fromPrior = 0.15
-	return duration((fromPrior*p.prior + (1-fromPrior)*p.near) * float64(loci))
-}
-
-// Estimating returns what a run takes besides simulating, with a table of so many rows for each
-// model. It matters where data sets are small, or forests are grown. Unlike the rest it is not timed
-// here, but measured once, on an AMD EPYC core.
-func (p *Pilot) Estimating(st *study.Study, method string, rows int) time.Duration {
-	const start, perCell, perForestCell, mostTreeRows = 0.5, 5e-7, 6e-7, 100_000
-	models, statistics := st.Analysis.Models, float64(len(st.Statistics.Names()))
-	forest := func(rows int) float64 {
-		n := float64(min(rows, mostTreeRows))
-		return perForestCell * n * math.Log2(n+1) * statistics
-	}
-	seconds := start + perCell*float64(rows*len(models))*statistics
-	for _, m := range models {
-		if method == abc.Forest {
-			seconds += forest(rows) * float64(len(m.Prior.Free))
-		}
-	}
-	if len(models) > 1 && method != abc.Rejection {
-		seconds += forest(rows * len(models))
-	}
-	return duration(seconds / float64(p.Threads))
-}
-
-func duration(seconds float64) time.Duration {
-	return time.Duration(min(overhead*seconds, 1e9) * float64(time.Second))
+// Forecast returns the seconds that a run takes on the pilot's threads, given its loci and the CPU seconds of its other work.
+func (p *Pilot) Forecast(loci int64, other float64) float64 {
+	const start = 0.5 // CPU seconds for the broker and the report
+	return min(overhead*(p.PerLocus*float64(loci)+(start+other)/float64(p.Threads)), 1e9)
 }

@@ -17,16 +17,16 @@ import (
 
 // Outcome returns the posteriors, once Next has no more orders.
 func (r *Run) Outcome() (*result.Outcome, error) {
-	for _, s := range r.searches {
+	for _, s := range r.All {
 		if s.phase != finished {
 			return nil, errors.New("the sequential method has not finished")
 		}
 	}
-	outcome, probabilities := &result.Outcome{}, r.probabilities()
-	for i, s := range r.searches {
+	outcome, probabilities := &result.Outcome{Amend: describeFallback}, r.probabilities()
+	for i, s := range r.All {
 		p := result.Posterior{Probability: probabilities[i], Draws: s.draws, Weights: s.weights, Rounds: s.rounds}
 		fit := s.fit()
-		if len(r.searches) > 1 {
+		if len(r.All) > 1 {
 			p.Fit = fit
 		}
 		if i == floats.MaxIdx(probabilities) {
@@ -34,7 +34,7 @@ func (r *Run) Outcome() (*result.Outcome, error) {
 		}
 		outcome.Models = append(outcome.Models, p)
 	}
-	if len(r.searches) > 1 {
+	if len(r.All) > 1 {
 		outcome.Choice = "Each model's emulated likelihood was averaged over its prior, with one covariance for all the models."
 	}
 	return outcome, nil
@@ -43,12 +43,12 @@ func (r *Run) Outcome() (*result.Outcome, error) {
 // probabilities weighs the models by their marginal likelihoods. All share one covariance, that of
 // the models that fit: with one each, noise in the determinants would decide.
 func (r *Run) probabilities() []float64 {
-	if len(r.searches) == 1 {
+	if len(r.All) == 1 {
 		return []float64{1}
 	}
-	closest := r.searches[0]
+	closest := r.All[0]
 	shared, fitting := mat.NewDense(r.terms, r.terms, nil), 0.0
-	for _, s := range r.searches {
+	for _, s := range r.All {
 		if s.chiSquared < closest.chiSquared {
 			closest = s
 		}
@@ -59,8 +59,8 @@ func (r *Run) probabilities() []float64 {
 	if fitting == 0 {
 		shared, fitting = closest.discrepancy.widen(closest.covariance), 1
 	}
-	evidence := make([]float64, len(r.searches))
-	for i, s := range r.searches {
+	evidence := make([]float64, len(r.All))
+	for i, s := range r.All {
 		l := newLikelihood(s.emulator, linear.Scaled(1/fitting, shared), s.counted, r.seen.mean)
 		mass := s.region.toward(target{likelihood: l}, len(s.region.particles)).logMass
 		evidence[i] = math.Log(r.models[i].Weight) + mass - l.elsewhere/2

@@ -12,6 +12,7 @@ import (
 	"fmt"
 
 	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference/method"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 )
 
@@ -34,9 +35,7 @@ type problem struct {
 // A Run takes every model of an analysis through its rounds, side by side.
 type Run struct {
 	*problem
-	searches []*search
-	active   []*search // by order of the present stage
-	stage    int
+	method.Rounds[*search]
 }
 
 func newRun(p *problem) (*Run, error) {
@@ -50,48 +49,44 @@ func newRun(p *problem) (*Run, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.searches = append(r.searches, s)
+		r.All = append(r.All, s)
 	}
 	return r, nil
 }
 
-// Next learns from the last stage's rows and returns the next orders, or none when the run is done.
-func (r *Run) Next() ([]study.Order, error) {
-	for _, s := range r.active {
-		switch s.phase {
-		case checking:
-			s.conclude()
-		case fallingBack:
-			s.accept()
-		default:
-			s.narrow()
-		}
+// Next learns from the last round's rows and returns the next order, or none when the model is done.
+func (s *search) Next() ([]study.Order, error) {
+	switch {
+	case s.stage == 0:
+	case s.phase == checking:
+		s.conclude()
+	case s.phase == fallingBack:
+		s.accept()
+	default:
+		s.narrow()
 	}
-	r.active, r.stage = nil, r.stage+1
-	var orders []study.Order
-	for model, s := range r.searches {
-		if s.phase != finished {
-			o := s.order()
-			o.Model, o.Round = model, r.stage
-			r.active, orders = append(r.active, s), append(orders, o)
-		}
+	if s.phase == finished {
+		return nil, nil
 	}
-	return orders, nil
+	s.stage++
+	o := s.order()
+	o.Model, o.Round = s.model, s.stage
+	return []study.Order{o}, nil
 }
 
-// Add takes a row of the stage's order-th order.
-func (r *Run) Add(order int, row study.Row) { r.active[order].sums[row.Index] = row.Sums }
+// Add takes a row of the round.
+func (s *search) Add(_ int, row study.Row) { s.sums[row.Index] = row.Sums }
 
 // Progress gives the intervals of the last finished round.
 func (r *Run) Progress() study.Progress {
 	p := study.Progress{Stage: "whole data sets"}
-	for model, s := range r.searches {
+	for model, s := range r.All {
 		p.Round = max(p.Round, len(s.rounds))
 		if s.phase != finished {
-			p.Round = r.stage
+			p.Round = r.Round
 		}
 		if s.phase == narrowing {
-			p.Stage = fmt.Sprintf("round %d", r.stage)
+			p.Stage = fmt.Sprintf("round %d", r.Round)
 			p.LaterLoci += max(s.plan.checkLoci(), s.plan.expected()-s.spent)
 		}
 		if len(s.rounds) == 0 {

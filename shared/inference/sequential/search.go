@@ -36,6 +36,8 @@ const (
 // A search takes one model through the rounds.
 type search struct {
 	*problem
+	model int
+	stage int // the rounds ordered so far
 	space *surface.Space
 	plan  plan
 	phase phase
@@ -58,7 +60,7 @@ type search struct {
 }
 
 func newSearch(p *problem, model int, pl plan) (*search, error) {
-	s := &search{problem: p, space: surface.NewSpace(p.models[model].Prior), plan: pl}
+	s := &search{problem: p, model: model, space: surface.NewSpace(p.models[model].Prior), plan: pl}
 	prior, err := newCloud(s.space, max(s.plan.pairs, 600+100*s.space.Dims()), random.New(p.seed, streamKey, uint64(model)))
 	if err != nil {
 		return nil, err

@@ -2,26 +2,26 @@ package sfs
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 // Outcome returns the estimates, once Next has no more orders.
 func (r *Run) Outcome() (*result.Outcome, error) {
-	if slices.ContainsFunc(r.searches, func(s *search) bool { return s.expected == nil }) {
+	if slices.ContainsFunc(r.All, func(s *search) bool { return s.expected == nil }) {
 		return nil, errors.New("the composite likelihood has not been maximised")
 	}
 	out, support := &result.Outcome{Caveats: r.caveats()}, r.support()
-	for i, s := range r.searches {
-		p := result.Posterior{Probability: support[i], Draws: s.draws, Maximum: s.maximum, Likelihood: s.describe(), Rounds: s.rounds, Warnings: s.warnings()}
+	for i, s := range r.All {
+		p := result.Posterior{Probability: support[i], Draws: s.draws, Maximum: s.maximum, Likelihood: s.describe(), Rounds: s.rounds, Findings: s.findings()}
 		fit := s.fit()
-		if len(r.searches) > 1 {
+		if len(r.All) > 1 {
 			p.Fit = fit
 		}
 		if i == floats.MaxIdx(support) {
@@ -29,7 +29,7 @@ func (r *Run) Outcome() (*result.Outcome, error) {
 		}
 		out.Models = append(out.Models, p)
 	}
-	if len(r.searches) > 1 {
+	if len(r.All) > 1 {
 		out.Choice = "Models were ranked by the composite likelihood information criterion (Varin & Vidoni 2005). " +
 			"A model's support is the share of bootstrap replicates in which it ranks first, and is not a posterior probability."
 	}
@@ -40,7 +40,7 @@ func (r *Run) Outcome() (*result.Outcome, error) {
 func (r *Run) support() []float64 {
 	rng := random.New(r.seed, streamKey, forSupport)
 	weights, scores := r.data.resample(draws, &rng), make([][]float64, draws)
-	for _, s := range r.searches {
+	for _, s := range r.All {
 		logs := make([]float64, len(s.expected))
 		for c, x := range s.expected {
 			logs[c] = math.Log(x)
@@ -53,7 +53,7 @@ func (r *Run) support() []float64 {
 			scores[i] = append(scores[i], floats.Dot(weights.RawRowView(i), byBlock)+s.likelihood.Error*rng.Normal()-s.likelihood.Criterion/2)
 		}
 	}
-	support := make([]float64, len(r.searches))
+	support := make([]float64, len(r.All))
 	for _, row := range scores {
 		support[floats.MaxIdx(row)]++
 	}
@@ -78,16 +78,14 @@ func (r *Run) caveats() (caveats []string) {
 	return caveats
 }
 
-func (s *search) warnings() (warnings []string) {
+func (s *search) findings() (found []finding.Finding) {
 	if len(s.rounds) > 0 && !s.settled {
-		warnings = append(warnings, "The search was still moving when its rounds ran out, so the maximum may lie elsewhere. "+
-			"Narrow the priors around the estimates, and compare another seed.")
+		found = append(found, finding.NotConverged.With(nil))
 	}
 	if s.doubt > 3 {
-		warnings = append(warnings, fmt.Sprintf("The expected spectrum is less precise than the data, which widens the intervals by up to %.1f times. "+
-			"More than the present %d under inference.simulations may narrow them.", math.Sqrt(1+s.doubt), 2*s.plan.trees))
+		found = append(found, finding.NoisySpectrum.With(finding.Fields{"factor": math.Sqrt(1 + s.doubt), "simulations": 2 * s.plan.trees}))
 	}
-	return warnings
+	return found
 }
 
 // describe completes the likelihood with the spectra that it compares.

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference/method"
 )
 
 // streamKey keeps the method's random streams apart from those of the simulations.
@@ -39,9 +40,7 @@ type problem struct {
 // A Run takes every model of an analysis to its maximum, side by side.
 type Run struct {
 	*problem
-	searches []*search
-	active   []*search // by order of the present stage
-	stage    int
+	method.Rounds[*search]
 }
 
 // New prepares a run of a study that has a spectrum.
@@ -55,43 +54,38 @@ func New(st *study.Study, data *Data, seed uint64) (*Run, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.searches = append(r.searches, s)
+		r.All = append(r.All, s)
 	}
 	return r, nil
 }
 
-// Next learns from the last stage's rows and returns the next orders, or none when the run is done.
-func (r *Run) Next() ([]study.Order, error) {
-	for _, s := range r.active {
-		if s.maximum != nil {
-			s.evaluate()
-		} else if err := s.learn(); err != nil {
+// Next learns from the last round's rows and returns the next order, or none when the model is done.
+func (s *search) Next() ([]study.Order, error) {
+	if s.stage > 0 && s.maximum != nil {
+		s.evaluate()
+		return nil, nil
+	} else if s.stage > 0 {
+		if err := s.learn(); err != nil {
 			return nil, err
 		}
 	}
-	r.active, r.stage = nil, r.stage+1
-	var orders []study.Order
-	for model, s := range r.searches {
-		if s.expected == nil {
-			o := s.order()
-			o.Model, o.Round = model, r.stage
-			r.active, orders = append(r.active, s), append(orders, o)
-		}
-	}
-	return orders, nil
+	s.stage++
+	o := s.order()
+	o.Model, o.Round = s.model, s.stage
+	return []study.Order{o}, nil
 }
 
-// Add takes a row of the stage's order-th order.
-func (r *Run) Add(order int, row study.Row) {
-	floats.ScaleTo(r.active[order].spectra.RawRowView(row.Index), r.data.exposure/float64(row.Sums.Loci), row.Sums.Terms)
+// Add takes a row of the round.
+func (s *search) Add(_ int, row study.Row) {
+	floats.ScaleTo(s.spectra.RawRowView(row.Index), s.data.exposure/float64(row.Sums.Loci), row.Sums.Terms)
 }
 
 // Progress gives the intervals of the last finished round.
 func (r *Run) Progress() study.Progress {
 	p := study.Progress{Stage: "the spectrum at the maximum"}
-	for model, s := range r.searches {
+	for model, s := range r.All {
 		if p.Round = max(p.Round, len(s.rounds)); s.maximum == nil {
-			p.Stage, p.Round = fmt.Sprintf("round %d", r.stage), r.stage
+			p.Stage, p.Round = fmt.Sprintf("round %d", r.Round), r.Round
 			p.LaterLoci += max(s.plan.roundTrees(s.plan.trees)/2, s.plan.expected()-s.spent)
 		}
 		if len(s.rounds) > 0 {

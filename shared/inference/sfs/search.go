@@ -28,6 +28,8 @@ const (
 // emulator. The next round's places are the emulator's best fits to bootstrap replicates of the data.
 type search struct {
 	*problem
+	model int
+	stage int // the rounds ordered so far
 	space *surface.Space
 	plan  plan
 	rng   random.Stream
@@ -46,7 +48,7 @@ type search struct {
 
 func newSearch(p *problem, model int) (*search, error) {
 	joint := p.study.Analysis.Models[model].Prior
-	s := &search{problem: p, space: surface.NewSpace(joint), rng: random.New(p.seed, streamKey, forSearch, uint64(model))}
+	s := &search{problem: p, model: model, space: surface.NewSpace(joint), rng: random.New(p.seed, streamKey, forSearch, uint64(model))}
 	s.plan = newPlan(p.study, len(joint.Free), p.data.snps)
 	s.trees, s.powers = s.plan.firstTrees(), make([]float64, len(joint.Free))
 	if len(joint.Free) == 0 {

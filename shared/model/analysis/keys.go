@@ -246,7 +246,7 @@ func (a *Analysis) readStatistics(r *document.Reader, n *document.Node) {
 func (a *Analysis) readInference(r *document.Reader, n *document.Node) {
 	section(r, n, "inference")
 	in := &a.Inference
-	in.Method = r.Choice(n.Get("method"), "rejection", "loclinear", "ridge", "glm", "forest", "sequential", "sfs")
+	in.Method = r.Text(n.Get("method"))
 	in.Simulations = r.Int(n.Get("simulations"), 1, MaxSimulations)
 	if tolerance := n.Get("tolerance"); tolerance != nil {
 		var ok bool

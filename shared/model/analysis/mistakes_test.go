@@ -90,7 +90,7 @@ func TestMistakesNameLineCauseAndRemedy(t *testing.T) {
 }
 
 func TestOnlyInferenceReadsItsKeys(t *testing.T) {
-	for _, text := range []string{"{method: magic}", "{draws: 5}", "[1, 2]", "{tolerance: 5}"} {
+	for _, text := range []string{"{reduce: magic}", "{draws: 5}", "[1, 2]", "{tolerance: 5}"} {
 		a := parse(t, tree+"inference: "+text+"\n")
 		scenario(t, a, 0, 500, 50, 150)
 		wantError(t, a.Check(), "a.yaml:19: inference")

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -173,4 +174,53 @@ func (a *Analysis) readSettings(r *document.Reader, m *Model, scope *expression.
 	if !d.Sequencing.Observed {
 		read(data.Get("sequencing", "depth"), depths, &d.Sequencing.Depth, func(s *Scenario) *float64 { return &s.Depth })
 	}
+}
+
+// Free returns the names of the parameters that have priors.
+func (m Model) Free() []string { return m.Prior.Names()[:len(m.Prior.Free)] }
+
+// Path returns where one of the model's files lies in the output folder.
+func (m Model) Path(name string) string {
+	if m.Name == "" {
+		return name
+	}
+	return "models/" + m.Name + "/" + name
+}
+
+// Wrap names the model in an error, if it is one of several.
+func (m Model) Wrap(err error) error {
+	if m.Name == "" {
+		return err
+	}
+	return fmt.Errorf("model %s: %w", m.Name, err)
+}
+
+// Names returns the names of the models.
+func (a *Analysis) Names() []string {
+	var names []string
+	for _, m := range a.Models {
+		names = append(names, m.Name)
+	}
+	return names
+}
+
+// Weights returns the prior probabilities of the models.
+func (a *Analysis) Weights() []float64 {
+	var weights []float64
+	for _, m := range a.Models {
+		weights = append(weights, m.Weight)
+	}
+	return weights
+}
+
+// Apportion returns the model whose count is furthest behind its weight. Taking that one each time
+// keeps every run of choices in proportion (Webster's method).
+func Apportion(counts []int, weights []float64) int {
+	next := 0
+	for m := range counts {
+		if weights[m]*(float64(counts[next])+0.5) > weights[next]*(float64(counts[m])+0.5) {
+			next = m
+		}
+	}
+	return next
 }

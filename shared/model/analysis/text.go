@@ -66,6 +66,13 @@ func respelt(n *document.Node) *document.Node {
 // Has reports whether the file or an override gives a key such as "data.min_mac".
 func (a *Analysis) Has(key string) bool { return a.root.Get(strings.Split(key, ".")...) != nil }
 
+// Choice returns the value of a key that must be one of a few words, or nothing if the key is absent or mistaken.
+func (a *Analysis) Choice(key string, words ...string) (string, error) {
+	var r document.Reader
+	word := r.Choice(a.root.Get(strings.Split(key, ".")...), words...)
+	return word, r.Err
+}
+
 // canonical puts the keys whose order means nothing into one order.
 func (a *Analysis) canonical(rewrite func(path string) string) *document.Node {
 	root := mapPaths(a.root, rewrite).With(document.Word(strconv.FormatUint(a.Seed, 10)), "seed")

@@ -10,9 +10,6 @@ import (
 	"github.com/demeflow/demeflow/shared/output/result"
 )
 
-// doubtful is the p-value at which the fit is questioned.
-const doubtful = 0.05
-
 func pValue(p float64) string { return "p = " + figure.Number(p, 2) }
 
 func (r *run) fitVerdict(f *result.Fit) {
@@ -23,7 +20,7 @@ func (r *run) fitVerdict(f *result.Fit) {
 	switch {
 	case f.PValue <= 0.01:
 		r.notice(bad, "The model does not fit the data ("+pValue(f.PValue)+").", "The estimates describe its nearest approach to the data, and may be wrong by more than their intervals."+misfits)
-	case f.PValue <= doubtful || misfits != "":
+	case f.Poor() || misfits != "":
 		r.notice(mixed, "The model's fit is doubtful ("+pValue(f.PValue)+").", "The observed statistics are unusual for it, so the estimates may be wrong by more than their intervals."+misfits)
 	default:
 		r.notice(good, "No sign of misfit ("+pValue(f.PValue)+").", "The model can produce data like the observed, which does not rule other models out.")
@@ -54,7 +51,7 @@ func (r *run) fit() {
 		which = fmt.Sprintf("the %d statistics of %d that fit worst", most, len(worst))
 	}
 	r.figure("fit", fmt.Sprintf("Checks of %s: how far the observed value lies from the mean of %s "+
-		r.replicates()+
+		r.result.Words.Replicates+
 		". About one statistic in twenty falls outside the band by chance. Statistics that misfit are red triangles.",
 		which, figure.Count(f.Draws)), nil, checksPlot(worst[:min(len(worst), most)]))
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/demeflow/demeflow/shared/data/audit"
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/model/prior"
 	"github.com/demeflow/demeflow/shared/numeric/random"
@@ -90,7 +91,9 @@ func modelChoice(t testing.TB, width float64, draws int) *result.Result {
 	check(t, err)
 	r := &result.Result{
 		Version: "1.0.0", Description: a.Description, Method: "sequential", Seed: 77, LociSimulated: 1_250_000, Analysis: string(a.Resolved()),
-		Warnings: []string{hostile}, Checksums: map[string]string{"data.vcf": "sha256:00ff"}, Statistics: []string{"pi", "dxy"},
+		Remarks:   result.Remarks{Findings: []finding.Finding{{Message: hostile}}},
+		Words:     result.Words{Estimator: "a synthetic likelihood (Wood 2010)"},
+		Checksums: map[string]string{"data.vcf": "sha256:00ff"}, Statistics: []string{"pi", "dxy"},
 		Choice: &result.Choice{Best: "admixture", Method: "A classifier chose.", BayesFactors: [][]float64{{1, 24}, {1.0 / 24, 1}}, Confusion: confusion()},
 		Fit: &result.Fit{PValue: 0.004, Draws: 200, Misfits: []string{"dxy"}, Checks: []result.Check{
 			{Statistic: "pi", Observed: 1.2, Mean: 1.1, Q025: 0.9, Q975: 1.3, Z: 1}, {Statistic: "dxy", Observed: 3, Mean: 1, Z: 999, Misfit: true},
@@ -99,6 +102,9 @@ func modelChoice(t testing.TB, width float64, draws int) *result.Result {
 	for i, m := range a.Models {
 		e := estimate(t, m.Prior, width, draws)
 		e.Model = m.Name
+		scenario, err := a.Scenario(i, e.Posterior.Draws[0][:len(m.Prior.Free)])
+		check(t, err)
+		e.Scenario = &scenario
 		p := []float64{0.96, 0.04}[i]
 		r.Models.Add(m.Name, result.Model{Estimate: e, Support: result.Support{Probability: p, PriorProbability: 0.5, BayesFactor: p / (1 - p)}})
 	}
@@ -137,6 +143,7 @@ func designs(t testing.TB, coverage float64) *result.Validation {
 			s.Trials = append(s.Trials, result.Trial{Truth: truth, Median: median, Q025: median - 2*sd, Q975: median + 2*sd})
 		}
 		d := result.Design{Label: fmt.Sprint("genome.loci=", loci), Assessment: result.Assessment{Method: "loclinear", Pods: s.Pods, Confusion: confusion()}}
+		d.Words.Estimator = "a regression (Beaumont et al. 2002)"
 		d.Settings.Add("genome.loci", fmt.Sprint(loci))
 		d.Parameters.Add("admixture.T", s)
 		d.Power.Add("admixture", 0.88)

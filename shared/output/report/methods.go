@@ -14,16 +14,6 @@ import (
 	"github.com/demeflow/demeflow/shared/popgen/observe"
 )
 
-var estimators = map[string]string{
-	abc.Rejection:   "rejection (Pritchard et al. 1999)",
-	abc.LocalLinear: "rejection with a local-linear regression adjustment (Beaumont et al. 2002)",
-	abc.Ridge:       "rejection with a ridge regression adjustment (Blum et al. 2013)",
-	abc.GLM:         "a general linear model of the accepted statistics (Leuenberger & Wegmann 2010)",
-	abc.Forest:      "quantile regression forests (Raynal et al. 2019)",
-	"sfs":           "maximising a composite likelihood, whose expected spectrum came from the branch lengths of simulated genealogies (Nielsen 2000)",
-	"sequential":    "a synthetic likelihood (Wood 2010), whose mean and covariance were emulated from simulations in successive rounds",
-}
-
 // prose gathers the sentences of a paragraph.
 type prose []string
 
@@ -34,7 +24,7 @@ func (r *run) methods() {
 	r.section("methods", "Methods")
 	var data, estimation prose
 	data.say("We inferred demographic history by %s with demeflow, version %s, and the random seed %d.",
-		r.say("approximate Bayesian computation", "composite likelihood"), res.Version, res.Seed)
+		res.Words.Approach, res.Version, res.Seed)
 	if a := r.audit; a != nil && len(a.Samples) > 0 {
 		data.say("The data were %s SNPs in %s loci, genotyped in %d individuals (%s); %s of calls were missing.",
 			figure.Count(a.Sites.Kept), figure.Count(a.Loci.Count), len(a.Samples), individuals(a), percent(a.Sites.Missing))
@@ -51,12 +41,7 @@ func (r *run) methods() {
 	if len(res.Statistics) > 0 {
 		estimation.say("Each data set was summarised by %d statistics.", len(res.Statistics))
 	}
-	if n := len(res.Rounds); n > 0 && res.Rounds[n-1].Kind == result.FallbackRound {
-		estimation.say("Posteriors were estimated by importance-weighted %s, on %s data sets. Most were drawn around a region found by %s, which failed its own check.",
-			estimators[abc.Rejection], figure.Count(res.Rounds[n-1].Draws), estimators[res.Method])
-	} else {
-		estimation.say("%s were estimated by %s.", r.say("Posteriors", "Parameters"), estimators[res.Method])
-	}
+	estimation.say("%s were estimated by %s.", r.say("Posteriors", "Parameters"), res.Words.Estimator)
 	if res.Table != nil {
 		estimation.table(res.Table)
 	}
@@ -64,15 +49,15 @@ func (r *run) methods() {
 		estimation.say("The method ran for %d rounds.", len(res.Rounds))
 	}
 	if res.LociSimulated > 0 {
-		estimation.say("In all, %s %s were simulated.", figure.Count(res.LociSimulated), r.say("loci", "genealogies"))
+		estimation.say("In all, %s %s were simulated.", figure.Count(res.LociSimulated), res.Words.Simulated)
 	}
 	if res.Choice != nil {
 		estimation.say("We compared %d models. %s", len(res.Models), res.Choice.Method)
 	}
 	if res.Fit != nil && res.Fit.Draws > 0 {
-		estimation.say("Fit was checked against %s %s.", figure.Count(res.Fit.Draws), r.replicates())
-		if res.Method == "sequential" {
-			estimation.say("Its p-value came from a chi-squared test under the synthetic likelihood.")
+		estimation.say("Fit was checked against %s %s.", figure.Count(res.Fit.Draws), res.Words.Replicates)
+		if res.Words.Test != "" {
+			estimation.say("%s", res.Words.Test)
 		}
 	}
 	estimation.say("We report %s.", r.say("posterior medians and central 95% credible intervals", "the maximum and central 95% bootstrap intervals"))
@@ -100,14 +85,6 @@ func (r *run) methods() {
 	if sums.Len() > 0 {
 		r.add(block{Folded: "Checksums of the inputs", Listing: sums.String()})
 	}
-}
-
-// replicates says what the observed statistics were checked against.
-func (r *run) replicates() string {
-	if r.result.Method == "sequential" {
-		return "emulated data sets around the fitted model"
-	}
-	return r.say("draws from the posterior predictive distribution", "bootstrap replicates around the expected spectrum")
 }
 
 func (p *prose) simulations(a *analysis.Analysis) {

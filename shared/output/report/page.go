@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html/template"
 
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/output/figure"
 )
 
@@ -89,9 +90,9 @@ func (p *page) text(format string, args ...any) { p.add(block{Text: fmt.Sprintf(
 
 func (p *page) notice(t tone, lead, text string) { p.add(block{Notice: &notice{t, lead, text}}) }
 
-func (p *page) warnings(texts []string) {
-	for _, text := range texts {
-		p.notice(mixed, "Warning.", text)
+func (p *page) warnings(found []finding.Finding) {
+	for _, f := range found {
+		p.notice(mixed, "Warning.", f.String())
 	}
 }
 

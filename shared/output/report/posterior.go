@@ -28,7 +28,7 @@ func (r *run) posteriors() {
 	r.margins(e, "posteriors")
 	t := newTable(r.say("The mode and the highest-density interval (HDI) are", "The mode is the maximum. The highest-density interval (HDI) is")+" found on the prior's own scale.",
 		"Parameter", "Mean", "Mode", "95% HDI", "Prior")
-	m, _ := r.model(e.Model)
+	m := r.model(e.Model)
 	for _, entry := range e.Parameters {
 		p, digits := entry.Value, precision(entry.Value)
 		law := "central 95% from " + interval(p.Prior95[0], p.Prior95[1], 3).Text
@@ -62,7 +62,7 @@ func (r *run) margins(e *result.Estimate, name string) {
 			continue
 		}
 		var exact *prior.Parameter
-		if m, _ := r.model(e.Model); m != nil && m.Prior.Index(parameter) >= 0 && len(m.Prior.Constraints()) == 0 {
+		if m := r.model(e.Model); m != nil && m.Prior.Index(parameter) >= 0 && len(m.Prior.Constraints()) == 0 {
 			exact = &m.Prior.Free[m.Prior.Index(parameter)]
 		}
 		panel, zoomed := marginPanel(e, column, p, exact)

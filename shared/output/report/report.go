@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/demeflow/demeflow/shared/data/audit"
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/format/document"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/output/figure"
@@ -64,16 +65,12 @@ func (r *run) say(posterior, bootstrap string) string {
 	return posterior
 }
 
-// model returns the analysis's model of a name, and its place.
-func (r *run) model(name string) (*analysis.Model, int) {
-	if r.analysis == nil {
-		return nil, -1
+// model returns the analysis's model of a name, or nil.
+func (r *run) model(name string) *analysis.Model {
+	if r.analysis == nil || !slices.Contains(r.analysis.Names(), name) {
+		return nil
 	}
-	i := slices.IndexFunc(r.analysis.Models, func(m analysis.Model) bool { return m.Name == name || len(r.analysis.Models) == 1 })
-	if i < 0 {
-		return nil, -1
-	}
-	return &r.analysis.Models[i], i
+	return &r.analysis.Models[slices.Index(r.analysis.Names(), name)]
 }
 
 func (r *run) verdicts() {
@@ -85,7 +82,9 @@ func (r *run) verdicts() {
 	if res.Fit != nil {
 		r.fitVerdict(res.Fit)
 	}
-	r.warnings(slices.DeleteFunc(slices.Clone(res.Warnings), r.saidElsewhere))
+	r.warnings(slices.DeleteFunc(slices.Clone(res.Findings), func(f finding.Finding) bool {
+		return slices.ContainsFunc(amongVerdicts, func(k finding.Kind) bool { return k.Code == f.Code })
+	}))
 	if res.Model != "" && len(res.Parameters) > 0 {
 		r.add(block{Heading: "Parameters under " + res.Model})
 	}
@@ -93,11 +92,9 @@ func (r *run) verdicts() {
 	r.add(block{List: res.Caveats})
 }
 
-// saidElsewhere reports whether a warning repeats the verdict on the fit or on a parameter.
-func (r *run) saidElsewhere(warning string) bool {
-	name, note, _ := strings.Cut(warning, ": ")
-	p, ok := r.result.Parameters.Get(name)
-	return ok && p.Note == note || r.result.Fit != nil && r.result.Fit.PValue <= doubtful && (strings.HasPrefix(warning, result.PoorFit) || strings.HasPrefix(warning, result.NoneFits))
+// amongVerdicts are the findings that repeat the verdict on the fit or on a parameter.
+var amongVerdicts = []finding.Kind{
+	finding.PoorFit, finding.NoModelFits, finding.StatisticsMisfit, finding.AgainstLowerBound, finding.AgainstUpperBound,
 }
 
 func (r *run) estimates(e *result.Estimate) {
@@ -109,7 +106,7 @@ func (r *run) estimates(e *result.Estimate) {
 		t = newTable("The composite likelihood's maximum, and central 95% bootstrap intervals.", "Parameter", "Maximum", "95% interval", "Verdict")
 	}
 	var fixed result.Named[string]
-	suspect := r.result.Fit != nil && r.result.Fit.PValue <= doubtful || e.Model != r.result.Model
+	suspect := r.result.Fit.Poor() || e.Model != r.result.Model
 	for _, entry := range e.Parameters {
 		p, digits := entry.Value, precision(entry.Value)
 		verdict := cell{Text: string(p.Verdict), Detail: typeset(p.Note), Tone: bad}
@@ -160,7 +157,7 @@ func interval(low, high float64, digits int) cell {
 }
 
 func (r *run) demography() {
-	if m, _ := r.model(r.result.Model); m == nil {
+	if r.result.Scenario == nil {
 		return
 	}
 	r.section("demography", "Demography")
@@ -168,18 +165,8 @@ func (r *run) demography() {
 }
 
 func (r *run) fitted(e *result.Estimate, name string) {
-	m, index := r.model(e.Model)
-	if m == nil {
-		return
-	}
-	values, complete := make([]float64, len(m.Prior.Free)), true
-	for i, p := range m.Prior.Free {
-		var ok bool
-		values[i], ok = e.Fitted.Get(p.Name)
-		complete = complete && ok
-	}
-	// Without a fitted point, or with more demes than a page can show, the words below must do.
-	if s, err := r.analysis.Scenario(index, values); complete && err == nil && drawable(s.Graph) {
+	// With more demes than a page can show, the words below must do.
+	if s := e.Scenario; s != nil && drawable(s.Graph) {
 		drawing, scale := drawDemography(s.Graph, s.SampleTimes)
 		under := ""
 		if e.Model != "" {
@@ -191,7 +178,9 @@ func (r *run) fitted(e *result.Estimate, name string) {
 		}
 		r.figure(name, fmt.Sprintf("The fitted demography%s, at the %s that fitted.yaml holds. %s", under, where, scale), nil, drawing)
 	}
-	r.add(block{Folded: "The model in words", List: append(m.Demography(), r.analysis.Genome.Describe()...)})
+	if m := r.model(e.Model); m != nil && len(m.Demes) > 0 {
+		r.add(block{Folded: "The model in words", List: append(m.Demography(), r.analysis.Genome.Describe()...)})
+	}
 }
 
 func (r *run) otherModels() {

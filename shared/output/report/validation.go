@@ -100,7 +100,7 @@ func (v *validation) verdicts() {
 	if c := res.Confusion; c != nil && len(res.Designs) == 1 && res.Truth == "" {
 		v.text("The right model is chosen for %.0f%% of the test data sets.", 100*c.Accuracy)
 	}
-	v.warnings(res.Warnings)
+	v.warnings(res.Findings)
 	if len(t.Rows) > 0 {
 		v.add(block{Table: t})
 	}

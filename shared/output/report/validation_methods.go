@@ -31,23 +31,23 @@ func (v *validation) methods(a, truth *analysis.Analysis) {
 	}
 	p.simulations(a)
 	var methods, rows []string
-	simulated := "loci"
+	simulated := []string{"loci"}
 	for _, d := range res.Designs {
-		if !slices.Contains(methods, estimators[d.Method]) {
-			methods = append(methods, estimators[d.Method])
+		if !slices.Contains(methods, d.Words.Estimator) {
+			methods = append(methods, d.Words.Estimator)
 		}
 		if n := figure.Count(d.Simulations); d.Simulations > 0 && !slices.Contains(rows, n) {
 			rows = append(rows, n)
 		}
-		if d.Method == "sfs" {
-			simulated = "loci and genealogies"
+		if d.Words.Simulated != "" && !slices.Contains(simulated, d.Words.Simulated) {
+			simulated = append(simulated, d.Words.Simulated)
 		}
 	}
 	p.say("Parameters were estimated by %s.", strings.Join(methods, "; or by "))
 	if len(rows) > 0 {
 		p.say("A reference table held %s data sets simulated from the prior.", strings.Join(rows, " or "))
 	}
-	p.say("In all, %s %s were simulated.", figure.Count(res.LociSimulated), simulated)
+	p.say("In all, %s %s were simulated.", figure.Count(res.LociSimulated), and(simulated))
 	v.cite(p)
 	v.add(block{Heading: "To repeat this validation"})
 	v.add(block{Folded: "The model in words", List: strings.Split(strings.TrimSpace(a.Describe()), "\n")})

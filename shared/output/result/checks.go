@@ -68,9 +68,3 @@ func Misfits(checks []Check) []string {
 	}
 	return names
 }
-
-// How the warnings of a poor fit start, for one model and for several.
-const (
-	PoorFit  = "The model fits poorly"
-	NoneFits = "None of the models fits well"
-)

@@ -35,13 +35,13 @@ func Version() string {
 
 // JSON returns result.json.
 func (r Result) JSON() ([]byte, error) {
-	r.Format, r.Warnings = Format, append([]string{}, r.Warnings...)
+	r.Format, r.Remarks = Format, r.listed()
 	return indent(r)
 }
 
 // JSON returns validation.json.
 func (v Validation) JSON() ([]byte, error) {
-	v.Format, v.Warnings = Format, append([]string{}, v.Warnings...)
+	v.Format, v.Remarks = Format, v.listed()
 	return indent(v)
 }
 

@@ -11,8 +11,14 @@ type Outcome struct {
 	Models   []Posterior // in the order of the analysis
 	Fit      *Fit        // of the whole analysis
 	Caveats  []string
-	Warnings []string
 	Findings []finding.Finding
+
+	// Estimate stands in place of Models for a method that makes its own: see [Summarise].
+	Estimate *Estimate
+	// Files are the method's own, by their paths in the output folder.
+	Files map[string][]byte
+	// Amend, if not nil, sets the method's own keys of the result, after the shared ones and before the report is drawn.
+	Amend func(*Result)
 
 	// In a model choice: how the probabilities were found, as a sentence, and any test of them.
 	Choice    string
@@ -28,11 +34,19 @@ type Posterior struct {
 	Joint       *numeric.Sample // with MarginsOnly, a rougher posterior whose rows are joint draws
 	Fit         *Fit            // of this model alone, in a model choice
 	Table       *Table
-	Warnings    []string          // about this model alone
 	Findings    []finding.Finding // about this model alone
 	Rounds      []Round
 
 	// For a composite likelihood: the free parameters at its maximum, and its value there.
 	Maximum    []float64
 	Likelihood *Likelihood
+}
+
+// Words are a method's phrases for the report. A source cited as (Wood 2010) needs its line in the report's references.
+type Words struct {
+	Approach   string // follows "We inferred demographic history by"
+	Estimator  string // follows "Parameters were estimated by"
+	Simulated  string // what loci_simulated counts
+	Replicates string // what the fit's draws are
+	Test       string // an optional sentence on the fit's p-value
 }

@@ -5,6 +5,7 @@ package result
 import (
 	"encoding/json"
 
+	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/numeric"
 )
 
@@ -18,6 +19,7 @@ type Result struct {
 	Description  string `json:"description,omitempty"`
 	Method       string `json:"method"`
 	MethodReason string `json:"method_reason,omitempty"`
+	Words        Words  `json:"-"`
 	Seed         uint64 `json:"seed"`
 	Algorithm    string `json:"algorithm,omitempty"` // of the coalescent
 	// LociSimulated counts the loci behind the result, those of a reused table included.
@@ -29,8 +31,8 @@ type Result struct {
 	Models Named[Model] `json:"models,omitempty"`
 	Choice *Choice      `json:"model_choice,omitempty"`
 
-	Caveats  []string `json:"caveats,omitempty"` // what belongs beside every estimate
-	Warnings []string `json:"warnings"`
+	Caveats []string `json:"caveats,omitempty"` // what belongs beside every estimate
+	Remarks
 
 	Statistics []string          `json:"statistics,omitempty"`
 	Analysis   string            `json:"analysis,omitempty"` // the resolved analysis file
@@ -48,10 +50,11 @@ type Estimate struct {
 	Fitted         Named[float64] `json:"fitted,omitempty"` // the point of fitted.yaml
 	Table          *Table         `json:"table,omitempty"`
 	Rounds         []Round        `json:"rounds,omitempty"`
-	Likelihood     *Likelihood    `json:"likelihood,omitempty"` // of the method sfs, whose draws are a bootstrap
+	Likelihood     *Likelihood    `json:"likelihood,omitempty"` // of a method whose draws are a bootstrap
 
-	Posterior *numeric.Sample `json:"-"` // posterior.tsv
-	Prior     *numeric.Sample `json:"-"` // draws from the prior, with the same columns
+	Posterior *numeric.Sample    `json:"-"` // posterior.tsv
+	Prior     *numeric.Sample    `json:"-"` // draws from the prior, with the same columns
+	Scenario  *analysis.Scenario `json:"-"` // fitted.yaml; nil for an estimate from a bare table
 }
 
 // A Parameter summarises one column of posterior.tsv. Mode and HDI are found on the prior's own
@@ -105,7 +108,7 @@ type Table struct {
 	Disallowed      int      `json:"draws_disallowed,omitempty"` // adjusted draws that broke a constraint
 }
 
-// A Round is one step of the sequential method, or of sfs.
+// A Round is one step of a method that works in rounds.
 type Round struct {
 	Round         int             `json:"round"`
 	Kind          string          `json:"kind,omitempty"` // what the round did, in a few words

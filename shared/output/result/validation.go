@@ -21,7 +21,7 @@ type Validation struct {
 	Fixed    Named[[]float64] `json:"set,omitempty"`   // the truths that --set fixed or swept
 	Truth    string           `json:"truth,omitempty"` // the resolved analysis of --truth
 	Analysis string           `json:"analysis"`
-	Warnings []string         `json:"warnings"`
+	Remarks
 }
 
 // A Design is one way to sample and sequence, with what it would learn.
@@ -35,6 +35,7 @@ type Design struct {
 type Assessment struct {
 	Method       string `json:"method"`
 	MethodReason string `json:"method_reason,omitempty"`
+	Words        Words  `json:"-"`
 	Simulations  int    `json:"simulations,omitempty"` // rows of the reference table
 	Pods         int    `json:"pods"`
 	Failed       int    `json:"pods_failed,omitempty"` // of Pods, those that gave no posterior

@@ -27,7 +27,6 @@ type Posterior struct {
 	Used      []string        // the statistics that were used
 	Notes     []string        // choices made for the user, and settings that the method has no use for
 	Findings  []finding.Finding
-	Warnings  []string // the findings, as sentences
 }
 
 // Result restates the posterior, which was found in a table of so many rows.
@@ -192,5 +191,5 @@ func (e *Estimator) record(observed []float64) *Posterior {
 }
 
 func (p *Posterior) warn(f finding.Finding) {
-	p.Findings, p.Warnings = append(p.Findings, f), append(p.Warnings, f.String())
+	p.Findings = append(p.Findings, f)
 }

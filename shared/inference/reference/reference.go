@@ -1,11 +1,11 @@
-package inference
+// Package reference keeps a model's reference table, from an earlier run's file through simulation to its own.
+package reference
 
 import (
 	"bytes"
 	"fmt"
 	"math"
 	"os"
-	"path"
 	"runtime/debug"
 	"slices"
 
@@ -19,49 +19,53 @@ import (
 	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
-// A reference is one model's table while it fills: first from an earlier run, then by simulation.
-type reference struct {
+// A Table is one model's table while it fills: first from an earlier run, then by simulation.
+type Table struct {
 	study *study.Study
-	model int
-	rows  int
-	// earlier counts the rows of the earlier table, which may be more than this run has use for.
-	earlier int
+	Model int
+	Rows  int
+	// Earlier counts the rows of the earlier table, which may be more than this run has use for.
+	Earlier int
 
 	whole   *abc.Table // every statistic of the study
-	names   []string   // the statistics in use,
+	Names   []string   // the statistics in use,
 	columns []int      // and their places in whole
 
-	// stream keeps the accepted set of the observed data up to date. It is nil when there is nothing
+	// Stream keeps the accepted set of the observed data up to date. It is nil when there is nothing
 	// to watch, and holds whole itself when every statistic is in use.
-	stream       *estimate.Stream
+	Stream       *estimate.Stream
 	stats, chose []float64
+	opened       bool // the missing rows have been ordered, perhaps for an earlier design
 }
 
-// newReference starts a table from the text of an earlier one, which may be empty.
-func newReference(st *study.Study, model, rows int, names []string, earlier []byte) (*reference, error) {
-	r := &reference{study: st, model: model, rows: rows}
-	if err := r.use(names); err != nil {
-		return nil, err
-	}
+// New starts a table for each model. The texts of earlier tables are by model too; any may be empty or absent.
+func New(st *study.Study, rows int, names []string, earlier [][]byte) ([]*Table, error) {
 	spareMemory(8 * rows * len(st.Statistics.Names()) * len(st.Analysis.Models))
-	if len(earlier) == 0 {
-		return r, nil
+	var tables []*Table
+	for m, model := range st.Analysis.Models {
+		r := &Table{study: st, Model: m, Rows: rows}
+		if err := r.Use(names); err != nil {
+			return nil, err
+		}
+		if m < len(earlier) && len(earlier[m]) > 0 {
+			table, err := Read(st, m, Path(model), earlier[m])
+			if err != nil {
+				return nil, err
+			}
+			r.Earlier, r.whole = table.Len(), table.Head(rows)
+		}
+		tables = append(tables, r)
 	}
-	table, err := readTable(st, model, tablePath(st.Analysis.Models[model]), earlier)
-	if err != nil {
-		return nil, err
-	}
-	r.earlier, r.whole = table.Len(), table.Head(rows)
-	return r, nil
+	return tables, nil
 }
 
-// use chooses the statistics to estimate from.
-func (r *reference) use(names []string) error {
+// Use chooses the statistics to estimate from.
+func (r *Table) Use(names []string) error {
 	columns, ok := sumstat.Columns(r.study.Statistics.Names(), names)
 	if !ok {
 		return fmt.Errorf("the earlier table lacks statistics that %s asks for", r.study.Analysis.File)
 	}
-	r.names, r.columns = names, columns
+	r.Names, r.columns = names, columns
 	return nil
 }
 
@@ -73,11 +77,11 @@ func spareMemory(size int) {
 	}
 }
 
-// readTable decodes a table, and checks that it has the draws which the study would make.
-func readTable(st *study.Study, model int, file string, text []byte) (*abc.Table, error) {
+// Read decodes a table, and checks that it has the draws which the study would make.
+func Read(st *study.Study, model int, file string, text []byte) (*abc.Table, error) {
 	const remedy = "delete the file, and the table will be simulated again"
 	spareMemory(2 * len(text))
-	table, err := tablefile.Decode(file, text, freeNames(st.Analysis.Models[model]), st.Statistics.Names())
+	table, err := tablefile.Decode(file, text, st.Analysis.Models[model].Free(), st.Statistics.Names())
 	if err != nil {
 		return nil, fault.Usage("%w\nthe earlier table cannot be reused; %s", err, remedy)
 	}
@@ -94,24 +98,25 @@ func readTable(st *study.Study, model int, file string, text []byte) (*abc.Table
 	return table, nil
 }
 
-// open makes room for the missing rows and returns the order for them, whose Count may be 0.
+// Open makes room for the missing rows and returns the order for them, whose Count may be 0.
 // With observed statistics, it also starts an accepted set.
-func (r *reference) open(observed []float64, settings abc.Settings, threads int) (study.Order, error) {
-	m, old := r.study.Analysis.Models[r.model], r.whole
-	order := study.Order{Purpose: study.Table, Model: r.model, First: r.reused(), Count: r.rows - r.reused()}
-	if order.Count == 0 {
-		return order, nil
+func (r *Table) Open(observed []float64, settings abc.Settings, threads int) (study.Order, error) {
+	m, old := r.study.Analysis.Models[r.Model], r.whole
+	order := study.Order{Purpose: study.Table, Model: r.Model, First: r.Reused(), Count: r.Rows - r.Reused()}
+	if order.Count == 0 || r.opened {
+		return study.Order{}, nil
 	}
+	r.opened = true
 	if observed != nil && len(m.Prior.Free) > 0 {
 		var err error
-		if r.stream, err = estimate.NewStream(m.Prior, r.names, r.rows, observed, settings, threads); err != nil {
+		if r.Stream, err = estimate.NewStream(m.Prior, r.Names, r.Rows, observed, settings, threads); err != nil {
 			return order, err
 		}
 	}
-	if r.stream != nil && r.usesAll() {
-		r.whole = r.stream.Table()
+	if r.Stream != nil && r.usesAll() {
+		r.whole = r.Stream.Table()
 	} else {
-		r.whole = abc.NewTable(freeNames(m), r.study.Statistics.Names(), r.rows)
+		r.whole = abc.NewTable(m.Free(), r.study.Statistics.Names(), r.Rows)
 	}
 	for i := range order.First {
 		values, stats := old.Row(i)
@@ -120,45 +125,47 @@ func (r *reference) open(observed []float64, settings abc.Settings, threads int)
 	return order, nil
 }
 
-func (r *reference) reused() int { return min(r.earlier, r.rows) }
+// Reused returns the rows that come from the earlier table.
+func (r *Table) Reused() int { return min(r.Earlier, r.Rows) }
 
-func (r *reference) usesAll() bool { return slices.Equal(r.names, r.study.Statistics.Names()) }
+func (r *Table) usesAll() bool { return slices.Equal(r.Names, r.study.Statistics.Names()) }
 
-func (r *reference) add(row study.Row) {
+// Add takes a row of the order that Open gave.
+func (r *Table) Add(row study.Row) {
 	r.stats = r.finish(r.stats[:0], row.Sums)
 	r.set(row.Index, row.Values, r.stats)
 }
 
-func (r *reference) set(index int, values, stats []float64) {
-	if r.stream != nil {
+func (r *Table) set(index int, values, stats []float64) {
+	if r.Stream != nil {
 		r.chose = pick(r.chose[:0], stats, r.columns)
-		r.stream.Add(index, values, r.chose)
+		r.Stream.Add(index, values, r.chose)
 	}
-	if r.stream == nil || r.whole != r.stream.Table() {
+	if r.Stream == nil || r.whole != r.Stream.Table() {
 		r.whole.Set(index, values, stats)
 	}
 }
 
-// table returns the full table of the statistics in use.
-func (r *reference) table() *abc.Table {
+// InUse returns the full table of the statistics in use.
+func (r *Table) InUse() *abc.Table {
 	switch {
-	case r.stream != nil:
-		return r.stream.Table()
+	case r.Stream != nil:
+		return r.Stream.Table()
 	case r.usesAll():
 		return r.whole
 	}
-	table, _ := r.whole.Select(r.names) // newReference has found every name.
+	table, _ := r.whole.Select(r.Names) // Use has found every name.
 	return table
 }
 
-// vector returns the statistics in use for a data set.
-func (r *reference) vector(sums sumstat.Sums) []float64 {
+// Vector returns the statistics in use for a data set.
+func (r *Table) Vector(sums sumstat.Sums) []float64 {
 	return pick(nil, r.finish(nil, sums), r.columns)
 }
 
 // finish keeps eight digits of each statistic, far more than sampling leaves meaning in. That halves
 // the table's file, and removes the last bits, which depend on the other statistics in the set.
-func (r *reference) finish(dst []float64, sums sumstat.Sums) []float64 {
+func (r *Table) finish(dst []float64, sums sumstat.Sums) []float64 {
 	dst = r.study.Statistics.Finish(dst, sums)
 	for i, x := range dst {
 		// The first rounding settles which way a ratio of counts goes when it falls on a half.
@@ -170,20 +177,20 @@ func (r *reference) finish(dst []float64, sums sumstat.Sums) []float64 {
 	return dst
 }
 
-// keepTables adds to files the tables that have grown, and the record that lets a later command reuse them.
-func keepTables(files map[string][]byte, record folder.Record, references []*reference, threads int) error {
+// Keep adds to files the tables that have grown, and the record that lets a later command reuse them.
+func Keep(files map[string][]byte, record folder.Record, tables []*Table, threads int) error {
 	record.Tables = map[string]int{}
-	for _, r := range references {
-		if r.rows <= r.earlier {
+	for _, r := range tables {
+		if r.Rows <= r.Earlier {
 			continue
 		}
-		name := tablePath(r.study.Analysis.Models[r.model])
+		name := Path(r.study.Analysis.Models[r.Model])
 		// A number takes about five bytes. A buffer that grew would hold the file twice over.
 		text := bytes.NewBuffer(make([]byte, 0, 11*len(r.whole.Stats)/2+9*len(r.whole.Values)))
 		if err := tablefile.Write(text, r.whole, threads); err != nil {
 			return err
 		}
-		files[name], record.Tables[name] = text.Bytes(), r.rows
+		files[name], record.Tables[name] = text.Bytes(), r.Rows
 	}
 	files[folder.RecordFile] = record.Encode()
 	return nil
@@ -196,14 +203,5 @@ func pick(dst, from []float64, columns []int) []float64 {
 	return dst
 }
 
-func freeNames(m analysis.Model) []string { return m.Prior.Names()[:len(m.Prior.Free)] }
-
-// modelPath returns where one of a model's files lies in the output folder.
-func modelPath(m analysis.Model, name string) string {
-	if m.Name == "" {
-		return name
-	}
-	return path.Join("models", m.Name, name)
-}
-
-func tablePath(m analysis.Model) string { return modelPath(m, folder.TableFile) }
+// Path returns where a model's table lies in the output folder.
+func Path(m analysis.Model) string { return m.Path(folder.TableFile) }
