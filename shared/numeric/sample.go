@@ -2,7 +2,13 @@
 // The packages below it hold random streams, linear algebra and the optimiser.
 package numeric
 
-import "github.com/demeflow/demeflow/shared/numeric/linear"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/demeflow/demeflow/shared/numeric/linear"
+)
 
 // A Sample is a posterior: weighted draws of the free parameters, then of the derived ones.
 type Sample struct {
@@ -30,6 +36,19 @@ func (s *Sample) Summaries() []Summary {
 		out[j] = s.Margin(j).Summary()
 	}
 	return out
+}
+
+// Normalise scales weights to add up to 1.
+func Normalise(weights []float64) { floats.Scale(1/linear.LongSum(weights), weights) }
+
+// Softmax turns the logarithms of weights, in place, into weights that add up to 1.
+func Softmax(logs []float64) []float64 {
+	top := floats.Max(logs)
+	for i, x := range logs {
+		logs[i] = math.Exp(x - top)
+	}
+	Normalise(logs)
+	return logs
 }
 
 // EffectiveSize returns (Σw)²/Σw², the number of equal draws that weights are worth (Kish 1965).

@@ -44,7 +44,7 @@ func (w *Workspace) Branches(tallies []Tally, h *History, size, migration float6
 }
 
 // timePeriod runs a deme without migrants through a period, and records when its lineages coalesce.
-func (w *Workspace) timePeriod(d *deme, s *stay, start float64, endless bool) {
+func (w *Workspace) timePeriod(d *deme, s *demePeriod, start float64, endless bool) {
 	inverse, scale, k := w.reciprocals(d.k), 2/w.perSize, d.k
 	if endless {
 		// Lengths are linear in the waiting times, so their means serve and add no noise.

@@ -20,9 +20,9 @@ const (
 	entered
 )
 
-// fate holds the random numbers that decide a locus's first mutation or recombination. Drawn
+// firstHit holds the random numbers that decide a locus's first mutation or recombination. Drawn
 // before anything else, they often show that there is none, whatever the genealogy.
-type fate struct {
+type firstHit struct {
 	wait float64 // exponential: the hits to be expected before the next, in periods without migration
 	last float64 // uniform, for the last deme
 
@@ -31,10 +31,11 @@ type fate struct {
 	haplotypes  int
 }
 
-// drawFate reports whether the locus may have a hit.
-func (w *Workspace) drawFate() bool {
-	h, f := w.history, &w.fate
-	if f.wait, f.last = w.rng.Exp(), w.rng.Float64(); f.wait < h.early*w.ruler.rate {
+// mayHaveHit reports whether the locus may have a hit.
+func (w *Workspace) mayHaveHit() bool {
+	h, f := w.history, &w.firstHit
+	f.wait, f.last = w.rng.Exp(), w.rng.Float64()
+	if f.wait < h.early*w.ruler.rate {
 		return true
 	}
 	if odds := 2 * w.ruler.rate * h.lastSize / w.perSize; odds != f.odds || h.haplotypes != f.haplotypes {
@@ -50,15 +51,15 @@ func (w *Workspace) drawFate() bool {
 // countPeriod runs a deme without migrants through a period, in its own coalescent time. It only
 // coalesces until a mutation or recombination is due. That is drawn at the present number of
 // lineages, which can only fall meanwhile, and is thinned by how far it fell.
-func (w *Workspace) countPeriod(d *deme, s *stay, duration float64, alone bool) {
+func (w *Workspace) countPeriod(d *deme, s *demePeriod, duration float64, alone bool) {
 	for t, spent := 0.0, 0.0; !w.tooLarge; {
 		before, inverse := d.k, w.reciprocals(d.k)
-		t += w.fate.wait * inverse[before] / w.ruler.rate
+		t += w.firstHit.wait * inverse[before] / w.ruler.rate
 		limit := s.intensity
 		if t < duration {
-			limit, w.fate.wait = s.intensityTo(t), w.rng.Exp()
+			limit, w.firstHit.wait = s.intensityTo(t), w.rng.Exp()
 		} else {
-			w.fate.wait = (t - duration) * float64(before) * w.ruler.rate
+			w.firstHit.wait = (t - duration) * float64(before) * w.ruler.rate
 		}
 		k, rng := before, w.rng
 		for left := (limit - spent) * w.perSize / 2; k > 1; k-- {
@@ -87,16 +88,17 @@ func (w *Workspace) countPeriod(d *deme, s *stay, duration float64, alone bool) 
 // countToEnd runs the last deme, whose size is constant, so that only the order of events matters.
 // Among k lineages the next event is a coalescence with chance 1/(1 + odds/(k−1)), and one uniform
 // number finds the length of a whole run of them.
-func (w *Workspace) countToEnd(d *deme, s *stay) {
+func (w *Workspace) countToEnd(d *deme, s *demePeriod) {
 	odds := 2 * w.ruler.rate * s.young / w.perSize
-	for u := w.fate.last; !w.tooLarge; u = w.rng.Float64() {
+	for u := w.firstHit.last; !w.tooLarge; u = w.rng.Float64() {
 		k, inverse := d.k, w.reciprocals(d.k)
 		for ; k > 1; k-- {
 			if u *= 1 + odds*inverse[k-1]; u >= 1 {
 				break
 			}
 		}
-		if w.countCoalescences(d, d.k-k); k == 1 {
+		w.countCoalescences(d, d.k-k)
+		if k == 1 {
 			return
 		}
 		w.countHit(d)

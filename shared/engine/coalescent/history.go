@@ -35,9 +35,9 @@ type period struct {
 	start, end float64
 	entries    []entry
 	moves      []move
-	stays      []stay  // by deme; only those in a group are set
-	groups     [][]int // the demes that lineages can reach, joined where they exchange migrants
-	pending    bool    // older samples are still to enter
+	demes      []demePeriod // by deme; only those in a group are set
+	groups     [][]int      // the demes that lineages can reach, joined where they exchange migrants
+	pending    bool         // older samples are still to enter
 }
 
 // An entry adds the haplotypes [first, first+count) to a deme.
@@ -60,18 +60,18 @@ func NewHistory(g *demography.Graph, samples []Sample, ploidy int) (*History, er
 		h.haplotypes += s.Haplotypes
 	}
 	h.periods = make([]period, len(times)-1)
-	stays := make([]stay, len(h.periods)*h.demes)
+	demes := make([]demePeriod, len(h.periods)*h.demes)
 	occupied := make([]bool, h.demes)
 	for i := range h.periods {
 		p := &h.periods[i]
 		p.start, p.end = times[i]/g.GenerationTime, times[i+1]/g.GenerationTime
-		p.stays = stays[i*h.demes:][:h.demes]
+		p.demes = demes[i*h.demes:][:h.demes]
 		p.addEntries(samples, times[i], occupied)
 		p.addMoves(g, times[i], occupied)
 		p.addRoutes(g, times[i], occupied)
 		for _, group := range p.groups {
 			for _, d := range group {
-				p.stays[d].setSize(&g.Demes[d], times[i], times[i+1], g.GenerationTime, ploidy, h.haplotypes)
+				p.demes[d].setSize(&g.Demes[d], times[i], times[i+1], g.GenerationTime, ploidy, h.haplotypes)
 			}
 		}
 	}
@@ -169,7 +169,7 @@ func (p *period) addMoves(g *demography.Graph, time float64, occupied []bool) {
 func (p *period) addRoutes(g *demography.Graph, time float64, occupied []bool) {
 	for _, m := range g.Migrations {
 		if m.Rate > 0 && m.EndTime <= time && time < m.StartTime {
-			s := &p.stays[m.Dest]
+			s := &p.demes[m.Dest]
 			s.leave += m.Rate
 			s.routes = append(s.routes, route{m.Source, s.leave})
 		}
@@ -180,7 +180,7 @@ func (p *period) addRoutes(g *demography.Graph, time float64, occupied []bool) {
 		label[d] = d
 	}
 	for d := range label {
-		for _, r := range p.stays[d].routes {
+		for _, r := range p.demes[d].routes {
 			if from, to := label[d], label[r.to]; occupied[d] && from != to {
 				for i := range label {
 					if label[i] == from {
@@ -209,7 +209,7 @@ func (p *period) spread(marked []bool) {
 	for grew := true; grew; {
 		grew = false
 		for d := range marked {
-			for _, r := range p.stays[d].routes {
+			for _, r := range p.demes[d].routes {
 				if marked[d] && !marked[r.to] {
 					marked[r.to], grew = true, true
 				}
@@ -226,7 +226,7 @@ func (p *period) checkMeeting(g *demography.Graph) error {
 	}
 	reach := make([][]bool, len(demes))
 	for i, d := range demes {
-		reach[i] = make([]bool, len(p.stays))
+		reach[i] = make([]bool, len(p.demes))
 		reach[i][d] = true
 		p.spread(reach[i])
 		for j, other := range reach[:i] {
@@ -245,10 +245,11 @@ func (h *History) measure() {
 		var size, demes float64
 		for _, group := range p.groups {
 			for _, d := range group {
-				size += max(p.stays[d].young, p.stays[d].old)
+				size += max(p.demes[d].young, p.demes[d].old)
 				demes++
 			}
-			if h.lastSize = p.stays[group[0]].young; len(group) > 1 {
+			h.lastSize = p.demes[group[0]].young
+			if len(group) > 1 {
 				h.early = math.Inf(1)
 			}
 		}

@@ -63,7 +63,8 @@ func (r *ruler) set(spans []Span) {
 		sum += float64(s.End-first) * rate
 		if end := uint32(min(1, sum/r.rate) * axis); end > start {
 			r.ends = append(r.ends, end)
-			r.pieces = append(r.pieces, piece{start, first, s.End - 1, float64(s.End-first) / float64(end-start), uint64(s.Mutation / rate * (1 << 32))})
+			basesPerPoint := float64(s.End-first) / float64(end-start)
+			r.pieces = append(r.pieces, piece{start, first, s.End - 1, basesPerPoint, uint64(s.Mutation / rate * (1 << 32))})
 			start = end
 		}
 		first = s.End

@@ -23,24 +23,24 @@ func (w *Workspace) mixingBound() float64 {
 const mixingGain = 6
 
 // mix lets the group's lineages migrate for some time. Those that end elsewhere wait in that deme's
-// porch until all have walked, so that none is picked twice.
+// buffer until all have walked, so that none is picked twice.
 func (w *Workspace) mix(duration float64) {
-	porches := w.demes[w.history.demes:]
+	arrivals := w.demes[w.history.demes:]
 	for _, from := range w.group {
 		for i := from.k - 1; i >= 0; i-- {
 			at := from
 			for left := duration - w.rng.Exp()*at.dwell; left > 0; left -= w.rng.Exp() * at.dwell {
-				at = &w.demes[at.stay.destination(w.rng.Float64())]
+				at = &w.demes[at.period.destination(w.rng.Float64())]
 			}
 			if at != from && w.counting {
-				w.countMove(from, &porches[at.index], 1)
+				w.countMove(from, &arrivals[at.index], 1)
 			} else if at != from {
-				from.send(i, &porches[at.index])
+				from.send(i, &arrivals[at.index])
 			}
 		}
 	}
 	for _, d := range w.group {
-		w.move(move{porches[d.index].index, d.index, 1})
+		w.move(move{arrivals[d.index].index, d.index, 1})
 	}
 	w.resetRates()
 }

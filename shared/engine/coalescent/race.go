@@ -11,13 +11,13 @@ const (
 	coalescence = iota // at the window's low rate
 	hits               // mutation and recombination
 	migration
-	doubt // coalescence above the low rate, which the size at that moment decides
+	thinned // coalescence above the low rate, which the size at that moment decides
 	kinds
 )
 
 // A racer is a deme's state in a race.
 type racer struct {
-	stay         *stay
+	period       *demePeriod
 	window       int
 	low, more    float64 // an ordered pair's rate in this window is at least low, and at most more above it
 	leave, dwell float64 // one lineage's rate of migration, and its inverse
@@ -30,7 +30,7 @@ func (w *Workspace) race(p *period, demes []int, alone bool) {
 	group := w.group[:0]
 	for _, i := range demes {
 		d := &w.demes[i]
-		d.stay, d.leave, d.window = &p.stays[i], p.stays[i].leave*w.migration, 0
+		d.period, d.leave, d.window = &p.demes[i], p.demes[i].leave*w.migration, 0
 		d.dwell = 1 / d.leave
 		w.setBounds(d)
 		group = append(group, d)
@@ -45,7 +45,7 @@ func (w *Workspace) race(p *period, demes []int, alone bool) {
 			wait = w.rng.FinishExp(u)
 		}
 		local, mixed := sums[coalescence]+sums[hits], false
-		total := local + (sums[migration] + sums[doubt])
+		total := local + (sums[migration] + sums[thinned])
 		if total > peak {
 			peak = total
 		} else if total < peak*1e-6 {
@@ -54,7 +54,7 @@ func (w *Workspace) race(p *period, demes []int, alone bool) {
 			peak = 0
 			continue
 		}
-		if others := local + sums[doubt]; sums[migration] > mixingGain*others && w.mixingBound() > 0 {
+		if others := local + sums[thinned]; sums[migration] > mixingGain*others && w.mixingBound() > 0 {
 			total = w.mixingBound()
 			w.mix(min(wait/total, until-t))
 			local, mixed = sums[coalescence]+sums[hits], true
@@ -67,7 +67,8 @@ func (w *Workspace) race(p *period, demes []int, alone bool) {
 			continue
 		}
 		var d *deme
-		switch point *= total; {
+		point *= total
+		switch {
 		case point < sums[coalescence]:
 			if d = pick(group, coalescence, point); d.k > 1 {
 				w.join(d, p.start+t)
@@ -81,15 +82,15 @@ func (w *Workspace) race(p *period, demes []int, alone bool) {
 			} else if d.span > 0 {
 				w.hit(d)
 			}
-		case point-local < sums[doubt]:
-			d = pick(group, doubt, point-local)
-			if d.rates[doubt] > 0 && d.stay.exceeds(d.window, t, (d.low+d.more*w.rng.Float64())*2/w.perSize) {
+		case point-local < sums[thinned]:
+			d = pick(group, thinned, point-local)
+			if d.rates[thinned] > 0 && d.period.exceeds(d.window, t, (d.low+d.more*w.rng.Float64())*2/w.perSize) {
 				w.join(d, p.start+t)
 			}
 		case mixed:
 			continue
 		default:
-			if d = pick(group, migration, point-local-sums[doubt]); d.rates[migration] > 0 {
+			if d = pick(group, migration, point-local-sums[thinned]); d.rates[migration] > 0 {
 				w.migrate(d)
 			}
 		}
@@ -114,13 +115,14 @@ func (w *Workspace) join(d *deme, now float64) {
 		w.coalesce(d)
 		return
 	}
-	if w.countCoalescences(d, 1); w.timed {
+	w.countCoalescences(d, 1)
+	if w.timed {
 		w.times = append(w.times, now)
 	}
 }
 
 func (w *Workspace) migrate(from *deme) {
-	to := &w.demes[from.stay.destination(w.rng.Float64())]
+	to := &w.demes[from.period.destination(w.rng.Float64())]
 	if w.counting {
 		w.countMove(from, to, 1)
 	} else {
@@ -133,7 +135,7 @@ func (w *Workspace) migrate(from *deme) {
 func (w *Workspace) passWindows(t float64) float64 {
 	until := math.Inf(1)
 	for _, d := range w.group {
-		windows := d.stay.windows
+		windows := d.period.windows
 		for windows[d.window].end <= t && d.window+1 < len(windows) {
 			d.window++
 			w.setBounds(d)
@@ -147,7 +149,7 @@ func (w *Workspace) passWindows(t float64) float64 {
 }
 
 func (w *Workspace) setBounds(d *deme) {
-	now := &d.stay.windows[d.window]
+	now := &d.period.windows[d.window]
 	d.low, d.more = now.low*w.perSize/2, (now.high-now.low)*w.perSize/2
 }
 
@@ -171,5 +173,5 @@ func (w *Workspace) setRates(d *deme) {
 	set(coalescence, pairs*d.low)
 	set(hits, float64(d.span)*(w.ruler.rate/axis))
 	set(migration, float64(d.k)*d.leave)
-	set(doubt, pairs*d.more)
+	set(thinned, pairs*d.more)
 }

@@ -56,7 +56,10 @@ func (w *Workspace) SimulateSMC(dst *genotype.Locus, h *History, l *Locus, rng *
 		branch, time := t.point(w.rng.Float64() * t.length)
 		if w.rng.Uint64()>>32 >= w.ruler.piece(uint32(x)).mutation {
 			w.regraft(branch, time)
-		} else if t.mutate(dst, branch, w.ruler.base(uint32(x))); len(dst.Alleles) > maxMutationWords {
+			continue
+		}
+		t.mutate(dst, branch, w.ruler.base(uint32(x)))
+		if len(dst.Alleles) > maxMutationWords {
 			return ErrTooLarge
 		}
 	}

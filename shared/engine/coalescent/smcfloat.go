@@ -33,7 +33,7 @@ func (w *Workspace) float(time float64, deme int) (target int, _ float64) {
 		floating, rootDeme, above := now >= time, root.path[len(root.path)-1].deme, now >= root.time
 		meeting, leaving, rootLeaving := math.Inf(1), math.Inf(1), math.Inf(1)
 		if floating {
-			s, others := &p.stays[deme], t.counts[deme]
+			s, others := &p.demes[deme], t.counts[deme]
 			if above && rootDeme == deme {
 				others++
 			}
@@ -45,7 +45,7 @@ func (w *Workspace) float(time float64, deme int) (target int, _ float64) {
 			leaving = w.departure(s, now)
 		}
 		if above {
-			rootLeaving = w.departure(&p.stays[rootDeme], now)
+			rootLeaving = w.departure(&p.demes[rootDeme], now)
 		}
 		switch now = min(next, meeting, leaving, rootLeaving); now {
 		case next:
@@ -65,15 +65,15 @@ func (w *Workspace) float(time float64, deme int) (target int, _ float64) {
 			}
 			return t.branchIn(deme, now, w.rng.IntN(t.counts[deme])), now
 		case leaving:
-			deme = p.stays[deme].destination(w.rng.Float64())
+			deme = p.demes[deme].destination(w.rng.Float64())
 			t.path = extend(t.path, now, deme)
 		default:
-			root.path = extend(root.path, now, p.stays[rootDeme].destination(w.rng.Float64()))
+			root.path = extend(root.path, now, p.demes[rootDeme].destination(w.rng.Float64()))
 		}
 	}
 }
 
-func (w *Workspace) departure(s *stay, now float64) float64 {
+func (w *Workspace) departure(s *demePeriod, now float64) float64 {
 	if s.leave == 0 {
 		return math.Inf(1)
 	}

@@ -48,15 +48,19 @@ func (w *Workspace) whole(id uint32) lineage {
 }
 
 // trackToEnd runs the last deme, whose size is constant, so that only the order of events matters.
-func (w *Workspace) trackToEnd(d *deme, s *stay) {
+func (w *Workspace) trackToEnd(d *deme, s *demePeriod) {
 	odds := 2 * w.ruler.rate * s.young / w.perSize / axis
 	w.group = append(w.group[:0], d)
 	// The uniform number is drawn an event ahead, so that the processor has it after a wrong guess at the branch.
 	for u := w.rng.Float64(); d.k > 1 && !w.tooLarge; {
 		hit := u*odds*float64(d.span) >= (1-u)*float64(d.k*(d.k-1))
-		if u = w.rng.Float64(); hit {
+		u = w.rng.Float64()
+		if hit {
 			w.hit(d)
-		} else if w.coalesce(d); w.pruneDue() {
+			continue
+		}
+		w.coalesce(d)
+		if w.pruneDue() {
 			w.prune()
 		}
 	}

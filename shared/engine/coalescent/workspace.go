@@ -46,7 +46,7 @@ type Workspace struct {
 	history   *History
 	perSize   float64        // 1 over the locus's factor on sizes
 	migration float64        // the locus's factor on migration
-	demes     []deme         // the history's, and then a porch for each
+	demes     []deme         // the history's, and then for each a buffer of arrivals (mix.go)
 	group     []*deme        // those that run together
 	sums      [kinds]float64 // of the group's rates
 	lineages  int            // in all demes
@@ -55,7 +55,7 @@ type Workspace struct {
 	mutations []uint32 // points on the axis
 
 	steps      []step // the counting engine's log
-	fate       fate
+	firstHit   firstHit
 	reciprocal []float64 // 1/i
 	tracker
 	sorter sorter
@@ -108,7 +108,7 @@ func (w *Workspace) reset(h *History, l *Locus, rng *random.Stream) {
 func (w *Workspace) run(dst *genotype.Locus, rho float64, rng *random.Stream) error {
 	if !w.counting {
 		w.startTracking(rho)
-	} else if !w.drawFate() {
+	} else if !w.mayHaveHit() {
 		*rng = w.rng
 		return nil
 	}
@@ -148,7 +148,7 @@ func (w *Workspace) goBack() {
 			}
 			// Only a group that holds every lineage can tell that a common ancestor is reached.
 			alone := k == w.lineages && !p.pending
-			d, s := &w.demes[group[0]], &p.stays[group[0]]
+			d, s := &w.demes[group[0]], &p.demes[group[0]]
 			switch endless := math.IsInf(p.end, 1); {
 			case k == 0 || alone && k == 1:
 			case len(group) == 1 && w.timed:

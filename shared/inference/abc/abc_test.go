@@ -16,7 +16,7 @@ import (
 	"github.com/demeflow/demeflow/shared/testkit"
 )
 
-func TestHeapAndSearchKeepWhatASortWould(t *testing.T) {
+func TestStreamAndSearchKeepWhatASortWould(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		// Few distinct values make many ties.
 		values := rapid.SliceOfN(rapid.IntRange(-6, 6), 2, 400).Draw(t, "values")
@@ -28,17 +28,17 @@ func TestHeapAndSearchKeepWhatASortWould(t *testing.T) {
 				all = append(all, Neighbour{i, float64(v * v)})
 			}
 		}
-		heap := NewAccepted(k)
-		for _, n := range rapid.Permutation(all).Draw(t, "arrival") {
-			heap.Offer(n)
+		streamed := NewAccepted(k)
+		for _, n := range all {
+			streamed.Offer(n.Row, []float64{n.Squared})
 		}
 		slices.SortStableFunc(all, func(a, b Neighbour) int { return cmp.Compare(a.Squared, b.Squared) })
 		want := all[:k]
 		slices.SortFunc(want, func(a, b Neighbour) int { return a.Row - b.Row })
 		var found []Neighbour
 		Nearest(points, linear.NewPoints(1, 1), []int{own}, k, 1, func(_ int, rows []Neighbour) { found = rows })
-		if !slices.Equal(heap.Rows(), want) || !slices.Equal(found, want) {
-			t.Fatalf("heap %v, search %v, want %v", heap.Rows(), found, want)
+		if !slices.Equal(streamed.Rows(), want) || !slices.Equal(found, want) {
+			t.Fatalf("streamed %v, search %v, want %v", streamed.Rows(), found, want)
 		}
 	})
 }

@@ -1,7 +1,10 @@
 package abc
 
 import (
+	"math"
 	"slices"
+
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
 // A Neighbour is a table's row and its squared distance from the observed statistics.
@@ -10,50 +13,55 @@ type Neighbour struct {
 	Squared float64
 }
 
-func (a Neighbour) nearer(b Neighbour) bool {
-	return a.Squared < b.Squared || a.Squared == b.Squared && a.Row < b.Row
+// An Accepted set keeps the nearest rows offered so far, and among ties the first. It collects them and
+// is trimmed now and then, which costs less than a heap.
+type Accepted struct {
+	size    int
+	rows    []Neighbour
+	bound   float64 // a later row must be nearer than this
+	scratch []float64
 }
 
-// An Accepted set keeps the nearest rows offered so far: a bounded max-heap, ordered by distance and
-// then by row, so that it does not depend on the order of the offers.
-type Accepted struct{ heap []Neighbour }
-
-// NewAccepted returns an empty set that holds at most size rows.
-func NewAccepted(size int) *Accepted { return &Accepted{make([]Neighbour, 0, size)} }
-
-// Offer keeps n if it is among the nearest.
-func (a *Accepted) Offer(n Neighbour) {
-	h := a.heap
-	if len(h) < cap(h) {
-		i := len(h)
-		h = h[:i+1]
-		for ; i > 0 && h[(i-1)/2].nearer(n); i = (i - 1) / 2 {
-			h[i] = h[(i-1)/2]
-		}
-		h[i], a.heap = n, h
-		return
-	}
-	if !n.nearer(h[0]) {
-		return
-	}
-	i := 0
-	for child := 1; child < len(h); child = 2*i + 1 {
-		if child+1 < len(h) && h[child].nearer(h[child+1]) {
-			child++
-		}
-		if !n.nearer(h[child]) {
-			break
-		}
-		h[i], i = h[child], child
-	}
-	h[i] = n
+// NewAccepted returns an empty set that keeps size rows.
+func NewAccepted(size int) *Accepted {
+	return &Accepted{size: size, rows: make([]Neighbour, 0, 2*size+tile), bound: math.Inf(1)}
 }
 
-// Rows returns a copy of the set, in table order.
+// Offer takes the squared distances of consecutive rows, which must follow all that were offered before.
+func (a *Accepted) Offer(firstRow int, squared []float64) {
+	bound := a.bound
+	for i, d := range squared {
+		if d < bound {
+			a.rows = append(a.rows, Neighbour{firstRow + i, d})
+		}
+	}
+	if len(a.rows) >= 2*a.size {
+		a.Rows()
+	}
+}
+
+// Rows trims the set and returns it in table order, valid until the next offer.
 func (a *Accepted) Rows() []Neighbour {
-	rows := slices.Clone(a.heap)
-	slices.SortFunc(rows, func(a, b Neighbour) int { return a.Row - b.Row })
-	return rows
+	if len(a.rows) <= a.size {
+		return a.rows
+	}
+	a.scratch = slices.Grow(a.scratch[:0], cap(a.rows))[:len(a.rows)]
+	for i, n := range a.rows {
+		a.scratch[i] = n.Squared
+	}
+	bound, nearer := kthSmallest(a.scratch, a.size-1)
+	kept, ties := 0, a.size-nearer
+	for _, n := range a.rows {
+		a.rows[kept] = n
+		if n.Squared < bound {
+			kept++
+		}
+		if n.Squared == bound && ties > 0 {
+			kept, ties = kept+1, ties-1
+		}
+	}
+	a.rows, a.bound = a.rows[:kept], bound
+	return a.rows
 }
 
 // Radius returns the largest squared distance among rows.
@@ -76,9 +84,7 @@ func Epanechnikov(rows []Neighbour) []float64 {
 		}
 	}
 	if 2*inside < len(rows) {
-		for i := range weights {
-			weights[i] = 1
-		}
+		return linear.Repeat(1, len(rows))
 	}
 	return weights
 }

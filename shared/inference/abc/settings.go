@@ -52,6 +52,11 @@ type Settings struct {
 // A SettingError is a mistake in the setting that Key names, in the words of the analysis file.
 type SettingError struct{ Key, Problem string }
 
+// Refuse returns a [SettingError].
+func Refuse(key, format string, args ...any) error {
+	return &SettingError{key, fmt.Sprintf(format, args...)}
+}
+
 func (e *SettingError) Error() string { return e.Key + " " + e.Problem }
 
 // Recalibrated reports whether resolved settings recalibrate.
@@ -67,9 +72,7 @@ func (s Settings) Accepted(rows int) int {
 // Components, which depend on the table's contents. Its errors are [SettingError]s, joined.
 func (s Settings) Resolve(rows, parameters int) (Settings, error) {
 	var errs []error
-	refuse := func(key, format string, args ...any) {
-		errs = append(errs, &SettingError{key, fmt.Sprintf(format, args...)})
-	}
+	refuse := func(key, format string, args ...any) { errs = append(errs, Refuse(key, format, args...)) }
 	choose := func(key, value string, choices ...string) {
 		if value != "" && !slices.Contains(choices, value) {
 			refuse(key, "cannot be %q; choose one of %s", value, strings.Join(choices, ", "))

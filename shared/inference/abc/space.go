@@ -52,7 +52,8 @@ func NewSpace(pilot *Table, scale string, observed []float64) *Space {
 		if len(column) == 0 || observed != nil && !numeric.Defined(observed[j]) && !s.gaps[j] {
 			continue
 		}
-		if s.used[j] = s.gaps[j]; s.gaps[j] && !patterns[string(pattern)] {
+		s.used[j] = s.gaps[j]
+		if s.gaps[j] && !patterns[string(pattern)] {
 			s.defined, patterns[string(pattern)] = append(s.defined, j), true
 		}
 		sortFinite(column)
@@ -119,7 +120,8 @@ func (s *Space) Apply(dst, stats []float64) {
 		}
 	}
 	for i, j := range s.defined {
-		if dst[len(s.values)+i] = 0; !numeric.Defined(stats[j]) {
+		dst[len(s.values)+i] = 0
+		if !numeric.Defined(stats[j]) {
 			dst[len(s.values)+i] = undefinedStep
 		}
 	}
@@ -127,12 +129,5 @@ func (s *Space) Apply(dst, stats []float64) {
 
 // Points returns the coordinates of every row of a table.
 func (s *Space) Points(t *Table, threads int) linear.Points {
-	points := linear.NewPoints(t.Len(), s.Dims())
-	InChunks(t.Len(), 4096, threads, func(first, end int) {
-		for i := first; i < end; i++ {
-			_, stats := t.Row(i)
-			s.Apply(points.Row(i), stats)
-		}
-	})
-	return points
+	return linear.Fill(t.Len(), s.Dims(), threads, func(dst []float64, i int) { s.Apply(dst, t.Vector(i)) })
 }

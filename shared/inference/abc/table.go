@@ -1,9 +1,13 @@
 // Package abc holds what every estimator shares: the reference table, the space in which
-// statistics are compared, the accepted set, and the weighted sample that is a posterior.
+// statistics are compared, and the accepted set.
 // Each estimator is a package below this one, and package estimate chooses among them.
 package abc
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/demeflow/demeflow/shared/popgen/sumstat"
+)
 
 // PilotRows is how many of a table's first rows fix its scales and projections.
 const PilotRows = 10_000
@@ -35,6 +39,11 @@ func (t *Table) Row(i int) (values, stats []float64) {
 	return t.Values[i*p : (i+1)*p : (i+1)*p], t.Stats[i*q : (i+1)*q : (i+1)*q]
 }
 
+// Vector returns a view of a row's statistics.
+func (t *Table) Vector(i int) []float64 {
+	return t.Stats[i*len(t.Statistics):][:len(t.Statistics):len(t.Statistics)]
+}
+
 // Set copies a row into the table.
 func (t *Table) Set(i int, values, stats []float64) {
 	if len(values) != len(t.Parameters) || len(stats) != len(t.Statistics) {
@@ -57,17 +66,14 @@ func (t *Table) Select(statistics []string) (*Table, bool) {
 	if slices.Equal(statistics, t.Statistics) {
 		return t, true
 	}
-	columns := make([]int, len(statistics))
-	for j, name := range statistics {
-		if columns[j] = slices.Index(t.Statistics, name); columns[j] < 0 {
-			return nil, false
-		}
+	columns, ok := sumstat.Columns(t.Statistics, statistics)
+	if !ok {
+		return nil, false
 	}
 	out := &Table{t.Parameters, statistics, t.Values, make([]float64, 0, t.Len()*len(columns))}
 	for i := range t.Len() {
-		_, stats := t.Row(i)
 		for _, j := range columns {
-			out.Stats = append(out.Stats, stats[j])
+			out.Stats = append(out.Stats, t.Vector(i)[j])
 		}
 	}
 	return out, true
@@ -80,4 +86,13 @@ func (t *Table) Column(parameter int) []float64 {
 		column[i] = t.Values[i*len(t.Parameters)+parameter]
 	}
 	return column
+}
+
+// Spread returns up to count rows at even steps through a table.
+func Spread(rows, count int) []int {
+	picks := make([]int, min(rows, count))
+	for i := range picks {
+		picks[i] = (2*i + 1) * rows / (2 * len(picks))
+	}
+	return picks
 }

@@ -47,13 +47,11 @@ func newFeatures(rows [][]float64) *features {
 
 // points maps vectors of statistics.
 func (m *features) points(vectors [][]float64) linear.Points {
-	points := linear.NewPoints(len(vectors), len(m.columns))
-	for row, vector := range vectors {
+	return linear.Fill(len(vectors), len(m.columns), 1, func(dst []float64, row int) {
 		for i, j := range m.columns {
-			if x := vector[j]; numeric.Defined(x) {
-				points.Row(row)[i] = (math.Asinh(x/m.unit[i]) - m.mean[i]) / m.sd[i]
+			if x := vectors[row][j]; numeric.Defined(x) {
+				dst[i] = (math.Asinh(x/m.unit[i]) - m.mean[i]) / m.sd[i]
 			}
 		}
-	}
-	return points
+	})
 }

@@ -66,9 +66,7 @@ func (t *Test) Residuals(observed []float64) []float64 {
 	residuals := make([]float64, len(observed))
 	t.compare([][]float64{observed}, nil, func(_ int, offset []float64, solver *linear.Solver) {
 		for j, pull := range solver.Solve(offset) {
-			unit := make([]float64, len(offset))
-			unit[j] = 1
-			if precision := solver.Mahalanobis(unit); pull != 0 && precision > 0 {
+			if precision := solver.Precision(j); pull != 0 && precision > 0 {
 				residuals[t.features.columns[j]] = pull / math.Sqrt(precision)
 			}
 		}

@@ -9,20 +9,21 @@ import (
 
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/output/result"
+	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
 const (
-	posteriorDraws = 4000
+	posteriorDraws = 4000 // A hundred lie beyond each end of a 95% interval.
 	// finalResolution is the resolution of the posterior itself, which whole data sets have tested.
 	finalResolution = 20
 )
 
-// An answer is what a search ends with.
-type answer struct {
+// An estimate is what a modelRun ends with.
+type estimate struct {
 	draws   [][]float64
 	weights []float64 // nil unless the run fell back on rejection
 
-	posterior   *cloud     // by the emulated likelihood
+	posterior   *ensemble  // by the emulated likelihood
 	inflation   float64    // the factor on the variance that the whole data sets asked for
 	counted     float64    // the loci that the data is worth, before linkage
 	covariance  *mat.Dense // of the observed means, before any discrepancy
@@ -32,17 +33,17 @@ type answer struct {
 }
 
 // conclude tests the likelihood on the whole data sets, corrects it, and draws the posterior.
-func (s *search) conclude() {
+func (s *modelRun) conclude() {
 	e := s.emulator
 	// A cap on the simulations can leave the blocks too small to vouch for all the data's precision.
-	effective := min(s.seen.loci, finalResolution*s.pairs[0].loci)
-	s.inflation = s.calibrate(newLikelihood(e, linear.Plus(e.doubt(), 1/effective, e.locus), effective, s.seen.mean))
+	effective := min(s.observed.loci, finalResolution*s.pairs[0].loci)
+	s.inflation = s.calibrate(newLikelihood(e, linear.Plus(e.errorCovariance(), 1/effective, e.locus), effective, s.observed.mean))
 	s.counted = effective / max(1, s.inflation)
-	s.covariance = linear.Scaled(max(1, s.inflation), linear.Plus(e.doubt(), 1/effective, s.locus))
-	s.discrepancy = findDiscrepancy(e, s.covariance, s.seen.mean)
-	final := newLikelihood(e, s.discrepancy.widen(s.covariance), s.counted, s.seen.mean)
-	s.posterior = s.region.toward(target{likelihood: final}, posteriorDraws)
-	s.draws = s.posterior.draws()
+	s.covariance = linear.Scaled(max(1, s.inflation), linear.Plus(e.errorCovariance(), 1/effective, s.locus))
+	s.discrepancy = findDiscrepancy(e, s.covariance, s.observed.mean)
+	final := newLikelihood(e, s.discrepancy.widen(s.covariance), s.counted, s.observed.mean)
+	s.posterior = s.region.temper(target{likelihood: final}, posteriorDraws)
+	s.draws = valuesOf(s.posterior.particles)
 	s.testFit()
 	s.rounds = append(s.rounds, result.Round{
 		Round: len(s.rounds) + 1, Kind: "check on whole data sets", Draws: len(s.sums), Loci: s.plan.checkLoci(),
@@ -57,11 +58,10 @@ func (s *search) conclude() {
 // calibrate returns the factor on the likelihood's variance that gives the true parameters of the
 // whole data sets the highest posterior density. With the region as their prior that is a proper
 // score, so the factor is near 1 when the likelihood is right, and larger when it is too narrow.
-func (s *search) calibrate(l *likelihood) float64 {
-	data, chiSquared := make([][]float64, len(s.sums)), mat.NewDense(len(s.sums), len(s.region.particles), nil)
-	for i, sums := range s.sums {
-		data[i] = l.project(termMeans(sums))
-	}
+func (s *modelRun) calibrate(l *likelihood) float64 {
+	const leastFactor, mostFactor, bisections = 0.25, 1000, 9 // to within 2%
+	data := each(s.sums, func(sums sumstat.Sums) []float64 { return l.project(termMeans(sums)) })
+	chiSquared := mat.NewDense(len(data), len(s.region.particles), nil)
 	logDets := make([]float64, len(s.region.particles))
 	for j, at := range s.region.places() {
 		n, _ := l.at(at)
@@ -71,16 +71,16 @@ func (s *search) calibrate(l *likelihood) float64 {
 		}
 	}
 	// The score is concave in the inverse of the factor, so bisection finds where its slope is 0.
-	low, high := math.Log(0.25), math.Log(1000)
+	low, high := math.Log(leastFactor), math.Log(mostFactor)
 	deviances := make([]float64, len(logDets))
 	// A normal likelihood almost never surprises by more, and one wild data set must not set the factor.
-	wildest := 15 + 1.5*float64(s.space.Dims())
-	for range 9 {
+	mostSurprise := 15 + 1.5*float64(s.space.Dims())
+	for range bisections {
 		middle, slope := (low+high)/2, 0.0
 		for i := range data {
 			row := chiSquared.RawRowView(i) // data set i was simulated at particle i
 			surprise := row[i] - posteriorMean(row, floats.AddScaledTo(deviances, logDets, math.Exp(-middle), row))
-			slope -= min(surprise, wildest*math.Exp(middle))
+			slope -= min(surprise, mostSurprise*math.Exp(middle))
 		}
 		if slope < -1e-6 {
 			low = middle
@@ -95,7 +95,7 @@ func (s *search) calibrate(l *likelihood) float64 {
 func posteriorMean(values, deviances []float64) float64 {
 	least, total, mass := floats.Min(deviances), 0.0, 0.0
 	for i, v := range values {
-		if x := (deviances[i] - least) / 2; x < 20 {
+		if x := (deviances[i] - least) / 2; x < 20 { // The rest weigh nothing.
 			w := math.Exp(-x)
 			total, mass = total+w*v, mass+w
 		}
@@ -105,9 +105,9 @@ func posteriorMean(values, deviances []float64) float64 {
 
 // testFit compares the observed means with the model's, allowing no discrepancy. Under the model,
 // the chi-squared at a posterior draw has a degree of freedom for each independent term.
-func (s *search) testFit() {
-	plain := newLikelihood(s.emulator, s.covariance, s.counted, s.seen.mean)
-	s.chiSquared = plain.elsewhere
+func (s *modelRun) testFit() {
+	plain := newLikelihood(s.emulator, s.covariance, s.counted, s.observed.mean)
+	s.chiSquared = plain.otherChiSquared
 	for _, at := range s.posterior.places() {
 		n, _ := plain.at(at)
 		s.chiSquared += n.chiSquared(plain.observed) / posteriorDraws

@@ -11,8 +11,11 @@ import (
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
-// misfitLevel is the chance that a true model is taken for a wrong one, and its intervals widened.
-const misfitLevel = 0.002
+// discrepancyLevel is the chance that a true model is taken for a wrong one, and its intervals widened.
+const discrepancyLevel = 0.002
+
+// A region that is still moving may not yet hold the closest fit, so the gap is blurred by this share of the region's own spread.
+const blurShare = 0.05
 
 // A discrepancy is the variance that a wrong model needs in order to reach the observed data. It
 // multiplies the covariance, and adds to each term's variance (Frazier & Drovandi 2021).
@@ -31,11 +34,10 @@ func (d discrepancy) widen(covariance *mat.Dense) *mat.Dense {
 // findDiscrepancy compares the observed means with the closest that the region offers, and returns
 // the zero value if chance explains the gap.
 func findDiscrepancy(e *emulator, covariance *mat.Dense, observed []float64) discrepancy {
-	// A region that is still moving may not yet hold the closest fit, so the gap is blurred along it.
-	blur := linear.Scaled(0.05, e.signal)
+	blur := linear.Scaled(blurShare, e.signal)
 	gap, chiSquared := closest(e, linear.Plus(covariance, 1, blur), observed)
 	freedom := max(1, e.rank)
-	if (distuv.ChiSquared{K: freedom}).Survival(chiSquared) > misfitLevel {
+	if (distuv.ChiSquared{K: freedom}).Survival(chiSquared) > discrepancyLevel {
 		return discrepancy{}
 	}
 	// The part of a misfit that mimics a change of parameters cannot be seen. So the factor grows
@@ -73,11 +75,12 @@ func closest(e *emulator, covariance *mat.Dense, observed []float64) (gap []floa
 // fitDiscrepancy maximises the gap's likelihood over a factor and an equal share of each term's
 // variance. Terms that still stand out then get a variance of their own.
 func fitDiscrepancy(e *emulator, covariance, blur *mat.Dense, gap []float64, least, most float64) discrepancy {
+	const finestStep, steps, standsOut = 1.5, 8.0, 4 // a coarse grid, as the maximum is flat; two standard deviations, squared
 	k := len(gap)
 	var best discrepancy
 	top, solved := math.Inf(-1), mat.NewVecDense(k, nil)
-	for factor := least; factor <= most; factor *= max(1.5, math.Pow(most/least, 0.125)) {
-		for share := 1e-7; share < 100; share *= 3 {
+	for factor := least; factor <= most; factor *= max(finestStep, math.Pow(most/least, 1/steps)) {
+		for share := 1e-7; share < 100; share *= 3 { // from the noise of ten million loci to far above that of one
 			d := discrepancy{factor, make([]float64, k)}
 			for i := range gap {
 				d.terms[i] = share * e.locus.At(i, i)
@@ -90,7 +93,7 @@ func fitDiscrepancy(e *emulator, covariance, blur *mat.Dense, gap []float64, lea
 		}
 	}
 	for i, g := range gap {
-		best.terms[i] += max(0, g*g-4*(best.factor*covariance.At(i, i)+best.terms[i]+blur.At(i, i)))
+		best.terms[i] += max(0, g*g-standsOut*(best.factor*covariance.At(i, i)+best.terms[i]+blur.At(i, i)))
 	}
 	return best
 }

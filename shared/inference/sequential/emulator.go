@@ -1,6 +1,7 @@
 package sequential
 
 import (
+	"cmp"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -18,6 +19,8 @@ type pair struct {
 	mean, half []float64 // of each term: the mean over both blocks, and half their difference
 	weight     float64   // up to 1, and less far from the region of interest
 }
+
+func placesOf(pairs []pair) [][]float64 { return each(pairs, func(p pair) []float64 { return p.at }) }
 
 // An emulator predicts the mean of a locus's terms from the parameters, within a region.
 type emulator struct {
@@ -43,10 +46,10 @@ type emulator struct {
 }
 
 // fitEmulator regresses the pairs' means on the parameters. Powers are those of the last fit.
-func fitEmulator(s *surface.Space, pairs []pair, powers []float64, seen *observation) *emulator {
-	n, k := len(pairs), len(seen.mean)
-	e := &emulator{}
-	places, roots := make([][]float64, n), make([]float64, n)
+func fitEmulator(s *surface.Space, pairs []pair, powers []float64, observed *observation) *emulator {
+	n, k := len(pairs), len(observed.mean)
+	e := &emulator{space: s, places: placesOf(pairs)}
+	roots := each(pairs, func(p pair) float64 { return math.Sqrt(p.loci * p.weight) })
 	means, halves := mat.NewDense(n, k, nil), mat.NewDense(n, k, nil)
 	centre, rows := make([]float64, k), 0.0
 	for _, p := range pairs {
@@ -55,12 +58,11 @@ func fitEmulator(s *surface.Space, pairs []pair, powers []float64, seen *observa
 	}
 	floats.Scale(1/e.loci, centre)
 	for i, p := range pairs {
-		places[i], roots[i] = p.at, math.Sqrt(p.loci*p.weight)
 		floats.Scale(roots[i], floats.SubTo(means.RawRowView(i), p.mean, centre))
 		floats.ScaleTo(halves.RawRowView(i), roots[i], p.half)
 	}
 	noise, total := linear.Gram(halves, rows), linear.Gram(means, rows)
-	floor := varianceFloor(pairs, noise, seen)
+	floor := varianceFloor(pairs, noise, observed)
 	noise = linear.Plus(noise, 1, floor)
 	white := linear.NewWhitener(noise)
 	e.rank = float64(k) - mat.Trace(white.Inside(floor))
@@ -68,9 +70,9 @@ func fitEmulator(s *surface.Space, pairs []pair, powers []float64, seen *observa
 	e.locus = linear.Scaled(1/square(max(0.5, 1-e.rank/rows)), noise)
 
 	fit := surface.Regress(s, surface.Rows{
-		Places: places, Roots: roots, Outputs: linear.Product(means, white.Forward), Spread: white.Inside(total), Count: rows, Rank: e.rank,
+		Places: e.places, Roots: roots, Outputs: linear.Product(means, white.Forward), Spread: white.Inside(total), Count: rows, Rank: e.rank,
 	}, powers)
-	e.Basis, e.space, e.places, e.reach = fit.Basis, s, places, fit.Reach
+	e.Basis, e.reach = fit.Basis, fit.Reach
 	e.residuals = linear.Product(fit.Residuals, white.Back)
 	e.leverage, e.estimation = fit.Strongest/e.loci, linear.Scaled(1/e.loci, white.Outside(fit.Uncertain))
 	e.coefficients = linear.Product(fit.Coefficients, white.Back)
@@ -84,16 +86,17 @@ func fitEmulator(s *surface.Space, pairs []pair, powers []float64, seen *observa
 		e.shares = append(e.shares, p.loci*p.weight/e.loci)
 	}
 	e.fitted = linear.Product(e.design, e.coefficients)
-	e.lack = linear.Scaled(rows/e.loci, surface.LackOfFit(noise, linear.Plus(white.Outside(fit.Scatter), 1, floor), e.signal, rows, len(powers)))
+	scatter := linear.Plus(white.Outside(fit.Scatter), 1, floor)
+	e.lack = linear.Scaled(rows/e.loci, surface.LackOfFit(noise, scatter, e.signal, rows, len(powers)))
 	return e
 }
 
 // varianceFloor adds to each term's sum as much independent noise as two loci could bring. A sum
 // that fewer loci decide, or a combination of sums, is far from normal and must not count as precise.
 // The floor also keeps collinear and constant terms from making a covariance singular.
-func varianceFloor(pairs []pair, noise *mat.Dense, seen *observation) *mat.Dense {
-	const loci = 2
-	floor := make([]float64, len(seen.mean))
+func varianceFloor(pairs []pair, noise *mat.Dense, observed *observation) *mat.Dense {
+	const loci, leastShare, rounding = 2, 1e-6, 1e-10
+	floor := make([]float64, len(observed.mean))
 	for i := range floor {
 		var events, second, fourth, largest float64
 		for _, p := range pairs {
@@ -102,19 +105,17 @@ func varianceFloor(pairs []pair, noise *mat.Dense, seen *observation) *mat.Dense
 			}
 			largest = max(largest, math.Abs(p.mean[i]))
 		}
-		size := max(noise.At(i, i), seen.covariance.At(i, i))
+		size := max(noise.At(i, i), observed.covariance.At(i, i))
 		if events > 0 && events < float64(len(pairs))/2 {
 			size = max(size, fourth/second) // most blocks have no event, so a difference is one event
 		}
-		if floor[i] = size*max(1e-6, loci/seen.loci) + 1e-10*square(largest+math.Abs(seen.mean[i])); floor[i] == 0 {
-			floor[i] = 1
-		}
+		floor[i] = cmp.Or(size*max(leastShare, loci/observed.loci)+rounding*square(largest+math.Abs(observed.mean[i])), 1)
 	}
 	return linear.Diagonal(floor)
 }
 
-// doubt returns the covariance of the emulator's error.
-func (e *emulator) doubt() *mat.Dense { return linear.Plus(e.lack, 1, e.estimation) }
+// errorCovariance returns the covariance of the emulator's error.
+func (e *emulator) errorCovariance() *mat.Dense { return linear.Plus(e.lack, 1, e.estimation) }
 
 // firstDegree returns the emulator's first degree, which has no false modes beyond its data and so may go
 // there, and the covariance over the region of what that leaves out.
@@ -150,21 +151,18 @@ func (e *emulator) predict(places [][]float64) *mat.Dense {
 // test returns the emulator's squared error on pairs that it has not seen, over the error that it
 // claims, in the directions that the parameters move most. The ratio is 1 when the claim is true.
 func (e *emulator) test(fresh []pair) float64 {
-	places := make([][]float64, len(fresh))
-	for i, p := range fresh {
-		places[i] = p.at
-	}
+	const ridge = 0.02 // of the training noise, since a term may never vary in the fresh pairs
 	k := len(fresh[0].mean)
-	errors, halves, rows := e.predict(places), mat.NewDense(len(fresh), k, nil), 0.0
+	errors, halves, rows := e.predict(placesOf(fresh)), mat.NewDense(len(fresh), k, nil), 0.0
 	for i, p := range fresh {
 		row := errors.RawRowView(i)
 		floats.Scale(math.Sqrt(p.weight), floats.SubTo(row, row, p.mean))
 		floats.ScaleTo(halves.RawRowView(i), math.Sqrt(p.weight), p.half)
 		rows += p.weight
 	}
-	noise := linear.Plus(linear.Scaled(0.98, linear.Gram(halves, rows)), 0.02/fresh[0].loci, e.locus)
-	axes := e.mainAxes(linear.Plus(e.doubt(), 1/fresh[0].loci, e.locus))
-	claimed := linear.NewWhitener(linear.Sandwich(linear.Plus(noise, 1, e.doubt()), axes))
+	noise := linear.Plus(linear.Scaled(1-ridge, linear.Gram(halves, rows)), ridge/fresh[0].loci, e.locus)
+	axes := e.mainAxes(linear.Plus(e.errorCovariance(), 1/fresh[0].loci, e.locus))
+	claimed := linear.NewWhitener(linear.Sandwich(linear.Plus(noise, 1, e.errorCovariance()), axes))
 	_, size := axes.Dims()
 	return mat.Trace(claimed.Inside(linear.Gram(linear.Product(errors, axes), rows))) / float64(size)
 }

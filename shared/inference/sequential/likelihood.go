@@ -2,7 +2,6 @@ package sequential
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -15,11 +14,11 @@ import (
 // whitened directions along which the parameters move the mean.
 type likelihood struct {
 	*emulator
-	projection *mat.Dense // terms by directions
-	slopes     *mat.Dense // directions by polynomials
-	trends     []trend
-	observed   []float64 // projected
-	elsewhere  float64   // the chi-squared of the other directions, the same at every place
+	projection      *mat.Dense // terms by directions
+	slopes          *mat.Dense // directions by polynomials
+	trends          []trend
+	observed        []float64 // projected
+	otherChiSquared float64   // the chi-squared of the other directions, the same at every place
 
 	values, work []float64
 	normal       normal
@@ -53,7 +52,7 @@ func newLikelihood(e *emulator, covariance *mat.Dense, loci float64, observed []
 	l := &likelihood{
 		emulator: e, projection: linear.Product(white.Forward, linear.Leading(axes, directions)),
 		values: make([]float64, p), work: make([]float64, len(e.Powers)+p),
-		normal: normal{means: make([]float64, directions), precisions: slices.Repeat([]float64{1}, directions)},
+		normal: normal{means: make([]float64, directions), precisions: linear.Repeat(1, directions)},
 	}
 	if variances[0] > negligible {
 		scales := variances[:min(directions, 2*len(e.Powers)+1)]
@@ -68,7 +67,7 @@ func newLikelihood(e *emulator, covariance *mat.Dense, loci float64, observed []
 	l.slopes = mat.DenseCopyOf(linear.Product(e.coefficients, l.projection).T())
 	l.observed = l.project(observed)
 	offset := floats.AddScaledTo(make([]float64, len(observed)), observed, -1/math.Sqrt(e.loci), e.coefficients.RawRowView(0))
-	l.elsewhere = max(0, linear.SquaredNorm(linear.RowTimes(offset, white.Forward))-linear.SquaredNorm(l.project(offset)))
+	l.otherChiSquared = max(0, linear.SquaredNorm(linear.RowTimes(offset, white.Forward))-linear.SquaredNorm(l.project(offset)))
 	return l
 }
 
@@ -113,19 +112,19 @@ func (t target) logRatio(s *surface.Space, at, values []float64) (ratio float64)
 	n, penalty := t.likelihood.at(at)
 	chiSquared := n.chiSquared(t.likelihood.observed)
 	if t.wide {
-		tails := 10 + 1.5*float64(len(at))
+		tails := 10 + 1.5*float64(len(at)) // less the parameters, its degrees of freedom: the variance stays finite
 		return ratio - tails*math.Log1p(chiSquared/(widening*tails))/2 - n.logDet/(2*widening) - penalty
 	}
 	return -(chiSquared+n.logDet)/2 - penalty
 }
 
-// relevance is a place's weight in the next fit: 1 in the heart of a wide target, and falling
+// relevance is a place's weight in the next fit: 1 in the bulk of a wide target, and falling
 // in its tails, where the polynomials need not be exact.
 func (t target) relevance(at []float64) float64 {
 	if t.likelihood == nil {
 		return 1
 	}
 	n, penalty := t.likelihood.at(at)
-	heart := widening*(8+3*float64(len(at))) + float64(len(t.likelihood.observed))
-	return math.Exp(-penalty) / (1 + square(square(n.chiSquared(t.likelihood.observed)/heart)))
+	bulk := widening*(8+3*float64(len(at))) + float64(len(t.likelihood.observed)) // a chi-squared that nearly all of it is within
+	return math.Exp(-penalty) / (1 + square(square(n.chiSquared(t.likelihood.observed)/bulk)))
 }

@@ -10,55 +10,57 @@ import (
 	"github.com/demeflow/demeflow/shared/numeric/random"
 )
 
-// A mixture of normal densities follows a cloud along curved ridges and into separate modes. It
+// A mixture of normal densities follows an ensemble along curved ridges and into separate modes. It
 // only proposes moves, so a poor fit costs time and no accuracy.
 type mixture struct {
-	parts  []part
-	scores []float64 // scratch, by part
-	offset []float64 // scratch, by coordinate
+	components []component
+	scores     []float64 // scratch, by component
+	offset     []float64 // scratch, by coordinate
 }
 
-type part struct {
+type component struct {
 	share, logScale float64
 	centre          []float64
 	lower, inverse  *mat.Dense // the covariance's Cholesky factor, and its inverse
 }
 
-// fitMixture takes a few steps of classification EM from parts centred on random places.
+// fitMixture takes a few steps of classification EM from components centred on random places.
 func fitMixture(places [][]float64, rng *random.Stream) *mixture {
-	const steps, most = 4, 8
+	const steps, most, placesPerDim = 4, 8, 20 // a component needs so many places for its covariance
+	const defensive = 0.1                      // the share of one component over all the places, which reaches what the others miss
 	d := len(places[0])
-	m := &mixture{scores: make([]float64, most), offset: make([]float64, d)}
-	whole := newPart(places, 1, nil)
-	for range max(1, min(most, len(places)/(20*d))) {
+	places = places[:min(len(places), 500+100*d)] // More would cost time and propose no better.
+	m := &mixture{scores: make([]float64, most+1), offset: make([]float64, d)}
+	whole := newComponent(places, 1, nil)
+	for range max(1, min(most, len(places)/(placesPerDim*d))) {
 		p := whole
 		p.centre = places[rng.IntN(len(places))]
-		m.parts = append(m.parts, p)
+		m.components = append(m.components, p)
 	}
 	overall := linear.Product(whole.lower, whole.lower.T())
 	for range steps {
-		members := make([][][]float64, len(m.parts))
+		members := make([][][]float64, len(m.components))
 		for _, at := range places {
 			nearest := floats.MaxIdx(m.score(at))
 			members[nearest] = append(members[nearest], at)
 		}
-		m.parts = m.parts[:0]
+		m.components = m.components[:0]
 		for _, group := range members {
 			if len(group) > 0 {
-				m.parts = append(m.parts, newPart(group, 0.9*float64(len(group))/float64(len(places)), overall))
+				m.components = append(m.components, newComponent(group, (1-defensive)*float64(len(group))/float64(len(places)), overall))
 			}
 		}
 	}
-	m.parts = append(m.parts, newPart(places, 0.1, nil))
-	m.scores = append(m.scores, 0)
+	m.components = append(m.components, newComponent(places, defensive, nil))
 	return m
 }
 
-// newPart fits a normal density a little wider than its places. A trace of the overall covariance
+// newComponent fits a normal density a little wider than its places. A trace of the overall covariance
 // keeps a small group from collapsing.
-func newPart(places [][]float64, share float64, overall *mat.Dense) part {
+func newComponent(places [][]float64, share float64, overall *mat.Dense) component {
+	const wider = 1.3 // A proposal that is narrower than its target leaves the tails unvisited.
 	n, d := float64(len(places)), len(places[0])
-	p := part{share: share, centre: make([]float64, d)}
+	p := component{share: share, centre: make([]float64, d)}
 	for _, at := range places {
 		floats.AddScaled(p.centre, 1/n, at)
 	}
@@ -66,10 +68,10 @@ func newPart(places [][]float64, share float64, overall *mat.Dense) part {
 	offset := make([]float64, d)
 	for _, at := range places {
 		for i, x := range floats.SubTo(offset, at, p.centre) {
-			floats.AddScaled(covariance.RawRowView(i), 1.3*x/n, offset)
+			floats.AddScaled(covariance.RawRowView(i), wider*x/n, offset)
 		}
 	}
-	for i, x := range p.centre {
+	for i, x := range p.centre { // A trace of a ridge, for places that are all alike.
 		covariance.Set(i, i, covariance.At(i, i)*(1+1e-9)+1e-20*x*x+1e-100)
 	}
 	if overall != nil {
@@ -81,11 +83,11 @@ func newPart(places [][]float64, share float64, overall *mat.Dense) part {
 	return p
 }
 
-// score returns the log of each part's weighted density at a place.
+// score returns the log of each component's weighted density at a place.
 func (m *mixture) score(at []float64) []float64 {
 	d := len(at)
-	for j := range m.parts {
-		p := &m.parts[j]
+	for j := range m.components {
+		p := &m.components[j]
 		inverse, distance := p.inverse.RawMatrix().Data, 0.0
 		for i, x := range at {
 			m.offset[i] = x - p.centre[i]
@@ -97,18 +99,18 @@ func (m *mixture) score(at []float64) []float64 {
 		}
 		m.scores[j] = p.logScale - distance/2
 	}
-	return m.scores[:len(m.parts)]
+	return m.scores[:len(m.components)]
 }
 
 func (m *mixture) logDensity(at []float64) float64 { return logMeanExp(m.score(at)) }
 
 func (m *mixture) draw(dst []float64, rng *random.Stream) {
 	j := 0
-	for u := rng.Float64(); j < len(m.parts)-1 && u >= m.parts[j].share; j++ {
-		u -= m.parts[j].share
+	for u := rng.Float64(); j < len(m.components)-1 && u >= m.components[j].share; j++ {
+		u -= m.components[j].share
 	}
 	for i := range dst {
 		m.offset[i] = rng.Normal()
-		dst[i] = m.parts[j].centre[i] + floats.Dot(m.parts[j].lower.RawRowView(i)[:i+1], m.offset[:i+1])
+		dst[i] = m.components[j].centre[i] + floats.Dot(m.components[j].lower.RawRowView(i)[:i+1], m.offset[:i+1])
 	}
 }

@@ -15,3 +15,12 @@ func logMeanExp(values []float64) float64 {
 	}
 	return top + math.Log(total/float64(len(values)))
 }
+
+// each returns f of every item.
+func each[T, U any](items []T, f func(T) U) []U {
+	out := make([]U, len(items))
+	for i, item := range items {
+		out[i] = f(item)
+	}
+	return out
+}

@@ -2,7 +2,6 @@ package sequential
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -52,7 +51,8 @@ func termMeans(s sumstat.Sums) []float64 {
 // clearly vary more. That covers rates that vary between loci, and events too rare to be normal.
 func (o *observation) spread(e *emulator) *mat.Dense {
 	white := linear.NewWhitener(e.locus)
-	edge := max(2, 1.3*square(1+math.Sqrt(e.rank/o.loci))) // Marchenko & Pastur's, with a margin
+	const clearExcess, margin = 2, 1.3 // Terms have heavy tails, so chance goes past Marchenko & Pastur's edge.
+	edge := max(clearExcess, margin*square(1+math.Sqrt(e.rank/o.loci)))
 	raised := white.Outside(linear.Spectral(white.Inside(o.covariance), func(v float64) float64 {
 		return max(1, v*(1-square(edge/max(v, edge))))
 	}))
@@ -61,7 +61,7 @@ func (o *observation) spread(e *emulator) *mat.Dense {
 	// parameters move and the rest, the excess widens the posterior and leaves its centre (Rao 1967).
 	axes := e.mainAxes(e.locus)
 	moved := linear.Product(axes, linear.Product(axes.T(), e.locus))
-	rest := linear.Plus(linear.Diagonal(slices.Repeat([]float64{1}, len(o.mean))), -1, moved)
+	rest := linear.Plus(linear.Diagonal(linear.Repeat(1, len(o.mean))), -1, moved)
 	return linear.Plus(linear.Sandwich(raised, moved), 1, linear.Sandwich(raised, rest))
 }
 
@@ -75,7 +75,7 @@ func (o *observation) linkage(e *emulator) float64 {
 	series, alone := linear.Product(o.stretches, axes), linear.Sandwich(o.covariance, axes)
 	factor := 1.0
 	for i := range alone.RawMatrix().Rows {
-		if variance := alone.At(i, i); variance > 1e-6 {
+		if variance := alone.At(i, i); variance > 1e-6 { // Below that the observed loci are all alike.
 			factor = max(factor, overdispersion(mat.Col(nil, i, series), o.loci*variance))
 		}
 	}
@@ -86,7 +86,7 @@ func (o *observation) linkage(e *emulator) float64 {
 // Mutation noise can hide a correlation that is weak but reaches far, so the series is looked at in
 // ever longer batches, and a longer one counts if it varies more than the last estimate allows.
 func overdispersion(x []float64, independent float64) float64 {
-	const fewestBatches, level = 6, 0.02
+	const fewestBatches, level = 6, 0.02 // The level is low since every length of batch is tested.
 	factor := 1.0
 	for ; len(x) >= fewestBatches; x = halve(x) {
 		freedom := float64(len(x) - 1)
@@ -120,7 +120,7 @@ func longRunSquares(x []float64) float64 {
 		total += 2 * both
 	}
 	// Centring took a share from every lag. The estimate then has about 1/share degrees of freedom,
-	// and the last factor gives it the variance of Student's t.
+	// and the last factor gives it the variance of Student's t. Both are bounded for a short series.
 	share := float64(max(1, 2*lag-1)) / float64(n)
 	return total / max(0.25, 1-share) / max(0.4, 1-2*share)
 }

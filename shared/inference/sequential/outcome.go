@@ -11,16 +11,15 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/demeflow/demeflow/shared/finding"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 // Outcome returns the posteriors, once Next has no more orders.
 func (r *Run) Outcome() (*result.Outcome, error) {
-	for _, s := range r.All {
-		if s.phase != finished {
-			return nil, errors.New("the sequential method has not finished")
-		}
+	if slices.ContainsFunc(r.All, func(s *modelRun) bool { return s.phase != finished }) {
+		return nil, errors.New("the sequential method has not finished")
 	}
 	outcome, probabilities := &result.Outcome{Amend: describeFallback}, r.probabilities()
 	for i, s := range r.All {
@@ -61,21 +60,16 @@ func (r *Run) probabilities() []float64 {
 	}
 	evidence := make([]float64, len(r.All))
 	for i, s := range r.All {
-		l := newLikelihood(s.emulator, linear.Scaled(1/fitting, shared), s.counted, r.seen.mean)
-		mass := s.region.toward(target{likelihood: l}, len(s.region.particles)).logMass
-		evidence[i] = math.Log(r.models[i].Weight) + mass - l.elsewhere/2
+		l := newLikelihood(s.emulator, linear.Scaled(1/fitting, shared), s.counted, r.observed.mean)
+		mass := s.region.temper(target{likelihood: l}, len(s.region.particles)).logMass
+		evidence[i] = math.Log(r.models[i].Weight) + mass - l.otherChiSquared/2
 	}
-	top := floats.Max(evidence)
-	for i, e := range evidence {
-		evidence[i] = math.Exp(e - top)
-	}
-	floats.Scale(1/linear.Sum(evidence), evidence)
-	return evidence
+	return numeric.Softmax(evidence)
 }
 
 // fit compares each observed statistic with predictive data sets. Each is the emulated mean at a
 // posterior draw, plus a simulated pair's residual scaled to the size of the data.
-func (s *search) fit() *result.Fit {
+func (s *modelRun) fit() *result.Fit {
 	places := s.posterior.places()[:min(s.plan.pairs, posteriorDraws)]
 	if s.discrepancy.terms != nil {
 		// The widened posterior would hide the misfit that widened it, so the closest fit stands in.
@@ -92,15 +86,16 @@ func (s *search) fit() *result.Fit {
 	predicted, simulated := s.emulator.predict(places), make([][]float64, len(places))
 	for i := range simulated {
 		means := predicted.RawRowView(i)
-		floats.AddScaled(means, math.Sqrt(s.linkage*max(1, s.inflation)/s.seen.loci), s.emulator.residuals.RawRowView(i))
+		floats.AddScaled(means, math.Sqrt(s.linkage*max(1, s.inflation)/s.observed.loci), s.emulator.residuals.RawRowView(i))
 		floats.Mul(means, occurs)
 		simulated[i] = s.finish(means)
 	}
-	checks := result.Checks(s.statistics, s.finish(s.seen.mean), simulated)
+	checks := result.Checks(s.statistics, s.finish(s.observed.mean), simulated)
+	const wholeLevel, aloneLevel = 0.05, 0.01
 	for i, c := range checks {
 		// The test of the whole decides. A rare event can stand out in data that fits, and a clear
 		// misfit can be spread over statistics of which none stands out alone.
-		checks[i].Misfit = c.Misfit && s.pValue <= 0.05 || s.discrepancy.terms != nil && c.PValue <= 0.01
+		checks[i].Misfit = c.Misfit && s.pValue <= wholeLevel || s.discrepancy.terms != nil && c.PValue <= aloneLevel
 	}
 	return &result.Fit{
 		PValue: s.pValue, Checks: checks, Misfits: result.Misfits(checks), Draws: len(simulated),
@@ -109,7 +104,7 @@ func (s *search) fit() *result.Fit {
 	}
 }
 
-func (s *search) findings() (found []finding.Finding) {
+func (s *modelRun) findings() (found []finding.Finding) {
 	const notableInflation, notableLinkage = 2, 1.5 // factors on the variance; smaller ones are common in sound runs
 	if s.discrepancy.terms != nil {
 		found = append(found, finding.ModelDiscrepancy.With(finding.Fields{"factor": s.discrepancy.factor}))
@@ -119,11 +114,12 @@ func (s *search) findings() (found []finding.Finding) {
 	} else if s.inflation > notableInflation {
 		found = append(found, finding.LikelihoodWidened.With(finding.Fields{"factor": s.inflation}))
 	}
-	if resolved := finalResolution * s.pairs[0].loci; s.simulations > 0 && s.weights == nil && resolved < s.seen.loci/2 {
+	if resolved := finalResolution * s.pairs[0].loci; s.simulations > 0 && s.weights == nil && resolved < s.observed.loci/2 {
 		found = append(found, finding.SimulationsCapped.With(finding.Fields{"resolved": int(resolved), "loci": s.loci}))
 	}
 	if s.linkage > notableLinkage {
-		found = append(found, finding.LociCorrelated.With(finding.Fields{"loci": s.loci, "independent": int(math.Round(s.seen.loci / s.linkage))}))
+		independent := int(math.Round(s.observed.loci / s.linkage))
+		found = append(found, finding.LociCorrelated.With(finding.Fields{"loci": s.loci, "independent": independent}))
 	}
 	return found
 }

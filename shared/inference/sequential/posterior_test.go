@@ -162,9 +162,9 @@ func TestLinkedLociCountAsFewer(t *testing.T) {
 		}
 	}
 	p := toyProblem(total, seed, m)
-	p.seen = newObservation(total, stretches)
+	p.observed = newObservation(total, stretches)
 	_, o := solve(t, p, nil, m)
-	wantNormal(t, "a", margin(o, parameter(0)), p.seen.mean[0], 0.02)
+	wantNormal(t, "a", margin(o, parameter(0)), p.observed.mean[0], 0.02)
 }
 
 func TestBayesFactorIsExact(t *testing.T) {
@@ -193,7 +193,7 @@ func TestSimulationsCapTheRun(t *testing.T) {
 	if loci > 30*10_000 {
 		t.Errorf("%d loci were simulated", loci)
 	}
-	if rank := margin(o, parameter(0)).CDF(p.seen.mean[0]); !(rank > 0.05 && rank < 0.95) {
+	if rank := margin(o, parameter(0)).CDF(p.observed.mean[0]); !(rank > 0.05 && rank < 0.95) {
 		t.Errorf("the exact median has rank %.3f", rank)
 	}
 	p.simulations = 5

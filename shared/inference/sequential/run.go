@@ -27,7 +27,7 @@ type problem struct {
 	simulations int     // the user's cap, in data sets; 0 is none
 	seed        uint64
 
-	seen       *observation
+	observed   *observation
 	statistics []string
 	finish     func(means []float64) []float64 // the statistics of terms with these means
 }
@@ -35,7 +35,7 @@ type problem struct {
 // A Run takes every model of an analysis through its rounds, side by side.
 type Run struct {
 	*problem
-	method.Rounds[*search]
+	method.Rounds[*modelRun]
 }
 
 func newRun(p *problem) (*Run, error) {
@@ -45,7 +45,7 @@ func newRun(p *problem) (*Run, error) {
 	}
 	r := &Run{problem: p}
 	for model, pl := range plans {
-		s, err := newSearch(p, model, pl)
+		s, err := newModelRun(p, model, pl)
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +55,7 @@ func newRun(p *problem) (*Run, error) {
 }
 
 // Next learns from the last round's rows and returns the next order, or none when the model is done.
-func (s *search) Next() ([]study.Order, error) {
+func (s *modelRun) Next() ([]study.Order, error) {
 	switch {
 	case s.stage == 0:
 	case s.phase == checking:
@@ -75,7 +75,7 @@ func (s *search) Next() ([]study.Order, error) {
 }
 
 // Add takes a row of the round.
-func (s *search) Add(_ int, row study.Row) { s.sums[row.Index] = row.Sums }
+func (s *modelRun) Add(_ int, row study.Row) { s.sums[row.Index] = row.Sums }
 
 // Progress gives the intervals of the last finished round.
 func (r *Run) Progress() study.Progress {

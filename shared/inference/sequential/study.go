@@ -32,7 +32,7 @@ func New(c Config) (*Run, error) {
 			stretches = summariseStretches(set, c.Observed)
 		}
 	}
-	p.seen = newObservation(c.Sums, stretches)
+	p.observed = newObservation(c.Sums, stretches)
 	return newRun(p)
 }
 
@@ -47,7 +47,7 @@ func newProblem(st *study.Study, simulations int) *problem {
 	}
 	return &problem{
 		models: st.Analysis.Models, loci: layout.Loci, terms: st.Statistics.Terms(), simulations: simulations,
-		cost: 1 + length*float64(layout.Panel.Haplotypes())/1e6,
+		cost: 1 + length*float64(layout.Panel.Haplotypes())/1e6, // A million bases of haplotypes cost about as much as a short locus.
 	}
 }
 

@@ -68,7 +68,7 @@ func (m toy) observe(truth []float64, loci int, seed uint64) (total sumstat.Sums
 func toyProblem(observed sumstat.Sums, seed uint64, toys ...toy) *problem {
 	p := &problem{
 		loci: observed.Loci, terms: len(observed.Terms), cost: 1, seed: seed,
-		seen: newObservation(observed, nil), finish: slices.Clone[[]float64],
+		observed: newObservation(observed, nil), finish: slices.Clone[[]float64],
 	}
 	for i := range p.terms {
 		p.statistics = append(p.statistics, fmt.Sprint("s", i))

@@ -159,7 +159,8 @@ func (b *builder) accept(index int) {
 	}
 	for i, input := range b.inputs {
 		powers := []byte(c.powers)
-		if powers[i]++; !b.seen[string(powers)] {
+		powers[i]++
+		if !b.seen[string(powers)] {
 			b.seen[string(powers)] = true
 			m := monomial{len(b.monomials) - 1, i, string(powers), c.degree + 1}
 			b.offer(m, floats.MulTo(make([]float64, len(input)), input, c.raw))

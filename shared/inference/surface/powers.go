@@ -17,7 +17,7 @@ func choosePowers(s *Space, places [][]float64, roots, powers []float64, outputs
 	// The choice is coarse, and a part of the rows makes it well enough.
 	rows := min(len(places), 400+10*len(powers)*len(powers))
 	q := newQuadratic(places[:rows], roots[:rows], powers, outputs)
-	powers, least := slices.Clone(powers), q.misfit()
+	powers, least := slices.Clone(powers), q.deviance()
 	for i, a := range s.axes {
 		if !a.log {
 			continue
@@ -28,7 +28,7 @@ func choosePowers(s *Space, places [][]float64, roots, powers []float64, outputs
 				continue
 			}
 			q.set(i, power)
-			if m := q.misfit(); m < least-evidence {
+			if m := q.deviance(); m < least-evidence {
 				least, powers[i] = m, power
 				break
 			}
@@ -57,7 +57,7 @@ func newQuadratic(places [][]float64, roots, powers []float64, outputs *mat.Dens
 		_, input := standardise(places, i, power)
 		q.inputs = append(q.inputs, input)
 	}
-	q.inputs = append(q.inputs, slices.Repeat([]float64{1}, len(places)))
+	q.inputs = append(q.inputs, linear.Repeat(1, len(places)))
 	for i := range q.inputs {
 		for j := range i + 1 {
 			q.columns = append(q.columns, q.multiply(make([]float64, len(places)), i, j))
@@ -86,7 +86,8 @@ func (q *quadratic) multiply(dst []float64, i, j int) []float64 {
 func (q *quadratic) update(t, first int) {
 	for c := first; c < len(q.columns); c++ {
 		product := floats.Dot(q.columns[t], q.columns[c])
-		if q.products.Set(t, c, product); c < q.terms {
+		q.products.Set(t, c, product)
+		if c < q.terms {
 			q.products.Set(c, t, product)
 		}
 	}
@@ -103,8 +104,8 @@ func (q *quadratic) set(i int, power float64) {
 	}
 }
 
-// misfit returns minus twice the log-likelihood of the best fit, apart from a constant.
-func (q *quadratic) misfit() (total float64) {
+// deviance returns minus twice the log-likelihood of the best fit, apart from a constant.
+func (q *quadratic) deviance() (total float64) {
 	gram := linear.Leading(q.products, q.terms)
 	for t := range q.terms { // A trace of a ridge lets terms repeat others.
 		gram.Set(t, t, gram.At(t, t)*(1+1e-9)+1e-100)

@@ -53,7 +53,7 @@ func Regress(s *Space, rows Rows, powers []float64) *Regression {
 		floats.Scale(1/math.Sqrt(max(0.1, 1-h)), r.Residuals.RawRowView(i))
 	}
 	slices.Sort(leverages)
-	r.Reach, r.Scatter = leverages[n-1-n/200], linear.Gram(r.Residuals, rows.Count)
+	r.Reach, r.Scatter = leverages[n-1-n/200], linear.Gram(r.Residuals, rows.Count) // The farthest 0.5% do not count.
 	r.Uncertain, r.Strongest = shrink(r.Coefficients, r.Scatter, rows.Rank)
 	return r
 }
@@ -64,14 +64,14 @@ func Regress(s *Space, rows Rows, powers []float64) *Regression {
 func shrink(coefficients, scatter *mat.Dense, rank float64) (uncertain *mat.Dense, strongest float64) {
 	p, k := coefficients.Dims()
 	values, axes := linear.Eigen(linear.Gram(coefficients, 1))
-	// Noise alone gives singular values up to √p + √rank (Marchenko & Pastur 1967).
+	// Noise alone gives singular values up to √p + √rank (Marchenko & Pastur 1967); 1.5 is a margin.
 	edge, strong := 1.5*math.Pow(math.Sqrt(float64(p))+math.Sqrt(rank), 2), 0
 	for strong < k && values[strong] > edge {
 		strong++
 	}
 	rotated, noise := linear.Product(coefficients, axes), linear.Sandwich(scatter, axes)
 	weak := max(1, rank-float64(strong))
-	variances := slices.Repeat([]float64{1}, k) // the constant's
+	variances := linear.Repeat(1, k) // the constant's
 	for j := 1; j < p; j++ {
 		row := rotated.RawRowView(j)
 		for i, c := range row[:strong] {

@@ -87,20 +87,25 @@ func Diagonal(values []float64) *mat.Dense {
 	return mat.DenseCopyOf(mat.NewDiagDense(len(values), values))
 }
 
-// Eigen returns a symmetric matrix's eigenvalues, largest first, and its eigenvectors as columns.
-func Eigen(c *mat.Dense) ([]float64, *mat.Dense) {
+// EigenAscending returns a symmetric matrix's eigenvalues, smallest first, and its eigenvectors as columns.
+func EigenAscending(c *mat.Dense) ([]float64, *mat.Dense) {
 	var e mat.EigenSym
 	if !e.Factorize(symmetric(c), true) {
 		panic("linear: an eigendecomposition did not converge")
 	}
 	var vectors mat.Dense
 	e.VectorsTo(&vectors)
-	values := e.Values(nil)
+	return e.Values(nil), &vectors
+}
+
+// Eigen is [EigenAscending] with the largest first.
+func Eigen(c *mat.Dense) ([]float64, *mat.Dense) {
+	values, vectors := EigenAscending(c)
 	slices.Reverse(values)
 	for i := range values {
 		slices.Reverse(vectors.RawRowView(i))
 	}
-	return values, &vectors
+	return values, vectors
 }
 
 // Leading returns a matrix's first n columns.

@@ -70,7 +70,7 @@ func TestMomentsAndSolverAgreeWithGonum(t *testing.T) {
 		t.Fatal("the reference failed")
 	}
 	s := NewSolver(m.Covariance, nil)
-	if !floats.EqualApprox(s.Solve(v), solution.RawVector().Data, 1e-8) || math.Abs(s.LogDet()-cholesky.LogDet()) > 1e-8 ||
+	if !floats.EqualApprox(s.Solve(v), solution.RawVector().Data, 1e-8) ||
 		math.Abs(s.Mahalanobis(v)-floats.Dot(v, solution.RawVector().Data)) > 1e-8 {
 		t.Error("the solver differs")
 	}

@@ -21,8 +21,7 @@ func NewMoments(weights []float64, parts ...Points) Moments {
 		dims += part.Dims
 	}
 	if weights == nil {
-		weights = make([]float64, rows)
-		floats.AddConst(1, weights)
+		weights = Repeat(1, rows)
 	}
 	// Sums about a row of the data lose no digits to a large mean, and make a constant column exactly 0.
 	// A last column of ones collects the first moments in the same pass.

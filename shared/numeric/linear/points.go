@@ -2,6 +2,8 @@
 // distances and covariance, and a solver that tolerates constant and collinear columns.
 package linear
 
+import "github.com/demeflow/demeflow/shared/numeric/parallel"
+
 // Points are rows of Dims numbers. Each row is padded with zeros to a whole number of vector registers.
 type Points struct {
 	Dims   int
@@ -15,6 +17,13 @@ func padded(dims int) int { return max(4, (dims+3)&^3) }
 // NewPoints returns rows of zeros.
 func NewPoints(rows, dims int) Points {
 	return Points{dims, rows, padded(dims), make([]float64, rows*padded(dims))}
+}
+
+// Fill returns the rows that set writes. It is called from up to threads goroutines at once.
+func Fill(rows, dims, threads int, set func(dst []float64, row int)) Points {
+	p := NewPoints(rows, dims)
+	parallel.For(rows, 4096, threads, func(i int) { set(p.Row(i), i) })
+	return p
 }
 
 // Len returns the number of rows.

@@ -42,7 +42,8 @@ func NewSolver(covariance mat.Symmetric, ridge []float64) *Solver {
 		}
 	}
 	pivots := make([]int, n)
-	_, rank, _ := lapack64.Pstrf(blas64.Symmetric{Uplo: blas.Lower, N: n, Stride: n, Data: s.factor}, pivots, collinear, make([]float64, 2*n))
+	correlation := blas64.Symmetric{Uplo: blas.Lower, N: n, Stride: n, Data: s.factor}
+	_, rank, _ := lapack64.Pstrf(correlation, pivots, collinear, make([]float64, 2*n))
 	s.kept = pivots[:rank]
 	for _, j := range s.kept {
 		s.scale = append(s.scale, scale[j])
@@ -64,10 +65,10 @@ func (s *Solver) Whiten(dst, v []float64) []float64 {
 }
 
 // Mahalanobis returns vᵀC⁻¹v.
-func (s *Solver) Mahalanobis(v []float64) float64 {
-	white := s.Whiten(nil, v)
-	return floats.Dot(white, white)
-}
+func (s *Solver) Mahalanobis(v []float64) float64 { return SquaredNorm(s.Whiten(nil, v)) }
+
+// Precision returns the j-th diagonal entry of C⁻¹.
+func (s *Solver) Precision(j int) float64 { return s.Mahalanobis(Unit(j, s.dims)) }
 
 // Solve returns C⁻¹v, with 0 for the columns that were dropped.
 func (s *Solver) Solve(v []float64) []float64 {
@@ -79,14 +80,6 @@ func (s *Solver) Solve(v []float64) []float64 {
 		x[j] = white[a] * s.scale[a]
 	}
 	return x
-}
-
-// LogDet returns the logarithm of the determinant, over the columns kept.
-func (s *Solver) LogDet() (sum float64) {
-	for a := range s.kept {
-		sum += 2 * math.Log(s.factor[a*s.dims+a]/s.scale[a])
-	}
-	return sum
 }
 
 // Slack returns how much variance must be added to every column of x for target to be an ordinary

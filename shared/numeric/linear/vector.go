@@ -37,3 +37,10 @@ func SquaredNorm(v []float64) float64 { return floats.Dot(v, v) }
 
 // Repeat returns n copies of x.
 func Repeat(x float64, n int) []float64 { return slices.Repeat([]float64{x}, n) }
+
+// Unit returns the j-th of n unit vectors.
+func Unit(j, n int) []float64 {
+	unit := make([]float64, n)
+	unit[j] = 1
+	return unit
+}

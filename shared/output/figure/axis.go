@@ -1,6 +1,10 @@
 package figure
 
-import "math"
+import (
+	"math"
+
+	"github.com/demeflow/demeflow/shared/numeric"
+)
 
 // An Axis runs from Low to High, or through the names of Categories at 0, 1, 2 and so on.
 type Axis struct {
@@ -16,7 +20,7 @@ type Axis struct {
 func Span(label string, log bool, values ...float64) Axis {
 	a := Axis{Label: label, Low: math.Inf(1), High: math.Inf(-1)}
 	for _, x := range values {
-		if !math.IsNaN(x) && !math.IsInf(x, 0) {
+		if numeric.Defined(x) {
 			a.Low, a.High = min(a.Low, x), max(a.High, x)
 		}
 	}
@@ -32,7 +36,8 @@ func Span(label string, log bool, values ...float64) Axis {
 	if a.Log || a.Low != 0 {
 		a.Low = a.FromScale(low - margin)
 	}
-	if a.High = a.FromScale(high + margin); low == 0 && high == 0 {
+	a.High = a.FromScale(high + margin)
+	if low == 0 && high == 0 {
 		a.High = a.FromScale(1)
 	}
 	return a
@@ -91,7 +96,8 @@ func (a Axis) Ticks(length float64, room func(text string) float64) []Tick {
 		if len(candidate) == 0 || len(candidate) == 1 && len(ticks) > 1 { // One tick gives no scale.
 			continue
 		}
-		if ticks = candidate; fits {
+		ticks = candidate
+		if fits {
 			break
 		}
 	}

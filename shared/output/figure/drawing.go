@@ -117,8 +117,8 @@ func (d *Drawing) Dot(s Style, at Point, radius float64, series int) {
 	d.Polygon(s, points...)
 }
 
-// Cloud draws many faint dots in little space. Dots in one path do not darken each other, so it uses several.
-func (d *Drawing) Cloud(colour string, points []Point) {
+// Scatter draws many faint dots in little space. Dots in one path do not darken each other, so it uses several.
+func (d *Drawing) Scatter(colour string, points []Point) {
 	const layers = 8
 	for layer := range min(layers, len(points)) {
 		d.body.WriteString(`<path d="`)
@@ -146,7 +146,7 @@ type Font struct {
 	Small   bool
 	Bold    bool
 	Upright bool // turned to read upwards
-	Halo    bool // on a pale ground, to stand clear of lines
+	Halo    bool // on a pale background, to stand clear of lines
 }
 
 // Text writes a line of text, centred on the point's height.

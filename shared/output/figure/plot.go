@@ -29,7 +29,8 @@ func NewPlot(title string, x, y Axis, width, height float64) *Plot {
 	for _, tick := range y.Ticks(p.Bottom-p.Top, Stacked) {
 		labels = max(labels, min(TextWidth(tick.Text), 0.45*width)+4)
 	}
-	if p.Left += labels; y.Label != "" {
+	p.Left += labels
+	if y.Label != "" {
 		p.Left += 16
 	}
 	if title != "" {

@@ -93,7 +93,8 @@ func marginPanel(e *result.Estimate, column int, p result.Parameter, exact *prio
 	if from, to := whole.Share(near.Low), whole.Share(near.High); to-from < 0.25 || from < -0.2 || to > 1.2 {
 		margin := 0.2 * (near.ToScale(near.High) - near.ToScale(near.Low))
 		x.Low, x.High = near.FromScale(near.ToScale(near.Low)-margin), near.FromScale(near.ToScale(near.High)+margin)
-		if zoomed = to-from < 0.25; p.Bounds != nil && from < 1 && to > 0 {
+		zoomed = to-from < 0.25
+		if p.Bounds != nil && from < 1 && to > 0 {
 			x.Low, x.High = max(x.Low, min(whole.Low, p.Q025)), min(x.High, max(whole.High, p.Q975))
 		}
 	}
@@ -219,14 +220,14 @@ func (r *run) pairs(e *result.Estimate) {
 }
 
 func drawPair(plot *figure.Plot, s *numeric.Sample, across, up int, shown []int) {
-	var cloud []figure.Point
+	var dots []figure.Point
 	for _, i := range shown {
 		x, y := s.Draws[i][across], s.Draws[i][up]
 		if x >= plot.X.Low && x <= plot.X.High && y >= plot.Y.Low && y <= plot.Y.High {
-			cloud = append(cloud, plot.At(x, y))
+			dots = append(dots, plot.At(x, y))
 		}
 	}
-	plot.Cloud(figure.Blue, cloud)
+	plot.Scatter(figure.Blue, dots)
 	n := len(s.Draws)
 	xs, ys, weights := make([]float64, n), make([]float64, n), make([]float64, n)
 	for i, draw := range s.Draws {

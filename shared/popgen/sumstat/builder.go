@@ -41,8 +41,8 @@ type plan struct {
 	panel       genotype.Panel
 	populations []sample
 	pooled      sample
-	labels      []string // of each slot
-	siteSlots   int      // a multiple of lanes
+	slots       int
+	siteSlots   int // a multiple of lanes
 	sites       []siteStep
 	scans       []scanStep
 	values      []valueStep
@@ -91,7 +91,7 @@ type builder struct {
 // newBuilder puts the values after siteSlots sums, a number that a first, discarded build finds.
 func newBuilder(c Config, siteSlots int) *builder {
 	b := &builder{Config: c, keys: map[string]slot{}}
-	b.panel, b.siteSlots, b.labels = c.Panel, siteSlots, make([]string, siteSlots)
+	b.panel, b.siteSlots, b.slots = c.Panel, siteSlots, siteSlots
 	newSample := func(index int, suffix string, first, end int) sample {
 		return sample{index, suffix, first, end, first / 64, c.Panel.Mask(first, end)[first/64 : (end+63)/64]}
 	}
@@ -129,7 +129,6 @@ func (b *builder) siteSums(key string, width int, fill func(counts []count, out 
 		b.keys[key] = first
 		b.nextSite += slot(width)
 		b.sites = append(b.sites, siteStep{first, b.nextSite, fill})
-		b.label(key, first, width)
 	}
 	return first
 }
@@ -179,20 +178,10 @@ func (b *builder) valueSlots(key string, width int) (first slot, fresh bool) {
 	if first, ok := b.keys[key]; ok {
 		return first, false
 	}
-	first = slot(len(b.labels))
+	first = slot(b.slots)
 	b.keys[key] = first
-	b.labels = append(b.labels, make([]string, width)...)
-	b.label(key, first, width)
+	b.slots += width
 	return first, true
-}
-
-func (b *builder) label(key string, first slot, width int) {
-	for i := range min(width, len(b.labels)-int(first)) {
-		b.labels[int(first)+i] = key
-		if width > 1 {
-			b.labels[int(first)+i] = fmt.Sprintf("%s.%d", key, i)
-		}
-	}
 }
 
 // perLocus declares a statistic of each locus, with the flag of the loci that have it.

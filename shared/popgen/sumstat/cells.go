@@ -38,7 +38,7 @@ type entry struct {
 const baseKey = 0x9e3779b97f4a7c15
 
 func newCellCache(p *plan) *cellCache {
-	c := &cellCache{plan: p, width: wholeLanes(len(p.labels)), counts: make([]count, len(p.populations)+1)}
+	c := &cellCache{plan: p, width: wholeLanes(p.slots), counts: make([]count, len(p.populations)+1)}
 	rng := random.New(1)
 	for _, s := range p.populations {
 		allele, gap := rng.Uint64()|1, rng.Uint64()|1
@@ -52,7 +52,7 @@ func newCellCache(p *plan) *cellCache {
 
 func (c *cellCache) size() int { return len(c.rows) / c.width }
 
-func (c *cellCache) row(cell int32) []float64 { return c.rows[int(cell)*c.width:][:len(c.plan.labels)] }
+func (c *cellCache) row(cell int32) []float64 { return c.rows[int(cell)*c.width:][:c.plan.slots] }
 
 func (c *cellCache) forget() {
 	clear(c.table)

@@ -105,7 +105,7 @@ func TestTermsAndProductsAddUpOverLoci(t *testing.T) {
 			want.Add(one)
 		}
 		got := set.NewSummariser().Block(block, true)
-		wantSame(t, "terms", set.TermNames(), got.Terms, want.Terms)
+		wantSame(t, "terms", termNames(set), got.Terms, want.Terms)
 		if got.Loci != want.Loci || !slices.EqualFunc(got.Products, want.Products, near) {
 			t.Fatalf("trial %d: the products differ from those of single loci", trial)
 		}
@@ -165,4 +165,15 @@ func TestAWarmSummariserAllocatesOnlyItsResult(t *testing.T) {
 	if n := testing.AllocsPerRun(3, func() { summariser.Block(block, false) }); n != 1 {
 		t.Errorf("%v allocations for a block, want 1", n)
 	}
+}
+
+// termNames calls each term after a statistic that uses it.
+func termNames(set *sumstat.Set) []string {
+	names := make([]string, set.Terms())
+	for i, name := range set.Names() {
+		for _, term := range set.Uses(i) {
+			names[term] = "a term of " + name
+		}
+	}
+	return names
 }

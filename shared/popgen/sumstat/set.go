@@ -65,18 +65,6 @@ func (s *Set) Names() []string {
 // Terms returns the length of a locus's vector of terms.
 func (s *Set) Terms() int { return len(s.terms) }
 
-// TermNames describes each term.
-func (s *Set) TermNames() []string {
-	names := make([]string, len(s.terms))
-	for i, t := range s.terms {
-		names[i] = s.labels[t.slot]
-		if t.squared {
-			names[i] += "^2"
-		}
-	}
-	return names
-}
-
 // Uses returns the terms on which a statistic depends.
 func (s *Set) Uses(statistic int) []int { return slices.Clone(s.columns[statistic].terms) }
 

@@ -45,7 +45,7 @@ type nonzeroTerm struct {
 // NewSummariser returns a summariser for the set.
 func (s *Set) NewSummariser() *Summariser {
 	const cacheFloats = 1 << 20
-	width := len(s.labels)
+	width := s.slots
 	z := &Summariser{
 		set:      s,
 		additive: width == s.siteSlots && !slices.ContainsFunc(s.terms, func(t term) bool { return t.squared }),

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 )
 
@@ -31,11 +32,7 @@ func (c calibration) probabilities(votes []float64) []float64 {
 	for m, v := range votes {
 		p[m] = c[0]*math.Log(v+fewVotes) + c[1]*v + c[2+m]
 	}
-	total := floats.LogSumExp(p)
-	for m := range p {
-		p[m] = math.Exp(p[m] - total)
-	}
-	return p
+	return numeric.Softmax(p)
 }
 
 // calibrate fits by Newton's method, with every model given the same weight. Each model's rows are
@@ -48,11 +45,11 @@ func calibrate(votes [][]float64, truths []uint8) calibration {
 		counts[m]++
 	}
 	aim := func(row, m int) float64 {
-		doubt := 1 / (counts[truths[row]] + 2)
+		mistaken := 1 / (counts[truths[row]] + 2)
 		if m == int(truths[row]) {
-			return 1 - doubt
+			return 1 - mistaken
 		}
-		return doubt / float64(models-1)
+		return mistaken / float64(models-1)
 	}
 	loss := func(c calibration) (sum float64) {
 		for i, v := range votes {

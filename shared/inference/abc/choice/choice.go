@@ -10,6 +10,7 @@ import (
 	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/inference/abc/forest"
+	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 )
@@ -55,12 +56,8 @@ func Choose(tables []*abc.Table, weights []float64, observed [][]float64, settin
 	if space.Dims() == 0 {
 		return nil, fault.Usage("no statistic varies among the simulations, so they cannot tell models apart; check that the priors and rates give the data sets SNPs")
 	}
-	points, targets := linear.NewPoints(len(p.labels), space.Dims()), linear.NewPoints(len(observed), space.Dims())
-	abc.InChunks(len(p.labels), 4096, threads, func(first, end int) {
-		for i := first; i < end; i++ {
-			space.Apply(points.Row(i), p.stats(i))
-		}
-	})
+	points := linear.Fill(len(p.labels), space.Dims(), threads, func(dst []float64, i int) { space.Apply(dst, p.stats(i)) })
+	targets := linear.NewPoints(len(observed), space.Dims())
 	for i, stats := range observed {
 		if len(stats) != len(tables[0].Statistics) {
 			return nil, fmt.Errorf("choice: %d observed statistics for tables of %d", len(stats), len(tables[0].Statistics))
@@ -77,7 +74,7 @@ func Choose(tables []*abc.Table, weights []float64, observed [][]float64, settin
 	}
 	for _, e := range evidence {
 		floats.Mul(e, weights)
-		floats.Scale(1/linear.LongSum(e), e)
+		numeric.Normalise(e)
 	}
 	r.Probabilities = evidence[:len(observed)]
 	r.confuse(p, evidence[len(observed):], weights)
@@ -124,10 +121,7 @@ func newPool(tables []*abc.Table) *pool {
 	return p
 }
 
-func (p *pool) stats(row int) []float64 {
-	_, stats := p.tables[p.labels[row]].Row(int(p.sources[row]))
-	return stats
-}
+func (p *pool) stats(row int) []float64 { return p.tables[p.labels[row]].Vector(int(p.sources[row])) }
 
 func (p *pool) head(rows int) *abc.Table {
 	t := abc.NewTable(nil, p.tables[0].Statistics, min(rows, len(p.labels)))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
+	"github.com/demeflow/demeflow/shared/numeric/parallel"
 )
 
 // withDiscriminants adds to the pool's points and to the targets the axes of a linear discriminant
@@ -14,17 +15,17 @@ import (
 func (p *pool) withDiscriminants(points, targets linear.Points, threads int) (widePoints, wideTargets linear.Points) {
 	const folds = 10
 	var fits [folds + 1]discriminant // the last leaves nothing out
-	abc.InChunks(len(fits), 1, threads, func(fold, _ int) {
+	parallel.For(len(fits), 1, threads, func(fold int) {
 		fits[fold] = p.newDiscriminant(points, func(row int) bool { return int(p.sources[row])%folds != fold })
 	})
 	rotation := fits[folds].rotation()
-	var axes [folds + 1]mat.Dense
+	var axes [folds + 1]*mat.Dense
 	for fold, fit := range fits {
-		axes[fold].Mul(rotation, fit.directions)
+		axes[fold] = linear.Product(rotation, fit.directions)
 	}
 	widen := func(x linear.Points, foldOf func(row int) int) linear.Points {
 		wide := linear.NewPoints(x.Len(), x.Dims+len(p.tables)-1)
-		abc.InChunks(x.Len(), 4096, threads, func(first, end int) {
+		parallel.InChunks(x.Len(), 4096, threads, func(first, end int) {
 			centred := make([]float64, x.Dims)
 			for i := first; i < end; i++ {
 				copy(wide.Row(i), x.Row(i))
@@ -73,12 +74,6 @@ func (p *pool) newDiscriminant(points linear.Points, learnsFrom func(row int) bo
 // the directions into the axes.
 func (d discriminant) rotation() mat.Matrix {
 	models, _ := d.means.Dims()
-	var between, vectors mat.Dense
-	between.Mul(d.directions, d.means.T())
-	var eigen mat.EigenSym
-	if !eigen.Factorize(mat.NewSymDense(models, between.RawMatrix().Data), true) {
-		panic("choice: the models' means are not finite")
-	}
-	eigen.VectorsTo(&vectors)
+	_, vectors := linear.EigenAscending(linear.Product(d.directions, d.means.T()))
 	return vectors.Slice(0, models, 1, models).T()
 }

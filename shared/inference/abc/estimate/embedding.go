@@ -10,6 +10,7 @@ import (
 	"github.com/demeflow/demeflow/shared/inference/abc/pls"
 	"github.com/demeflow/demeflow/shared/model/prior"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
+	"github.com/demeflow/demeflow/shared/numeric/parallel"
 )
 
 const (
@@ -26,12 +27,16 @@ type embedding struct {
 	pilot      linear.Points // when recalibrating, the scores of the rows that the projection learnt from
 }
 
-// newEmbedding settles the settings' Reduce and Components, and says why in a note. Observed may be nil.
-func newEmbedding(pilot *abc.Table, joint *prior.Joint, s *abc.Settings, accepted int, observed []float64, threads int) (m *embedding, note string, err error) {
-	m = &embedding{space: abc.NewSpace(pilot, s.Scale, observed)}
-	dims := m.space.Dims()
+// learn does what needs the pilot: it sets the embedding, and settles Reduce and Components. Observed may be nil.
+func (e *Estimator) learn(observed []float64) error {
+	if observed != nil && len(observed) != len(e.table.Statistics) {
+		return fmt.Errorf("estimate: %d observed statistics for a table of %d", len(observed), len(e.table.Statistics))
+	}
+	pilot, joint, s, accepted := e.table.Head(abc.PilotRows), e.joint, &e.settings, e.accepted
+	e.embedding = &embedding{space: abc.NewSpace(pilot, s.Scale, observed)}
+	dims := e.space.Dims()
 	if dims == 0 {
-		return nil, "", fault.Usage("no statistic varies among the first %d simulations, so they say nothing about the parameters; "+
+		return fault.Usage("no statistic varies among the first %d simulations, so they say nothing about the parameters; "+
 			"check that the priors and rates give the data sets SNPs, or choose other statistics", pilot.Len())
 	}
 	if s.Reduce == "" {
@@ -39,7 +44,8 @@ func newEmbedding(pilot *abc.Table, joint *prior.Joint, s *abc.Settings, accepte
 		switch {
 		case s.Components > 0, s.Method == abc.Forest && s.Recalibrated():
 		case s.Method != abc.Forest && accepted < rowsPerStatistic*dims && dims > len(joint.Free):
-			note = fmt.Sprintf("%d statistics were projected by PLS, since %d accepted rows are fewer than %d for each.", dims, accepted, rowsPerStatistic)
+			e.notes = append(e.notes, fmt.Sprintf("%d statistics were projected by PLS, since %d accepted rows are fewer than %d for each.",
+				dims, accepted, rowsPerStatistic))
 		default:
 			s.Reduce = abc.None
 		}
@@ -49,24 +55,23 @@ func newEmbedding(pilot *abc.Table, joint *prior.Joint, s *abc.Settings, accepte
 		if s.Method == abc.Forest {
 			most = mostComponents
 		}
-		m.project(pilot, joint, s, most, threads)
+		e.project(pilot, joint, s, most, e.threads)
 	}
-	if regressed := s.Method != abc.Rejection && s.Method != abc.Forest; regressed && accepted < 2*(m.dims()+1) {
-		return nil, "", fault.Usage("%w", &abc.SettingError{Key: "tolerance", Problem: fmt.Sprintf(
+	if regressed := s.Method != abc.Rejection && s.Method != abc.Forest; regressed && accepted < 2*(e.dims()+1) {
+		return fault.Usage("%w", abc.Refuse("tolerance",
 			"%v accepts %d rows, too few to regress on %d statistics; accept at least %d, or leave reduce and components to their defaults",
-			s.Tolerance, accepted, m.dims(), 2*(m.dims()+1))})
+			s.Tolerance, accepted, e.dims(), 2*(e.dims()+1)))
 	}
-	return m, note, nil
+	return nil
 }
 
 func (m *embedding) project(pilot *abc.Table, joint *prior.Joint, s *abc.Settings, most, threads int) {
-	y := linear.NewPoints(pilot.Len(), len(joint.Free))
-	for i := range pilot.Len() {
+	y := linear.Fill(pilot.Len(), len(joint.Free), threads, func(dst []float64, i int) {
 		values, _ := pilot.Row(i)
 		for j, p := range joint.Free {
-			y.Row(i)[j] = p.ToScale(values[j])
+			dst[j] = p.ToScale(values[j])
 		}
-	}
+	})
 	if s.Components > 0 {
 		most = s.Components
 	}
@@ -79,7 +84,8 @@ func (m *embedding) project(pilot *abc.Table, joint *prior.Joint, s *abc.Setting
 		s.Components = model.Enough()
 	}
 	s.Components = min(s.Components, len(model.Components))
-	if m.projection = model; s.Recalibrated() {
+	m.projection = model
+	if s.Recalibrated() {
 		m.pilot = model.HeldOutScores(s.Components)
 	}
 	for _, c := range model.Components[:s.Components] {
@@ -119,14 +125,19 @@ func (m *embedding) embedder() func(dst, stats []float64, row int) {
 	}
 }
 
+// targets embeds observed vectors.
+func (m *embedding) targets(observed ...[]float64) linear.Points {
+	embed := m.embedder()
+	return linear.Fill(len(observed), m.dims(), 1, func(dst []float64, i int) { embed(dst, observed[i], newData) })
+}
+
 // points embeds every row of a table.
 func (m *embedding) points(t *abc.Table, threads int) linear.Points {
 	points := linear.NewPoints(t.Len(), m.dims())
-	abc.InChunks(t.Len(), 4096, threads, func(first, end int) {
+	parallel.InChunks(t.Len(), 4096, threads, func(first, end int) {
 		embed := m.embedder()
 		for i := first; i < end; i++ {
-			_, stats := t.Row(i)
-			embed(points.Row(i), stats, i)
+			embed(points.Row(i), t.Vector(i), i)
 		}
 	})
 	return points

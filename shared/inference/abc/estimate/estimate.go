@@ -37,13 +37,17 @@ func New(table *abc.Table, joint *prior.Joint, settings abc.Settings, threads in
 }
 
 // One returns the posterior of a single observed vector.
-func One(table *abc.Table, joint *prior.Joint, observed []float64, settings abc.Settings, threads int) (posterior *Posterior, err error) {
+func One(table *abc.Table, joint *prior.Joint, observed []float64, settings abc.Settings, threads int) (*Posterior, error) {
 	e, err := prepare(table, joint, observed, settings, threads)
 	if err != nil {
 		return nil, err
 	}
+	return e.one(observed), nil
+}
+
+func (e *Estimator) one(observed []float64) (posterior *Posterior) {
 	e.each([][]float64{observed}, func(_ int, p *Posterior) { posterior = p })
-	return posterior, nil
+	return posterior
 }
 
 func prepare(table *abc.Table, joint *prior.Joint, observed []float64, settings abc.Settings, threads int) (*Estimator, error) {
@@ -68,21 +72,23 @@ func configure(table *abc.Table, joint *prior.Joint, given abc.Settings, threads
 	if err != nil {
 		return nil, fault.Usage("%w", err)
 	}
-	e := &Estimator{table: table, joint: joint, given: given, settings: settings, threads: threads, accepted: settings.Accepted(table.Len())}
-	e.picks = &sync.Pool{New: func() any { return new(linear.Points) }}
+	e := &Estimator{table: table, joint: joint, given: given, settings: settings, threads: threads}
+	e.accepted, e.picks = settings.Accepted(table.Len()), &sync.Pool{New: func() any { return new(linear.Points) }}
 	if settings.Method == abc.Forest {
-		if e.settings.Tolerance = 0; given.Tolerance != 0 {
+		e.settings.Tolerance = 0
+		if given.Tolerance != 0 {
 			e.notes = append(e.notes, "The setting tolerance is unused: a forest has no accepted set.")
 		}
 	}
 	if !e.adjusts() {
-		if e.settings.Transform = abc.None; given.Transform != "" && given.Transform != abc.None {
+		e.settings.Transform = abc.None
+		if given.Transform != "" && given.Transform != abc.None {
 			e.notes = append(e.notes, fmt.Sprintf("The setting transform is unused: %s adjusts no draws.", settings.Method))
 		}
 	}
 	for _, p := range joint.Free {
 		if e.settings.Transform == abc.Logarithm && p.Low < 0 {
-			return nil, fault.Usage("%w", &abc.SettingError{Key: "transform", Problem: fmt.Sprintf("log cannot serve %s, which can be negative; use logtan or logit", p.Name)})
+			return nil, fault.Usage("%w", abc.Refuse("transform", "log cannot serve %s, which can be negative; use logtan or logit", p.Name))
 		}
 	}
 	return e, nil
@@ -90,18 +96,6 @@ func configure(table *abc.Table, joint *prior.Joint, given abc.Settings, threads
 
 func (e *Estimator) adjusts() bool {
 	return e.settings.Method == abc.LocalLinear || e.settings.Method == abc.Ridge
-}
-
-// learn does what needs the pilot.
-func (e *Estimator) learn(observed []float64) error {
-	if observed != nil && len(observed) != len(e.table.Statistics) {
-		return fmt.Errorf("estimate: %d observed statistics for a table of %d", len(observed), len(e.table.Statistics))
-	}
-	m, note, err := newEmbedding(e.table.Head(abc.PilotRows), e.joint, &e.settings, e.accepted, observed, e.threads)
-	if e.embedding = m; note != "" {
-		e.notes = append(e.notes, note)
-	}
-	return err
 }
 
 // placeValues sets the axes, whose bounds for GLM are the range of whole, and maps the table's parameters.
@@ -120,17 +114,15 @@ func (e *Estimator) placeValues(whole *abc.Table) {
 			}
 		}
 		e.axes[j] = abc.NewAxis(parameter, transform, rows)
-		if regressed[j] = e.axes[j]; e.settings.Method == abc.GLM {
+		regressed[j] = e.axes[j]
+		if e.settings.Method == abc.GLM {
 			regressed[j] = abc.NewAxis(parameter, abc.None, rows)
 		}
 	}
-	e.values = linear.NewPoints(rows, p)
-	abc.InChunks(rows, 4096, e.threads, func(first, end int) {
-		for i := first; i < end; i++ {
-			values, _ := e.table.Row(i)
-			for j, axis := range regressed {
-				e.values.Row(i)[j] = axis.Forward(values[j])
-			}
+	e.values = linear.Fill(rows, p, e.threads, func(dst []float64, i int) {
+		values, _ := e.table.Row(i)
+		for j, axis := range regressed {
+			dst[j] = axis.Forward(values[j])
 		}
 	})
 }
@@ -178,10 +170,7 @@ func (e *Estimator) Each(observed [][]float64, visit func(i int, p *Posterior)) 
 }
 
 func (e *Estimator) each(observed [][]float64, visit func(i int, p *Posterior)) {
-	targets, embed := linear.NewPoints(len(observed), e.dims()), e.embedder()
-	for i, stats := range observed {
-		embed(targets.Row(i), stats, newData)
-	}
+	targets := e.targets(observed...)
 	if e.settings.Method == abc.Forest {
 		e.eachByForest(observed, targets, visit)
 		return

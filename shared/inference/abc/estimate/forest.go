@@ -10,6 +10,7 @@ import (
 	"github.com/demeflow/demeflow/shared/model/prior"
 	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
+	"github.com/demeflow/demeflow/shared/numeric/parallel"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 )
 
@@ -25,12 +26,8 @@ type leafMargin struct {
 // eachByForest grows a forest for each parameter. Derived ones get their own, since margins do not
 // determine them.
 func (e *Estimator) eachByForest(observed [][]float64, targets linear.Points, visit func(int, *Posterior)) {
-	rows := make([][]float64, e.table.Len())
-	for i := range rows {
-		_, rows[i] = e.table.Row(i)
-	}
-	features := forest.NewFeatures(e.features(rows, e.points), e.threads)
-	probes, asked := e.chooseProbes(targets), e.features(observed, targets)
+	features := forest.NewFeatures(e.features(e.table.Vector, e.points), e.threads)
+	probes, asked := e.chooseProbes(targets), e.features(func(i int) []float64 { return observed[i] }, targets)
 	var queries []forest.Query
 	for i := range observed {
 		queries = append(queries, features.At(asked.Row(i)))
@@ -48,7 +45,7 @@ func (e *Estimator) eachByForest(observed [][]float64, targets linear.Points, vi
 			margins[i][j] = m
 		}
 	}
-	abc.InChunks(len(observed), 1, e.threads, func(i, _ int) {
+	parallel.For(len(observed), 1, e.threads, func(i int) {
 		p := e.record(observed[i])
 		draws := e.pair(margins[i], columns)
 		p.Dropped = forestDraws - len(draws)
@@ -60,23 +57,18 @@ func (e *Estimator) eachByForest(observed [][]float64, targets linear.Points, vi
 
 // features gives a forest the scaled statistics and, after a projection, its linear prediction of
 // each parameter and its first components too: trees cannot add statistics up for themselves.
-func (e *Estimator) features(stats [][]float64, points linear.Points) linear.Points {
+func (e *Estimator) features(stats func(i int) []float64, points linear.Points) linear.Points {
 	if e.projection == nil {
 		return points
 	}
 	q, p := e.space.Dims(), len(e.joint.Free)
-	x := linear.NewPoints(len(stats), q+p+min(p, points.Dims))
-	abc.InChunks(len(stats), 4096, e.threads, func(first, end int) {
-		for i := first; i < end; i++ {
-			row := x.Row(i)
-			e.space.Apply(row[:q], stats[i])
-			for a, score := range points.Row(i) {
-				floats.AddScaled(row[q:q+p], score/e.gains[a], e.projection.Components[a].Slopes)
-			}
-			copy(row[q+p:], points.Row(i))
+	return linear.Fill(points.Len(), q+p+min(p, points.Dims), e.threads, func(row []float64, i int) {
+		e.space.Apply(row[:q], stats(i))
+		for a, score := range points.Row(i) {
+			floats.AddScaled(row[q:q+p], score/e.gains[a], e.projection.Components[a].Slopes)
 		}
+		copy(row[q+p:], points.Row(i))
 	})
-	return x
 }
 
 // responses returns the free parameters and then the derived ones, with their values in the table.
@@ -107,7 +99,8 @@ func (e *Estimator) responses() (parameters []prior.Parameter, columns [][]float
 }
 
 // growForest answers the targets, which are the first queries; the probes are the rest.
-func (e *Estimator) growForest(features *forest.Features, queries []forest.Query, probes *probes, parameter prior.Parameter, column []float64, key uint64) []leafMargin {
+func (e *Estimator) growForest(features *forest.Features, queries []forest.Query, probes *probes,
+	parameter prior.Parameter, column []float64, key uint64) []leafMargin {
 	unit, axis := abc.NewAxis(parameter, abc.None, len(column)), abc.NewAxis(parameter, abc.LogTangent, len(column))
 	response, stretched := make([]float64, len(column)), make([]float64, len(column))
 	for i, v := range column {
@@ -137,21 +130,19 @@ func (e *Estimator) growForest(features *forest.Features, queries []forest.Query
 		}
 	})
 	probes.scores = [][]float64{scores}
-	abc.InChunks(len(margins), 16, e.threads, func(first, end int) {
-		for i := first; i < end; i++ {
-			m := margins[i]
-			if len(scores) == 0 {
-				for k, row := range m.rows {
-					m.quantiles[k] = column[row]
-				}
-				continue
+	parallel.For(len(margins), 16, e.threads, func(i int) {
+		m := margins[i]
+		if len(scores) == 0 {
+			for k, row := range m.rows {
+				m.quantiles[k] = column[row]
 			}
-			recalibrate(m.quantiles, linear.Repeat(1, forestDraws), probes.near(i)[0])
-			for k, y := range m.quantiles {
-				m.quantiles[k] = axis.Back(y)
-			}
-			slices.Sort(m.quantiles)
+			return
 		}
+		recalibrate(m.quantiles, linear.Repeat(1, forestDraws), probes.near(i)[0])
+		for k, y := range m.quantiles {
+			m.quantiles[k] = axis.Back(y)
+		}
+		slices.Sort(m.quantiles)
 	})
 	return margins
 }
@@ -181,7 +172,8 @@ func (e *Estimator) pair(margins []leafMargin, columns [][]float64) [][]float64 
 	for _, draw := range draws {
 		for attempt := 0; attempt < attempts && !allowed(draw); attempt++ {
 			other, j := draws[rng.IntN(len(draws))], rng.IntN(free)
-			if draw[j], other[j] = other[j], draw[j]; !allowed(draw) || !allowed(other) {
+			draw[j], other[j] = other[j], draw[j]
+			if !allowed(draw) || !allowed(other) {
 				draw[j], other[j] = other[j], draw[j]
 			}
 		}

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/inference/abc/glm"
@@ -148,7 +146,7 @@ func (e *Estimator) unadjusted(rows []abc.Neighbour) *numeric.Sample {
 }
 
 func (e *Estimator) sample(draws [][]float64, weights []float64) *numeric.Sample {
-	floats.Scale(1/linear.LongSum(weights), weights)
+	numeric.Normalise(weights)
 	s := &numeric.Sample{Names: e.joint.Names(), Draws: draws, Weights: weights}
 	s.Log = make([]bool, len(s.Names))
 	for j, p := range e.joint.Free {
@@ -162,7 +160,7 @@ func (e *Estimator) sample(draws [][]float64, weights []float64) *numeric.Sample
 func (e *Estimator) record(observed []float64) *Posterior {
 	p := &Posterior{Settings: e.settings, Notes: slices.Clone(e.notes)}
 	var idle, unseen, contradicted []string
-	_, constants := e.table.Row(0)
+	constants := e.table.Vector(0)
 	for j, name := range e.table.Statistics {
 		used, defined := e.space.Uses(j), numeric.Defined(observed[j])
 		if used {

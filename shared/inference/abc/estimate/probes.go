@@ -57,7 +57,8 @@ func (e *Estimator) probe(targets linear.Points) *probes {
 	step := max(1, e.accepted/max(probeAccepted, rowsPerStatistic*e.dims()))
 	thinned, own := e.points.Every(step), make([]int, len(p.rows))
 	for i, row := range p.rows {
-		if own[i] = -1; row%step == 0 {
+		own[i] = -1
+		if row%step == 0 {
 			own[i] = row / step
 		}
 	}

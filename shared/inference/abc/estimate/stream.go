@@ -17,8 +17,8 @@ type Stream struct {
 	e        *Estimator
 	observed []float64
 	arrived  []bool
-	count    int // rows that have arrived
-	prefix   int // every row before this one has
+	prefix   int // every row before this one has arrived
+	offered  int // and every row before this one is embedded, and was offered to the accepted set
 
 	// Set once the pilot is whole.
 	err      error
@@ -46,38 +46,25 @@ func (s *Stream) Add(index int, values, stats []float64) {
 	}
 	s.e.table.Set(index, values, stats)
 	s.arrived[index] = true
-	s.count++
 	for s.prefix < len(s.arrived) && s.arrived[s.prefix] {
 		s.prefix++
 	}
-	switch {
-	case s.accepted != nil:
-		s.offer(index)
-	case s.err == nil && s.prefix >= min(abc.PilotRows, len(s.arrived)):
+	if s.accepted == nil && s.err == nil && s.prefix >= min(abc.PilotRows, len(s.arrived)) {
 		s.start()
+	}
+	for ; s.accepted != nil && s.offered < s.prefix; s.offered++ {
+		var squared [1]float64
+		s.embed(s.e.points.Row(s.offered), s.e.table.Vector(s.offered), s.offered)
+		s.e.points.Slice(s.offered, s.offered+1).SquaredDistances(squared[:], s.target, 0)
+		s.accepted.Offer(s.offered, squared[:])
 	}
 }
 
 func (s *Stream) start() {
-	if s.err = s.e.learn(s.observed); s.err != nil {
-		return
+	if s.err = s.e.learn(s.observed); s.err == nil {
+		s.embed, s.accepted, s.target = s.e.embedder(), abc.NewAccepted(s.e.accepted), s.e.targets(s.observed)
+		s.e.points = linear.NewPoints(len(s.arrived), s.e.dims())
 	}
-	s.embed, s.accepted = s.e.embedder(), abc.NewAccepted(s.e.accepted)
-	s.e.points, s.target = linear.NewPoints(len(s.arrived), s.e.dims()), linear.NewPoints(1, s.e.dims())
-	s.embed(s.target.Row(0), s.observed, newData)
-	for index, arrived := range s.arrived {
-		if arrived {
-			s.offer(index)
-		}
-	}
-}
-
-func (s *Stream) offer(index int) {
-	_, stats := s.e.table.Row(index)
-	s.embed(s.e.points.Row(index), stats, index)
-	var squared [1]float64
-	s.e.points.Slice(index, index+1).SquaredDistances(squared[:], s.target, 0)
-	s.accepted.Offer(abc.Neighbour{Row: index, Squared: squared[0]})
 }
 
 // Provisional returns a quick posterior from the rows so far, or nil while they are too few. It is
@@ -85,8 +72,8 @@ func (s *Stream) offer(index int) {
 func (s *Stream) Provisional() *Posterior {
 	const fewest = 200
 	switch {
-	case s.accepted != nil && s.count > s.provisionalAt:
-		s.provisional, s.provisionalAt = s.fromAccepted(), s.count
+	case s.accepted != nil && s.prefix > s.provisionalAt:
+		s.provisional, s.provisionalAt = s.fromAccepted(), s.prefix
 	case s.accepted == nil && s.prefix >= max(fewest, s.provisionalAt*3/2):
 		// Without a pilot everything must be learnt afresh, so this is done only now and then.
 		s.provisional, s.provisionalAt = s.fromPrefix(), s.prefix
@@ -103,8 +90,7 @@ func (s *Stream) fromPrefix() *Posterior {
 	if err != nil {
 		return nil // Whatever is wrong is reported at the end, if it still is.
 	}
-	target := linear.NewPoints(1, e.dims())
-	e.embedder()(target.Row(0), s.observed, newData)
+	target := e.targets(s.observed)
 	var p *Posterior
 	abc.Nearest(e.points, target, nil, e.accepted, 1, func(_ int, rows []abc.Neighbour) {
 		p = e.posterior(s.observed, target.Row(0), rows, nil)
@@ -114,7 +100,7 @@ func (s *Stream) fromPrefix() *Posterior {
 
 // fromAccepted works on a table of the accepted rows alone, so that its cost does not grow with the run.
 func (s *Stream) fromAccepted() *Posterior {
-	rows := s.accepted.Rows()
+	rows := slices.Clone(s.accepted.Rows())
 	e := *s.e
 	if e.settings.Method == abc.Forest {
 		e.settings.Method, e.settings.Transform = abc.LocalLinear, abc.LogTangent
@@ -136,14 +122,10 @@ func (s *Stream) fromAccepted() *Posterior {
 func (s *Stream) Table() *abc.Table { return s.e.table }
 
 // Posterior returns what [One] would, once every row has been added.
-func (s *Stream) Posterior() (p *Posterior, err error) {
-	if s.err != nil || s.count < len(s.arrived) {
-		return nil, cmp.Or(s.err, fmt.Errorf("estimate: only %d of the table's %d rows have arrived", s.count, len(s.arrived)))
+func (s *Stream) Posterior() (*Posterior, error) {
+	if s.err != nil || s.prefix < len(s.arrived) {
+		return nil, cmp.Or(s.err, fmt.Errorf("estimate: row %d of the table's %d has not arrived", s.prefix, len(s.arrived)))
 	}
 	s.e.placeValues(s.e.table)
-	if s.e.settings.Method == abc.Forest {
-		s.e.each([][]float64{s.observed}, func(_ int, posterior *Posterior) { p = posterior })
-		return p, nil
-	}
-	return s.e.posterior(s.observed, s.target.Row(0), s.accepted.Rows(), s.e.probe(s.target).near(0)), nil
+	return s.e.one(s.observed), nil
 }

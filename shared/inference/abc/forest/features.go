@@ -6,6 +6,7 @@ import (
 
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
+	"github.com/demeflow/demeflow/shared/numeric/parallel"
 )
 
 const bins = 256
@@ -22,7 +23,7 @@ func NewFeatures(x linear.Points, threads int) *Features {
 	const edgeRows = 20_000
 	f := &Features{edges: make([][]float64, x.Dims), binned: make([]uint8, x.Len()*x.Dims)}
 	sample := x.Pick(abc.Spread(x.Len(), edgeRows))
-	abc.InChunks(x.Dims, 1, threads, func(j, _ int) {
+	parallel.For(x.Dims, 1, threads, func(j int) {
 		column := sample.Column(j)
 		slices.Sort(column)
 		for b := 1; b < bins; b++ {
@@ -34,11 +35,7 @@ func NewFeatures(x linear.Points, threads int) *Features {
 		}
 		f.edges[j] = slices.Compact(f.edges[j])
 	})
-	abc.InChunks(x.Len(), 4096, threads, func(first, end int) {
-		for i := first; i < end; i++ {
-			f.bin(f.row(i), x.Row(i))
-		}
-	})
+	parallel.For(x.Len(), 4096, threads, func(i int) { f.bin(f.row(i), x.Row(i)) })
 	return f
 }
 

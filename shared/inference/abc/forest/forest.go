@@ -10,7 +10,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/demeflow/demeflow/shared/inference/abc"
+	"github.com/demeflow/demeflow/shared/numeric/parallel"
 )
 
 const (
@@ -21,18 +21,13 @@ const (
 // Regress calls visit with each query's posterior for the parameter whose values in the table are
 // given: the rows that share a leaf with it, in table order, and their weights, which add up to 1.
 // Visit is called from up to threads goroutines at once.
-func (f *Features) Regress(values []float64, queries []Query, seed uint64, threads int, visit func(query int, rows []int, weights []float64)) {
+func (f *Features) Regress(values []float64, queries []Query, seed uint64, threads int,
+	visit func(query int, rows []int, weights []float64)) {
 	t := task{Features: f, values: values, tries: max(1, len(f.edges)/3), smallestSplit: 6, seed: seed}
 	t.answer(queries, threads, func(first, end int, leavesOf func(int) []leaf) {
 		sums := make(map[int32]float64)
 		for q := first; q < end; q++ {
-			leaves := leavesOf(q)
-			for _, l := range leaves {
-				share := 1 / (l.draws() * float64(len(leaves)))
-				for _, m := range l {
-					sums[m.row] += float64(m.draws) * share
-				}
-			}
+			weigh(leavesOf(q), func(row int32, weight float64) { sums[row] += weight })
 			rows, weights := make([]int, 0, len(sums)), make([]float64, len(sums))
 			for row := range sums {
 				rows = append(rows, int(row))
@@ -55,23 +50,24 @@ func (f *Features) Classify(labels []uint8, classes int, queries []Query, seed u
 	t.answer(queries, threads, func(first, end int, leavesOf func(int) []leaf) {
 		for q := first; q < end; q++ {
 			votes[q] = make([]float64, classes)
-			leaves := leavesOf(q)
-			for _, l := range leaves {
-				share := 1 / (l.draws() * float64(len(leaves)))
-				for _, m := range l {
-					votes[q][labels[m.row]] += float64(m.draws) * share
-				}
-			}
+			weigh(leavesOf(q), func(row int32, weight float64) { votes[q][labels[row]] += weight })
 		}
 	})
 	return votes
 }
 
-func (l leaf) draws() (sum float64) {
-	for _, m := range l {
-		sum += float64(m.draws)
+// weigh gives each leaf an equal weight, which its members share by their draws.
+func weigh(leaves []leaf, add func(row int32, weight float64)) {
+	for _, l := range leaves {
+		var draws int32
+		for _, m := range l {
+			draws += m.draws
+		}
+		share := 1 / (float64(draws) * float64(len(leaves)))
+		for _, m := range l {
+			add(m.row, float64(m.draws)*share)
+		}
 	}
-	return sum
 }
 
 // answer grows the trees and hands ranges of queries to use, which can ask for a query's leaves in
@@ -82,12 +78,12 @@ func (t task) answer(queries []Query, threads int, use func(first, end int, leav
 		t.queries = queries[start:min(start+batch, len(queries))]
 		growers := sync.Pool{New: func() any { return newGrower(&t) }}
 		var leaves [trees][]leaf
-		abc.InChunks(trees, 1, threads, func(tree, _ int) {
+		parallel.For(trees, 1, threads, func(tree int) {
 			g := growers.Get().(*grower)
 			leaves[tree] = g.grow(tree)
 			growers.Put(g)
 		})
-		abc.InChunks(len(t.queries), 32, threads, func(first, end int) {
+		parallel.InChunks(len(t.queries), 32, threads, func(first, end int) {
 			use(start+first, start+end, func(query int) (found []leaf) {
 				for tree := range leaves {
 					if l := leaves[tree][query-start]; l != nil {

@@ -29,10 +29,7 @@ type Posterior struct {
 	Centres    linear.Points
 	Weights    []float64 // they add up to 1
 	Covariance *mat.SymDense
-	// LogEvidence is ln Σ ω, where ω is a peak's density at the target. Less the logarithm of the
-	// table's rows, it is the data's log marginal density.
-	LogEvidence float64
-	Outside     bool // the target lay outside the rows
+	Outside    bool // the target lay outside the rows
 }
 
 // Fit returns the posterior at target, from accepted statistics x and parameters theta in [0, 1].
@@ -77,7 +74,6 @@ func (p *Posterior) inside() float64 {
 type likelihood struct {
 	mean, score []float64
 	information *mat.SymDense // CᵀΣ⁻¹C
-	constant    float64
 	outside     bool
 }
 
@@ -108,10 +104,7 @@ func newLikelihood(x, theta linear.Points, target []float64, guarded bool) *like
 	}
 	noise := linear.NewSolver(residual, linear.Repeat(slack, q))
 	offset := noise.Whiten(nil, floats.SubTo(make([]float64, q), target, m.Mean[:q]))
-	l := &likelihood{
-		mean: m.Mean[q:], score: make([]float64, p), information: mat.NewSymDense(p, nil), outside: slack > 0,
-		constant: -(floats.Dot(offset, offset) + noise.LogDet() + float64(noise.Rank())*math.Log(2*math.Pi)) / 2,
-	}
+	l := &likelihood{mean: m.Mean[q:], score: make([]float64, p), information: mat.NewSymDense(p, nil), outside: slack > 0}
 	white := make([][]float64, p)
 	for a := range white {
 		white[a] = noise.Whiten(nil, mat.Col(nil, a, slopes))
@@ -124,18 +117,14 @@ func newLikelihood(x, theta linear.Points, target []float64, guarded bool) *like
 }
 
 // posterior multiplies each peak by the likelihood. With T = (information + I/σ²)⁻¹ and
-// b = score + d/σ², a peak at d moves to T·b, and its weight is
-//
-//	ω = exp(constant + (bᵀTb − dᵀd/σ²)/2) · √det(T/σ²)
+// b = score + d/σ², a peak at d moves to T·b, and its weight is in proportion to exp((bᵀTb − dᵀd/σ²)/2).
 func (l *likelihood) posterior(theta linear.Points, variance float64) *Posterior {
 	p, k := theta.Dims, theta.Len()
 	precision := linear.NewSolver(l.information, linear.Repeat(1/variance, p))
 	out := &Posterior{Centres: linear.NewPoints(k, p), Weights: make([]float64, k), Covariance: mat.NewSymDense(p, nil), Outside: l.outside}
 	t := make([][]float64, p)
 	for a := range t {
-		unit := make([]float64, p)
-		unit[a] = 1
-		t[a] = precision.Solve(unit)
+		t[a] = precision.Solve(linear.Unit(a, p))
 		for b := range a + 1 {
 			out.Covariance.SetSym(b, a, t[a][b])
 		}
@@ -159,13 +148,7 @@ func (l *likelihood) posterior(theta linear.Points, variance float64) *Posterior
 		}
 		out.Weights[i] = exponent / 2
 	}
-	top := floats.Max(out.Weights)
-	for i, w := range out.Weights {
-		out.Weights[i] = math.Exp(w - top)
-	}
-	total := linear.LongSum(out.Weights)
-	floats.Scale(1/total, out.Weights)
-	out.LogEvidence = l.constant + top + math.Log(total) - (precision.LogDet()+float64(p)*math.Log(variance))/2
+	numeric.Softmax(out.Weights)
 	return out
 }
 
@@ -209,13 +192,7 @@ func (p *Posterior) Draw(n int, rng *random.Stream) [][]float64 {
 
 // squareRoot returns R with R·Rᵀ = covariance.
 func squareRoot(covariance *mat.SymDense) *mat.Dense {
-	var eigen mat.EigenSym
-	if !eigen.Factorize(covariance, true) {
-		panic("glm: the posterior's covariance is not finite")
-	}
-	var root mat.Dense
-	eigen.VectorsTo(&root)
-	values := eigen.Values(nil)
-	root.Apply(func(_, j int, v float64) float64 { return v * math.Sqrt(max(values[j], 0)) }, &root)
-	return &root
+	values, root := linear.EigenAscending(mat.DenseCopyOf(covariance))
+	root.Apply(func(_, j int, v float64) float64 { return v * math.Sqrt(max(values[j], 0)) }, root)
+	return root
 }

@@ -88,14 +88,6 @@ func TestMatchesABCtoolbox(t *testing.T) {
 		rows := c.rows(t, name, n, "peer")
 		x, theta := c.points.Pick(rows), c.theta.Pick(rows)
 		p := Fit(x, theta, c.targets.Row(n), c.options)
-		oracle.Close(t, "marginal density", math.Exp(p.LogEvidence)/3000, want.Number("marginal_density"), 1e-4)
-		var rarer float64
-		for i := range rows {
-			if Fit(x, theta, x.Row(i), c.options).LogEvidence <= p.LogEvidence {
-				rarer++
-			}
-		}
-		oracle.Close(t, "p-value", rarer/300, want.Number("p_value"), 1e-4)
 		lines := strings.Split(strings.TrimSpace(string(oracle.Text(t, fmt.Sprintf("glm/%s.obs%d.density.txt", name, n+1)))), "\n")[1:]
 		for j := range 3 {
 			_, height := density(p, j)

@@ -4,13 +4,14 @@ package pls
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
+	"github.com/demeflow/demeflow/shared/numeric/parallel"
 )
 
 // A Component is one direction among the transformed statistics X.
@@ -55,7 +56,7 @@ func fit(x, y linear.Points, most, threads int, find search) *Model {
 	solver := linear.NewSolver(linear.NewMoments(nil, standard).Covariance, nil)
 	m := &Model{BoxCox: make([]BoxCox, x.Dims), transforms: make([]func(float64) float64, x.Dims)}
 	straight := linear.NewPoints(rows, x.Dims)
-	abc.InChunks(x.Dims, 1, threads, func(j, _ int) {
+	parallel.For(x.Dims, 1, threads, func(j int) {
 		column := x.Column(j)
 		m.BoxCox[j] = fitBoxCox(column, columns, solver, find)
 		m.transforms[j] = m.BoxCox[j].compile()
@@ -86,7 +87,8 @@ func extract(m linear.Moments, q, most int) []Component {
 		}
 		var u mat.Dense
 		svd.UTo(&u)
-		c := Component{Weights: mat.Col(nil, 0, &u), Projection: mat.Col(nil, 0, &u), Loadings: make([]float64, q), Slopes: make([]float64, p)}
+		weights := mat.Col(nil, 0, &u)
+		c := Component{Weights: weights, Projection: slices.Clone(weights), Loadings: make([]float64, q), Slopes: make([]float64, p)}
 		for _, earlier := range components {
 			floats.AddScaled(c.Projection, -floats.Dot(earlier.Loadings, c.Weights), earlier.Projection)
 		}

@@ -80,11 +80,8 @@ func (p *problem) design(penalty, slack float64) *design {
 	d.solver = linear.NewSolver(p.moments.Block(0, p.x.Dims), d.ridge)
 	d.freedom = float64(d.solver.Rank())
 	if penalty > 0 || slack > 0 {
-		unit := make([]float64, p.x.Dims)
 		for j, r := range d.ridge {
-			unit[j] = 1
-			d.freedom -= r * d.solver.Mahalanobis(unit)
-			unit[j] = 0
+			d.freedom -= r * d.solver.Precision(j)
 		}
 	}
 	return d

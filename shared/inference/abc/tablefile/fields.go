@@ -51,9 +51,6 @@ func (r *Reader) split(line []byte) [][]byte {
 // parseNumber reads a field. Whatever R, C, msABC or a spreadsheet writes for an undefined value is NaN.
 // Decimal commas go with semicolons, as R's write.csv2 writes them.
 func parseNumber(field []byte, decimalComma bool) (float64, bool) {
-	if x, n := scanNumber(field); n == len(field) && n > 0 {
-		return x, true
-	}
 	if decimalComma {
 		field = bytes.Replace(field, []byte(","), []byte("."), 1)
 	}
@@ -115,7 +112,8 @@ func scanNumber(text []byte) (float64, int) {
 	for ; i < len(text) && text[i]-'0' < 10; i++ {
 		digits = digits*10 + uint64(text[i]-'0')
 	}
-	if count += i; i < len(text) && text[i] == '.' {
+	count += i
+	if i < len(text) && text[i] == '.' {
 		i++
 		point := i
 		for ; i < len(text) && text[i]-'0' < 10; i++ {

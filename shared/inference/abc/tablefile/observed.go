@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/inference/abc"
 )
 
@@ -44,7 +43,7 @@ func (r *Reader) readLines(table *Reader, statistics []string) (*abc.Table, erro
 		}
 		fields := r.split(line)
 		if len(fields) < r.skip+3 {
-			return nil, fault.At(r.name, r.line, "has %d fields; give a statistic, its mean and its variance", len(fields))
+			return nil, r.lineErrorf("has %d fields; give a statistic, its mean and its variance", len(fields))
 		}
 		fields = fields[r.skip:]
 		for k, name := range []string{string(fields[0]), "var_" + string(fields[0])} {
@@ -53,7 +52,7 @@ func (r *Reader) readLines(table *Reader, statistics []string) (*abc.Table, erro
 			}
 			x, ok := parseNumber(fields[1+k], r.separator == ';')
 			if !ok || slices.Contains(observed.Statistics, name) {
-				return nil, fault.At(r.name, r.line, "%q is listed twice or has no number; give each statistic once, with a number or NA", name)
+				return nil, r.lineErrorf("%q is listed twice or has no number; give each statistic once, with a number or NA", name)
 			}
 			observed.Statistics, observed.Stats = append(observed.Statistics, name), append(observed.Stats, x)
 		}

@@ -98,11 +98,11 @@ func (r *Reader) next() ([]byte, error) {
 		r.line++
 		switch {
 		case errors.Is(err, bufio.ErrBufferFull):
-			return nil, fault.At(r.name, r.line, "is longer than the limit of %d bytes; check that the file is a table with a line for each row", longestLine)
+			return nil, r.lineErrorf("is longer than the limit of %d bytes; check that the file is a table with a line for each row", longestLine)
 		case errors.Is(err, io.EOF) && len(line) == 0:
 			return nil, io.EOF
 		case err != nil && !errors.Is(err, io.EOF):
-			return nil, fault.At(r.name, r.line, "cannot be read: %w; the file may be cut short or damaged, so copy it again", err)
+			return nil, r.lineErrorf("cannot be read: %w; the file may be cut short or damaged, so copy it again", err)
 		}
 		line = bytes.TrimRight(line, "\r\n")
 		if rest := bytes.TrimLeft(line, " \t,;"); len(rest) > 0 && !r.isComment(rest) {
@@ -124,7 +124,7 @@ func (r *Reader) readHeader() error {
 		return err
 	}
 	if bytes.IndexByte(line, '\r') >= 0 {
-		return fault.At(r.name, r.line, "has lines that end with a carriage return alone; save it with Unix or Windows line endings")
+		return r.lineErrorf("has lines that end with a carriage return alone; save it with Unix or Windows line endings")
 	}
 	r.header, r.headerLine, r.separator = bytes.Clone(line), r.line, separatorOf(line)
 	first, err := r.next()
@@ -161,9 +161,10 @@ func (r *Reader) readHeader() error {
 	// R's write.table gives each row a name, and the header no field for it.
 	row := r.split(first)
 	if !slices.ContainsFunc(row, func(field []byte) bool { _, ok := parseNumber(field, true); return ok && len(field) > 0 }) {
-		return fault.At(r.name, r.line, "holds no numbers; the column names go on one line directly above them, so delete any title or second header")
+		return r.lineErrorf("holds no numbers; the column names go on one line directly above them, so delete any title or second header")
 	}
-	if r.pending = first; r.skip == 0 && len(row) == len(r.Columns)+1 && len(row[len(row)-1]) > 0 && isRowName(first, row[0]) {
+	r.pending = first
+	if r.skip == 0 && len(row) == len(r.Columns)+1 && len(row[len(row)-1]) > 0 && isRowName(first, row[0]) {
 		r.skip = 1
 	}
 	return nil
@@ -202,7 +203,7 @@ func (r *Reader) Read(parameters, statistics []string) (*abc.Table, error) {
 			}
 		}
 		if rows++; rows*len(row) > MostValues {
-			return nil, fault.At(r.name, r.line, "takes the table past the limit of %d values; use fewer rows or statistics", MostValues)
+			return nil, r.lineErrorf("takes the table past the limit of %d values; use fewer rows or statistics", MostValues)
 		}
 		if cap(t.Values)-len(t.Values) < len(parameters) || cap(t.Stats)-len(t.Stats) < len(statistics) {
 			more := min(r.expected(rows), MostValues/len(row)) - rows + 1
@@ -268,6 +269,10 @@ func (r *Reader) Errorf(format string, args ...any) error {
 	return fault.At(r.name, r.headerLine, format, args...)
 }
 
+func (r *Reader) lineErrorf(format string, args ...any) error {
+	return fault.At(r.name, r.line, format, args...)
+}
+
 // Listing quotes the first few of some names, for a message.
 func Listing(names []string) string {
 	const most = 12
@@ -288,7 +293,7 @@ func (r *Reader) scanCarefully(line []byte, destinations []int, row []float64, p
 		fields = fields[:len(fields)-1]
 	}
 	if len(fields) != len(destinations) {
-		return fault.At(r.name, r.line, "has %d fields, and the header on line %d calls for %d; mend or delete this line, or whatever stands above the column names",
+		return r.lineErrorf("has %d fields, and the header on line %d calls for %d; mend or delete this line, or whatever stands above the column names",
 			len(fields), r.headerLine, len(destinations))
 	}
 	for j, k := range destinations {
@@ -299,9 +304,9 @@ func (r *Reader) scanCarefully(line []byte, destinations []int, row []float64, p
 		column, shown := r.Columns[j-r.skip], fields[j][:min(len(fields[j]), 40)]
 		switch {
 		case !ok:
-			return fault.At(r.name, r.line, "column %q holds %q, which is not a number; write numbers as in 1234.5, and NA for an undefined statistic", column, shown)
+			return r.lineErrorf("column %q holds %q, which is not a number; write numbers as in 1234.5, and NA for an undefined statistic", column, shown)
 		case k < parameters && !numeric.Defined(x):
-			return fault.At(r.name, r.line, "parameter %q is %q; every row needs the value that it was simulated at, so mend or delete the line", column, shown)
+			return r.lineErrorf("parameter %q is %q; every row needs the value that it was simulated at, so mend or delete the line", column, shown)
 		}
 		row[k] = x
 	}

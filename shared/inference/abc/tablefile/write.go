@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/numeric"
+	"github.com/demeflow/demeflow/shared/numeric/parallel"
 )
 
 // version is that of the table format. It is kept in the gzip header's comment, where no peer trips on it.
@@ -38,15 +38,10 @@ func Write(w io.Writer, t *abc.Table, threads int) error {
 	chunkRows := max(1, chunkValues/len(names))
 	chunks := make([][]byte, max(1, threads))
 	for first := 0; first < t.Len(); first += chunkRows * len(chunks) {
-		var group errgroup.Group
-		for c := range chunks {
-			group.Go(func() error {
-				start := first + c*chunkRows
-				chunks[c] = appendRows(chunks[c][:0], t, start, min(start+chunkRows, t.Len()))
-				return nil
-			})
-		}
-		_ = group.Wait() // Formatting cannot fail.
+		parallel.For(len(chunks), 1, threads, func(c int) {
+			start := first + c*chunkRows
+			chunks[c] = appendRows(chunks[c][:0], t, start, min(start+chunkRows, t.Len()))
+		})
 		for _, chunk := range chunks {
 			if _, err := zw.Write(chunk); err != nil {
 				return err

@@ -51,7 +51,7 @@ func Reference(t testing.TB) *abc.Table { return Table(t, "table.tsv.gz", Parame
 func Rows(table *abc.Table) [][]float64 {
 	rows := make([][]float64, table.Len())
 	for i := range rows {
-		_, rows[i] = table.Row(i)
+		rows[i] = table.Vector(i)
 	}
 	return rows
 }
@@ -61,11 +61,7 @@ func Observed(t testing.TB) [][]float64 { return Rows(Table(t, "observed.tsv")) 
 
 // Points returns rows of numbers, given row after row.
 func Points(flat []float64, dims int) linear.Points {
-	points := linear.NewPoints(len(flat)/dims, dims)
-	for i := range points.Len() {
-		copy(points.Row(i), flat[i*dims:])
-	}
-	return points
+	return linear.Fill(len(flat)/dims, dims, 1, func(dst []float64, i int) { copy(dst, flat[i*dims:]) })
 }
 
 // A Record is a line of a table, by column name.

@@ -6,12 +6,13 @@ import (
 
 	"github.com/demeflow/demeflow/shared/inference/surface"
 	"github.com/demeflow/demeflow/shared/numeric"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 )
 
-// A cloud is a sample from a target. Sequential Monte Carlo (Del Moral, Doucet & Jasra 2006)
+// An ensemble is a sample from a target. Sequential Monte Carlo (Del Moral, Doucet & Jasra 2006)
 // carries it from each target to the next, so that every mode keeps its weight.
-type cloud struct {
+type ensemble struct {
 	space     *surface.Space
 	target    target
 	particles []particle
@@ -19,16 +20,16 @@ type cloud struct {
 	rng       random.Stream
 }
 
-// A particle's slices are never written once it is in a cloud, so copies may share them.
+// A particle's slices are never written once it is in an ensemble, so copies may share them.
 type particle struct {
 	at, values []float64
 	logPrior   float64
-	from, to   float64 // logRatio of the target that the cloud leaves, and of the one it makes for
+	from, to   float64 // logRatio of the target that the ensemble leaves, and of the one it makes for
 }
 
-// newCloud draws from the prior.
-func newCloud(s *surface.Space, size int, rng random.Stream) (*cloud, error) {
-	c := &cloud{space: s, particles: make([]particle, size), rng: rng}
+// newEnsemble draws from the prior.
+func newEnsemble(s *surface.Space, size int, rng random.Stream) (*ensemble, error) {
+	c := &ensemble{space: s, particles: make([]particle, size), rng: rng}
 	for i := range c.particles {
 		values, err := s.Prior.Sample(&c.rng)
 		if err != nil {
@@ -40,42 +41,40 @@ func newCloud(s *surface.Space, size int, rng random.Stream) (*cloud, error) {
 	return c, nil
 }
 
-// toward returns a cloud of a given size from another target. It takes steps along the geometric
+// temper returns an ensemble of a given size from another target. It takes steps along the geometric
 // path between the two, each as long as leaves half of the particles effective.
-func (c *cloud) toward(t target, size int) *cloud {
-	const maxSteps = 200
-	next := &cloud{c.space, t, slices.Clone(c.particles), c.logMass, random.New(c.rng.Uint64())}
+func (c *ensemble) temper(t target, size int) *ensemble {
+	// A step shrinks by shorter until it is safe. Midway the particles need less renewal than where they are used.
+	const maxSteps, shorter, renewMidway, renewAtEnd = 200, 0.7, 0.75, 0.97
+	next := &ensemble{c.space, t, slices.Clone(c.particles), c.logMass, random.New(c.rng.Uint64())}
 	for i := range next.particles {
 		p := &next.particles[i]
 		p.from, p.to = p.to, t.logRatio(c.space, p.at, p.values)
 	}
-	for way, steps := 0.0, 1; way < 1; steps++ {
-		step := 1 - way
+	for beta, steps := 0.0, 1; beta < 1; steps++ {
+		step := 1 - beta
 		weights, logMean := next.weigh(step)
 		for steps < maxSteps && numeric.EffectiveSize(weights) < float64(len(weights))/2 {
-			step *= 0.7
+			step *= shorter
 			weights, logMean = next.weigh(step)
 		}
 		next.logMass += logMean
-		if step == 1-way {
-			way = 1
+		if step == 1-beta {
+			beta = 1
 			next.resample(weights, size)
-			next.move(target{}, way, 0.97)
+			next.move(target{}, beta, renewAtEnd)
 		} else {
-			way += step
+			beta += step
 			next.resample(weights, len(weights))
-			next.move(c.target, way, 0.75)
+			next.move(c.target, beta, renewMidway)
 		}
 	}
 	return next
 }
 
 // weigh returns the weights of a step, which add up to 1, and the log of the mass that it gains.
-func (c *cloud) weigh(step float64) (weights []float64, logMean float64) {
-	weights = make([]float64, len(c.particles))
-	for i, p := range c.particles {
-		weights[i] = step * (p.to - p.from)
-	}
+func (c *ensemble) weigh(step float64) (weights []float64, logMean float64) {
+	weights = each(c.particles, func(p particle) float64 { return step * (p.to - p.from) })
 	logMean = logMeanExp(weights)
 	for i, w := range weights {
 		weights[i] = math.Exp(w-logMean) / float64(len(weights))
@@ -84,7 +83,7 @@ func (c *cloud) weigh(step float64) (weights []float64, logMean float64) {
 }
 
 // resample also shuffles, so that any run of particles is a sample.
-func (c *cloud) resample(weights []float64, size int) {
+func (c *ensemble) resample(weights []float64, size int) {
 	picked := make([]particle, size)
 	for i, index := range numeric.Resample(weights, size) {
 		j := c.rng.IntN(i + 1)
@@ -96,27 +95,26 @@ func (c *cloud) resample(weights []float64, size int) {
 // move makes Metropolis-Hastings sweeps until a particle has had the given chance to jump to an
 // independent draw from a mixture. Every third sweep is of differential evolution (ter Braak 2006),
 // which reaches the tails that the mixture misses.
-func (c *cloud) move(from target, way, chance float64) {
+func (c *ensemble) move(from target, beta, chance float64) {
 	const maxSweeps = 60
+	const longestStride, strideRange = 1.7, 3 // ter Braak's 2.38/√2 over √d, and shorter ones down to e⁻³ of it for curved ridges
 	n, d := len(c.particles), c.space.Dims()
 	if d == 0 {
 		return
 	}
 	places := c.places()
-	proposal := fitMixture(places[:min(n, 500+100*d)], &c.rng)
-	proposed := make([]float64, n) // the mixture's log density at each particle
-	for i, at := range places {
-		proposed[i] = proposal.logDensity(at)
-	}
+	proposal := fitMixture(places, &c.rng)
+	proposed := each(places, proposal.logDensity)
 	at, values := make([]float64, d), make([]float64, d)
-	for sweep, stuck := 0, 1.0; sweep < maxSweeps && (sweep < 3 || stuck > 1-chance); sweep++ {
+	for sweep, unmoved := 0, 1.0; sweep < maxSweeps && (sweep < 3 || unmoved > 1-chance); sweep++ {
 		jump, accepted := sweep%3 != 1, 0
 		for i := range c.particles {
 			p := &c.particles[i]
 			if jump {
 				proposal.draw(at, &c.rng)
 			} else {
-				a, b, stride := places[c.rng.IntN(n)], places[c.rng.IntN(n)], 1.7*math.Exp(-3*c.rng.Float64())/math.Sqrt(float64(d))
+				a, b := places[c.rng.IntN(n)], places[c.rng.IntN(n)]
+				stride := longestStride * math.Exp(-strideRange*c.rng.Float64()) / math.Sqrt(float64(d))
 				for j := range at {
 					at[j] = p.at[j] + stride*(a[j]-b[j])
 				}
@@ -128,7 +126,7 @@ func (c *cloud) move(from target, way, chance float64) {
 			}
 			q.from, q.to = from.logRatio(c.space, at, values), c.target.logRatio(c.space, at, values)
 			density := proposal.logDensity(at)
-			gain := q.logPrior - p.logPrior + (1-way)*(q.from-p.from) + way*(q.to-p.to)
+			gain := q.logPrior - p.logPrior + (1-beta)*(q.from-p.from) + beta*(q.to-p.to)
 			if jump {
 				gain += proposed[i] - density
 			}
@@ -140,35 +138,21 @@ func (c *cloud) move(from target, way, chance float64) {
 			}
 		}
 		if jump {
-			stuck *= 1 - float64(accepted)/float64(n)
+			unmoved *= 1 - float64(accepted)/float64(n)
 		}
 	}
 }
 
-func (c *cloud) places() [][]float64 {
-	places := make([][]float64, len(c.particles))
-	for i, p := range c.particles {
-		places[i] = p.at
-	}
-	return places
+func (c *ensemble) places() [][]float64 {
+	return each(c.particles, func(p particle) []float64 { return p.at })
 }
 
-func (c *cloud) draws() [][]float64 { return valuesOf(c.particles) }
-
 func valuesOf(particles []particle) [][]float64 {
-	draws := make([][]float64, len(particles))
-	for i, p := range particles {
-		draws[i] = p.values
-	}
-	return draws
+	return each(particles, func(p particle) []float64 { return p.values })
 }
 
 // information returns the target's Kullback-Leibler divergence from the prior: roughly the log of
 // how many times smaller its region is.
-func (c *cloud) information() float64 {
-	total := 0.0
-	for _, p := range c.particles {
-		total += p.to
-	}
-	return total/float64(len(c.particles)) - c.logMass
+func (c *ensemble) information() float64 {
+	return linear.Sum(each(c.particles, func(p particle) float64 { return p.to }))/float64(len(c.particles)) - c.logMass
 }

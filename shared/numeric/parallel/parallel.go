@@ -1,4 +1,5 @@
-package abc
+// Package parallel shares out arithmetic in a way that no result can notice.
+package parallel
 
 import (
 	"sync"
@@ -20,11 +21,11 @@ func InChunks(n, size, threads int, work func(first, end int)) {
 	group.Wait()
 }
 
-// Spread returns up to count rows at even steps through a table.
-func Spread(rows, count int) []int {
-	picks := make([]int, min(rows, count))
-	for i := range picks {
-		picks[i] = (2*i + 1) * rows / (2 * len(picks))
-	}
-	return picks
+// For calls work for each index in [0, n), giving a goroutine so many at a time.
+func For(n, size, threads int, work func(i int)) {
+	InChunks(n, size, threads, func(first, end int) {
+		for i := first; i < end; i++ {
+			work(i)
+		}
+	})
 }

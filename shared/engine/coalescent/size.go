@@ -6,9 +6,9 @@ import (
 	"github.com/demeflow/demeflow/shared/model/demography"
 )
 
-// A stay is one deme during one period. Times count from the period's start, in generations, and
+// A demePeriod is one deme during one period. Times count from the period's start, in generations, and
 // sizes count haplotypes, so that a pair of lineages coalesces at the rate 1/size.
-type stay struct {
+type demePeriod struct {
 	young, old float64 // sizes at the period's two ends
 	shape      shape
 	slope      float64 // per generation back in time: of the log size if exponential, of the size if linear
@@ -43,7 +43,7 @@ type route struct {
 }
 
 // setSize takes the sizes of d over [start, end), in the graph's units, which lie within one epoch.
-func (s *stay) setSize(d *demography.Deme, start, end, generationTime float64, ploidy, haplotypes int) {
+func (s *demePeriod) setSize(d *demography.Deme, start, end, generationTime float64, ploidy, haplotypes int) {
 	e := &d.Epochs[0]
 	for i := 1; e.EndTime > start; i++ {
 		e = &d.Epochs[i]
@@ -57,12 +57,13 @@ func (s *stay) setSize(d *demography.Deme, start, end, generationTime float64, p
 		return
 	}
 	change := math.Log(s.old / s.young)
-	if s.shape, s.slope = exponential, change/duration; e.SizeFunction == demography.Linear {
+	s.shape, s.slope = exponential, change/duration
+	if e.SizeFunction == demography.Linear {
 		s.shape, s.slope = linear, (s.old-s.young)/duration
 	}
 	s.intensity = s.intensityTo(duration)
 
-	// A window costs a few rejected coalescences, and the square root balances the two. The bound stays
+	// A window costs a few rejected coalescences, and the square root balances the two. The bound demes
 	// within a factor of four, unless the sample would hardly coalesce here even at the smallest size.
 	n, steepness := float64(haplotypes), math.Abs(change)
 	count := math.Ceil(max(steepness/math.Log(4), math.Sqrt(steepness*min(n, n*n/2*s.intensity)/4)))
@@ -96,7 +97,7 @@ func sizeAt(e *demography.Epoch, time float64) float64 {
 }
 
 // exceeds reports whether 1/size is above rate at time t, which lies in the given window.
-func (s *stay) exceeds(window int, t, rate float64) bool {
+func (s *demePeriod) exceeds(window int, t, rate float64) bool {
 	w := &s.windows[window]
 	if gap := w.chord + w.slope*(t-w.end) - rate; gap < 0 || gap > w.sag {
 		return gap > 0
@@ -108,7 +109,7 @@ func (s *stay) exceeds(window int, t, rate float64) bool {
 }
 
 // intensityTo returns ∫ 1/size from the period's start to t: the deme's own coalescent time.
-func (s *stay) intensityTo(t float64) float64 {
+func (s *demePeriod) intensityTo(t float64) float64 {
 	switch s.shape {
 	case exponential:
 		return -math.Expm1(-s.slope*t) / (s.slope * s.young)
@@ -119,7 +120,7 @@ func (s *stay) intensityTo(t float64) float64 {
 }
 
 // timeAt is the inverse of intensityTo.
-func (s *stay) timeAt(intensity float64) float64 {
+func (s *demePeriod) timeAt(intensity float64) float64 {
 	switch s.shape {
 	case exponential:
 		return -math.Log1p(-intensity*s.slope*s.young) / s.slope
@@ -130,7 +131,7 @@ func (s *stay) timeAt(intensity float64) float64 {
 }
 
 // destination picks a route for a u that is uniform in [0, 1).
-func (s *stay) destination(u float64) int {
+func (s *demePeriod) destination(u float64) int {
 	passed := len(s.routes) - 1
 	for _, r := range s.routes[:passed] {
 		passed -= int(math.Float64bits(u*s.leave-r.upTo) >> 63)
