@@ -136,7 +136,7 @@ func TestALeasePassesOnWhenItsHolderFallsSilent(t *testing.T) {
 		t.Errorf("the first holder's renewal gave %v", err)
 	}
 	stop()
-	<-kept
+	_ = <-kept // It ends with its context.
 }
 
 func TestACommandWaitsOutAnOutageForAMinuteAndAServiceForEver(t *testing.T) {

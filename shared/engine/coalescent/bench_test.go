@@ -35,7 +35,7 @@ func uniform(length int32, mutation, recombination float64) *Locus {
 type setting struct {
 	name    string
 	graph   *demography.Graph
-	samples []Sample
+	samples []demography.Sample
 	locus   *Locus
 }
 
@@ -63,14 +63,14 @@ func workloads() []setting {
 	lone := graph(root(epoch(forever, 0, 1e4, 1e4)))
 	split := graph(root(epoch(forever, 3e4, 7e4, 7e4)), child(0, epoch(3e4, 0, 3e4, 3e4)), child(0, epoch(3e4, 0, 3e4, 3e4)))
 	return []setting{
-		{"lj1", lj1, []Sample{{1, 0, 100}, {2, 0, 100}}, uniform(1e5, 1.25e-9, 1e-8)},
-		{"lj3", lj3, []Sample{{1, 0, 100}, {2, 0, 100}}, uniform(1e5, 1.25e-9, 1e-8)},
-		{"rad", founder, []Sample{{0, 0, 20}, {1, 0, 20}}, uniform(100, 1e-8, 1e-8)},
-		{"capture", founder, []Sample{{0, 0, 20}, {1, 0, 20}}, uniform(1e4, 1e-8, 1e-8)},
-		{"five birds", split, []Sample{{1, 0, 6}, {2, 0, 4}}, uniform(95, 4.6e-9, 1e-8)},
-		{"rad with migration", lj1, []Sample{{1, 0, 20}, {2, 0, 20}}, uniform(500, 1e-8, 1e-8)},
-		{"stepping stones", stones, []Sample{{0, 0, 20}, {3, 0, 20}}, uniform(2000, 1e-8, 1e-8)},
-		{"rho 1000", lone, []Sample{{0, 0, 40}}, uniform(25e5, 1e-8, 1e-8)},
+		{"lj1", lj1, []demography.Sample{at(1, 0, 100), at(2, 0, 100)}, uniform(1e5, 1.25e-9, 1e-8)},
+		{"lj3", lj3, []demography.Sample{at(1, 0, 100), at(2, 0, 100)}, uniform(1e5, 1.25e-9, 1e-8)},
+		{"rad", founder, []demography.Sample{at(0, 0, 20), at(1, 0, 20)}, uniform(100, 1e-8, 1e-8)},
+		{"capture", founder, []demography.Sample{at(0, 0, 20), at(1, 0, 20)}, uniform(1e4, 1e-8, 1e-8)},
+		{"five birds", split, []demography.Sample{at(1, 0, 6), at(2, 0, 4)}, uniform(95, 4.6e-9, 1e-8)},
+		{"rad with migration", lj1, []demography.Sample{at(1, 0, 20), at(2, 0, 20)}, uniform(500, 1e-8, 1e-8)},
+		{"stepping stones", stones, []demography.Sample{at(0, 0, 20), at(3, 0, 20)}, uniform(2000, 1e-8, 1e-8)},
+		{"rho 1000", lone, []demography.Sample{at(0, 0, 40)}, uniform(25e5, 1e-8, 1e-8)},
 	}
 }
 

@@ -177,13 +177,13 @@ func features() []setting {
 
 	mapped := &Locus{Spans: []Span{{2000, 2e-7, 0}, {2500, 0, 4e-7}, {6000, 0, 0}, {10_000, 1e-7, 2e-8}}, Size: 1.4, Migration: 0.3}
 	return []setting{
-		{"size changes", shapes, []Sample{{0, 0, 8}}, locus()},
-		{"split with migration", split, []Sample{{1, 0, 4}, {2, 0, 5}}, locus()},
-		{"admixture, pulses and a ghost", admixed, []Sample{{3, 0, 4}, {0, 0, 2}, {1, 0, 3}}, locus()},
-		{"frequent migration", stirred, []Sample{{1, 0, 2}, {3, 0, 2}, {2, 0, 2}}, locus()},
-		{"islands", islands, []Sample{{0, 0, 3}, {2, 0, 3}}, locus()},
-		{"ancient samples in years", years, []Sample{{0, 90_000, 2}, {0, 0, 3}, {1, 10_000, 3}}, locus()},
-		{"maps and factors", split, []Sample{{1, 0, 4}, {2, 0, 4}}, mapped},
+		{"size changes", shapes, []demography.Sample{at(0, 0, 8)}, locus()},
+		{"split with migration", split, []demography.Sample{at(1, 0, 4), at(2, 0, 5)}, locus()},
+		{"admixture, pulses and a ghost", admixed, []demography.Sample{at(3, 0, 4), at(0, 0, 2), at(1, 0, 3)}, locus()},
+		{"frequent migration", stirred, []demography.Sample{at(1, 0, 2), at(3, 0, 2), at(2, 0, 2)}, locus()},
+		{"islands", islands, []demography.Sample{at(0, 0, 3), at(2, 0, 3)}, locus()},
+		{"ancient samples in years", years, []demography.Sample{at(0, 90_000, 2), at(0, 0, 3), at(1, 10_000, 3)}, locus()},
+		{"maps and factors", split, []demography.Sample{at(1, 0, 4), at(2, 0, 4)}, mapped},
 	}
 }
 
@@ -247,8 +247,12 @@ func TestPlantedErrorsAreCaught(t *testing.T) {
 	if differences(collect(20_000, wrong.simulator(t, counting), right.measure), right.twinTally(10_000), "") == nil {
 		t.Error("pulses in the wrong order went unnoticed")
 	}
-	right = setting{graph: graph(root(epoch(forever, 0, 1000, 1000))), samples: []Sample{{0, 0, 12}}, locus: uniform(10_000, 2.5e-7, 1.5e-7)}
+	right = setting{graph: graph(root(epoch(forever, 0, 1000, 1000))), samples: []demography.Sample{at(0, 0, 12)}, locus: uniform(10_000, 2.5e-7, 1.5e-7)}
 	if differences(collect(30_000, right.withRecombination(1.1).simulator(t, narrow), right.measure), right.twinTally(15_000), "") == nil {
 		t.Error("ρ off by a tenth went unnoticed")
 	}
+}
+
+func at(deme int, time float64, haplotypes int) demography.Sample {
+	return demography.Sample{Deme: deme, Time: time, Haplotypes: haplotypes}
 }

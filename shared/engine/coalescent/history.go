@@ -8,13 +8,6 @@ import (
 	"github.com/demeflow/demeflow/shared/model/demography"
 )
 
-// A Sample is a number of haplotypes taken from a deme, at a time in the graph's units.
-type Sample struct {
-	Deme       int
-	Time       float64
-	Haplotypes int
-}
-
 // A History is a Demes graph as lineages meet it, going back from the present: periods in which
 // nothing changes but sizes. It is prepared once for a draw and read by any number of workspaces.
 type History struct {
@@ -34,7 +27,7 @@ type History struct {
 type period struct {
 	start, end float64
 	entries    []entry
-	moves      []move
+	moves      []demography.Move
 	demes      []demePeriod // by deme; only those in a group are set
 	groups     [][]int      // the demes that lineages can reach, joined where they exchange migrants
 	pending    bool         // older samples are still to enter
@@ -43,19 +36,13 @@ type period struct {
 // An entry adds the haplotypes [first, first+count) to a deme.
 type entry struct{ deme, first, count int }
 
-// A move sends each lineage of one deme to another with the given chance.
-type move struct {
-	from, to int
-	chance   float64
-}
-
 // NewHistory prepares a graph for samples of the given ploidy. Haplotypes are numbered in the order of samples.
-func NewHistory(g *demography.Graph, samples []Sample, ploidy int) (*History, error) {
+func NewHistory(g *demography.Graph, samples []demography.Sample, ploidy int) (*History, error) {
 	h := &History{demes: len(g.Demes)}
-	if err := checkSupported(g, samples); err != nil {
+	if err := g.Supports(samples); err != nil {
 		return nil, err
 	}
-	times := changeTimes(g, samples)
+	times := g.ChangeTimes(samples)
 	for _, s := range samples {
 		h.haplotypes += s.Haplotypes
 	}
@@ -79,50 +66,7 @@ func NewHistory(g *demography.Graph, samples []Sample, ploidy int) (*History, er
 	return h, h.periods[len(h.periods)-1].checkMeeting(g)
 }
 
-func checkSupported(g *demography.Graph, samples []Sample) error {
-	for _, d := range g.Demes {
-		for _, e := range d.Epochs {
-			switch {
-			case e.SelfingRate != 0:
-				return fmt.Errorf("deme %s has a selfing_rate, which is not simulated; remove it, or model one haplotype of each inbred individual with `ploidy: 1`", d.Name)
-			case e.CloningRate != 0:
-				return fmt.Errorf("deme %s has a cloning_rate, which is not simulated; remove it", d.Name)
-			}
-		}
-	}
-	for _, s := range samples {
-		d := &g.Demes[s.Deme]
-		if end := d.Epochs[len(d.Epochs)-1].EndTime; !(s.Time >= end && s.Time < d.StartTime) {
-			return fmt.Errorf("deme %s is sampled at time %g but exists only from %g to %g; change the sample's time, or add a constraint", d.Name, s.Time, d.StartTime, end)
-		}
-	}
-	return nil
-}
-
-// changeTimes lists when anything changes, from the youngest sample to infinity, in the graph's units.
-func changeTimes(g *demography.Graph, samples []Sample) []float64 {
-	times := append(make([]float64, 0, 16), math.Inf(1))
-	for _, s := range samples {
-		times = append(times, s.Time)
-	}
-	youngest := slices.Min(times)
-	for _, d := range g.Demes {
-		for _, e := range d.Epochs {
-			times = append(times, e.StartTime, e.EndTime)
-		}
-	}
-	for _, m := range g.Migrations {
-		times = append(times, m.StartTime, m.EndTime)
-	}
-	for _, p := range g.Pulses {
-		times = append(times, p.Time)
-	}
-	slices.Sort(times)
-	times = slices.Compact(times)
-	return times[slices.Index(times, youngest):]
-}
-
-func (p *period) addEntries(samples []Sample, time float64, occupied []bool) {
+func (p *period) addEntries(samples []demography.Sample, time float64, occupied []bool) {
 	first := 0
 	for _, s := range samples {
 		if s.Time == time {
@@ -134,33 +78,13 @@ func (p *period) addEntries(samples []Sample, time float64, occupied []bool) {
 	}
 }
 
-// addMoves undoes what happened at one time: the pulses, last first, and then the founding of demes.
+// addMoves keeps the moves of one time that can meet a lineage.
 func (p *period) addMoves(g *demography.Graph, time float64, occupied []bool) {
-	// Each move takes its share of the lineages that the moves before it have left.
-	share := func(from int, sources []int, proportions []float64, rest float64) {
-		for i := len(sources) - 1; i >= 0; i-- {
-			if proportions[i] > 0 && occupied[from] {
-				left := rest
-				for _, x := range proportions[:i+1] {
-					left += x
-				}
-				p.moves = append(p.moves, move{from, sources[i], proportions[i] / left})
-				occupied[sources[i]], occupied[from] = true, proportions[i] < left
-			}
-		}
-	}
-	for _, pulse := range slices.Backward(g.Pulses) {
-		if pulse.Time == time {
-			rest := 1.0
-			for _, x := range pulse.Proportions {
-				rest -= x
-			}
-			share(pulse.Dest, pulse.Sources, pulse.Proportions, max(0, rest))
-		}
-	}
-	for i, d := range g.Demes {
-		if d.StartTime == time {
-			share(i, d.Ancestors, d.Proportions, 0)
+	var room [8]demography.Move
+	for _, m := range g.AppendMoves(room[:0], time) {
+		if occupied[m.From] {
+			p.moves = append(p.moves, m)
+			occupied[m.To], occupied[m.From] = true, m.Chance < 1
 		}
 	}
 }
@@ -168,7 +92,7 @@ func (p *period) addMoves(g *demography.Graph, time float64, occupied []bool) {
 // addRoutes follows migration back in time from the occupied demes, and groups the demes that it joins.
 func (p *period) addRoutes(g *demography.Graph, time float64, occupied []bool) {
 	for _, m := range g.Migrations {
-		if m.Rate > 0 && m.EndTime <= time && time < m.StartTime {
+		if m.Flows(time) {
 			s := &p.demes[m.Dest]
 			s.leave += m.Rate
 			s.routes = append(s.routes, route{m.Source, s.leave})

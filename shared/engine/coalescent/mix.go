@@ -1,5 +1,7 @@
 package coalescent
 
+import "github.com/demeflow/demeflow/shared/model/demography"
+
 // Where migration is far more frequent than anything else, a race spends its time on updating rates.
 // But until something else happens lineages move independently. So that next event is proposed at a
 // rate which holds wherever they are, each lineage walks until then by itself, and the proposal is thinned.
@@ -40,7 +42,7 @@ func (w *Workspace) mix(duration float64) {
 		}
 	}
 	for _, d := range w.group {
-		w.move(move{arrivals[d.index].index, d.index, 1})
+		w.move(demography.Move{From: arrivals[d.index].index, To: d.index, Chance: 1})
 	}
 	w.resetRates()
 }

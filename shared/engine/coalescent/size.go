@@ -44,11 +44,8 @@ type route struct {
 
 // setSize takes the sizes of d over [start, end), in the graph's units, which lie within one epoch.
 func (s *demePeriod) setSize(d *demography.Deme, start, end, generationTime float64, ploidy, haplotypes int) {
-	e := &d.Epochs[0]
-	for i := 1; e.EndTime > start; i++ {
-		e = &d.Epochs[i]
-	}
-	s.young, s.old = float64(ploidy)*sizeAt(e, start), float64(ploidy)*sizeAt(e, end)
+	e := d.EpochAt(start)
+	s.young, s.old = float64(ploidy)*e.SizeAt(start), float64(ploidy)*e.SizeAt(end)
 	duration := end/generationTime - start/generationTime // To the bit, as the period has it.
 	if s.young == s.old || duration == 0 {
 		s.intensity = duration / s.young
@@ -63,7 +60,7 @@ func (s *demePeriod) setSize(d *demography.Deme, start, end, generationTime floa
 	}
 	s.intensity = s.intensityTo(duration)
 
-	// A window costs a few rejected coalescences, and the square root balances the two. The bound demes
+	// A window costs a few rejected coalescences, and the square root balances the two. The bound stays
 	// within a factor of four, unless the sample would hardly coalesce here even at the smallest size.
 	n, steepness := float64(haplotypes), math.Abs(change)
 	count := math.Ceil(max(steepness/math.Log(4), math.Sqrt(steepness*min(n, n*n/2*s.intensity)/4)))
@@ -83,17 +80,6 @@ func (s *demePeriod) setSize(d *demography.Deme, start, end, generationTime floa
 		from, size = end, next
 	}
 	s.windows[len(s.windows)-1].end = duration
-}
-
-func sizeAt(e *demography.Epoch, time float64) float64 {
-	if e.StartSize == e.EndSize {
-		return e.EndSize
-	}
-	f := (time - e.EndTime) / (e.StartTime - e.EndTime)
-	if e.SizeFunction == demography.Linear {
-		return (1-f)*e.EndSize + f*e.StartSize
-	}
-	return e.EndSize * math.Pow(e.StartSize/e.EndSize, f)
 }
 
 // exceeds reports whether 1/size is above rate at time t, which lies in the given window.

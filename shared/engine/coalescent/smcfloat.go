@@ -83,8 +83,8 @@ func (w *Workspace) departure(s *demePeriod, now float64) float64 {
 // passMoves returns where the moves at a period's start take a lineage.
 func (w *Workspace) passMoves(p *period, deme int) int {
 	for _, m := range p.moves {
-		if m.from == deme && w.rng.Float64() < m.chance {
-			deme = m.to
+		if m.From == deme && w.rng.Float64() < m.Chance {
+			deme = m.To
 		}
 	}
 	return deme

@@ -20,7 +20,7 @@ import (
 // neutral returns n haplotypes from a deme of constant size.
 func neutral(n int, theta, rho float64) setting {
 	const size, length = 1000, 1_000_000
-	return setting{graph: graph(root(epoch(forever, 0, size, size))), samples: []Sample{{0, 0, n}}, locus: uniform(length, theta/(4*size*length), rho/(4*size*length))}
+	return setting{graph: graph(root(epoch(forever, 0, size, size))), samples: []demography.Sample{at(0, 0, n)}, locus: uniform(length, theta/(4*size*length), rho/(4*size*length))}
 }
 
 func (t tally) expect(tb testing.TB, e engine, want ...float64) {
@@ -110,7 +110,7 @@ func TestIslandModel(t *testing.T) {
 			}
 		}
 	}
-	s := setting{graph: g, samples: []Sample{{0, 0, 2}, {1, 0, 1}}, locus: uniform(1000, mutation/1000, 1e-7)}
+	s := setting{graph: g, samples: []demography.Sample{at(0, 0, 2), at(1, 0, 1)}, locus: uniform(1000, mutation/1000, 1e-7)}
 	for _, e := range []engine{counting, narrow, smcPrime} {
 		collect(30_000, s.simulator(t, e), func(l *genotype.Locus, report func(string, float64)) {
 			var within, between float64
@@ -146,11 +146,11 @@ func TestModelsThatCannotBeSimulatedAreRefused(t *testing.T) {
 	selfing, cloning := graph(root(epoch(forever, 0, 100, 100))), graph(root(epoch(forever, 0, 100, 100)))
 	selfing.Demes[0].Epochs[0].SelfingRate, cloning.Demes[0].Epochs[0].CloningRate = 0.5, 0.5
 	for _, s := range []setting{
-		{name: "can never meet", graph: apart, samples: []Sample{{0, 0, 2}, {1, 0, 2}}},
-		{name: "can never meet", graph: sinks, samples: []Sample{{0, 0, 2}}},
-		{name: "selfing_rate", graph: selfing, samples: []Sample{{0, 0, 2}}},
-		{name: "cloning_rate", graph: cloning, samples: []Sample{{0, 0, 2}}},
-		{name: "exists only from", graph: graph(root(epoch(forever, 10, 100, 100))), samples: []Sample{{0, 0, 2}}},
+		{name: "can never meet", graph: apart, samples: []demography.Sample{at(0, 0, 2), at(1, 0, 2)}},
+		{name: "can never meet", graph: sinks, samples: []demography.Sample{at(0, 0, 2)}},
+		{name: "selfing_rate", graph: selfing, samples: []demography.Sample{at(0, 0, 2)}},
+		{name: "cloning_rate", graph: cloning, samples: []demography.Sample{at(0, 0, 2)}},
+		{name: "exists only from", graph: graph(root(epoch(forever, 10, 100, 100))), samples: []demography.Sample{at(0, 0, 2)}},
 	} {
 		if _, err := NewHistory(s.graph, s.samples, 2); err == nil || !strings.Contains(err.Error(), s.name) {
 			t.Errorf("error = %v, want one with %q", err, s.name)

@@ -19,6 +19,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/demeflow/demeflow/shared/model/demography"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 )
@@ -184,21 +185,21 @@ func (w *Workspace) enter(e entry) {
 	w.lineages += e.count
 }
 
-func (w *Workspace) move(m move) {
-	from, to := &w.demes[m.from], &w.demes[m.to]
+func (w *Workspace) move(m demography.Move) {
+	from, to := &w.demes[m.From], &w.demes[m.To]
 	if !w.counting {
 		for i := from.k - 1; i >= 0; i-- {
-			if m.chance >= 1 || w.rng.Float64() < m.chance {
+			if m.Chance >= 1 || w.rng.Float64() < m.Chance {
 				from.send(i, to)
 			}
 		}
 		return
 	}
 	n := from.k
-	if m.chance < 1 {
+	if m.Chance < 1 {
 		n = 0
 		for range from.k {
-			if w.rng.Float64() < m.chance {
+			if w.rng.Float64() < m.Chance {
 				n++
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/demeflow/demeflow/shared/engine/coalescent"
+	"github.com/demeflow/demeflow/shared/model/demography"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 )
 
@@ -29,7 +30,7 @@ func (s *Simulator) partial(like int) *partial {
 		return p
 	}
 	all, _ := s.samples() // Prepare has checked them.
-	var samples []coalescent.Sample
+	var samples []demography.Sample
 	p = &partial{}
 	for i, sample := range all {
 		if s.seen[i] == 1 {

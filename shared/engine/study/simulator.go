@@ -78,12 +78,12 @@ func (s *Simulator) Prepare(o Order, index int, values []float64) error {
 	return nil
 }
 
-func (s *Simulator) samples() ([]coalescent.Sample, error) {
+func (s *Simulator) samples() ([]demography.Sample, error) {
 	panel, g := s.study.Layout.Panel, s.scenario.Graph
 	if g == nil {
 		return nil, errors.New("there is no model to simulate; add `demography`")
 	}
-	samples := make([]coalescent.Sample, len(panel.Populations))
+	samples := make([]demography.Sample, len(panel.Populations))
 	for i, pop := range panel.Populations {
 		d := slices.IndexFunc(g.Demes, func(d demography.Deme) bool { return d.Name == pop.Name })
 		if d < 0 {
@@ -93,7 +93,7 @@ func (s *Simulator) samples() ([]coalescent.Sample, error) {
 		if epochs := g.Demes[d].Epochs; !given {
 			time = epochs[len(epochs)-1].EndTime
 		}
-		samples[i] = coalescent.Sample{Deme: d, Time: time, Haplotypes: pop.Individuals * panel.Ploidy}
+		samples[i] = demography.Sample{Deme: d, Time: time, Haplotypes: pop.Individuals * panel.Ploidy}
 		if s.haplotypes != nil {
 			samples[i].Haplotypes = s.haplotypes[i]
 		}

@@ -46,6 +46,7 @@ func TestRowOrderAndThreadsChangeNothing(t *testing.T) {
 	_, first := solve(t, toyProblem(observed, seed, m), nil, m)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(7))
 	_, second := solve(t, toyProblem(observed, seed, m), slices.Reverse, m)
+	first.Amend, second.Amend = nil, nil // Functions are never equal.
 	if !reflect.DeepEqual(first, second) {
 		t.Error("the outcomes differ")
 	}

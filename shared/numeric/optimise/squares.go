@@ -13,7 +13,7 @@ import (
 
 const (
 	maxSteps   = 60
-	enoughGain = 1e-3 // for sums that are chi-squareds, in which less is no evidence
+	enoughGain = 1e-3 // for a chi-squared, in which less is no evidence
 	// The damping starts near Gauss and Newton's step. It rises after a failed trial, and falls after a step.
 	firstDamping, leastDamping, mostDamping = 1e-4, 1e-10, 1e6
 	dampingRise, dampingFall                = 6, 10

@@ -21,10 +21,10 @@ func simulate(t testing.TB, layout *observe.Layout, theta, rho float64) *genotyp
 	t.Helper()
 	var text strings.Builder
 	text.WriteString("time_units: generations\ndemes:\n- {name: root, epochs: [{start_size: 10000, end_time: 4000}]}\n")
-	var samples []coalescent.Sample
+	var samples []demography.Sample
 	for i, pop := range layout.Panel.Populations {
 		fmt.Fprintf(&text, "- {name: d%d, ancestors: [root], epochs: [{start_size: 10000}]}\n", i)
-		samples = append(samples, coalescent.Sample{Deme: i + 1, Haplotypes: pop.Individuals * layout.Panel.Ploidy})
+		samples = append(samples, demography.Sample{Deme: i + 1, Haplotypes: pop.Individuals * layout.Panel.Ploidy})
 	}
 	graph, err := demography.Read("model", []byte(text.String()))
 	if err != nil {

@@ -1,0 +1,60 @@
+package exact
+
+import "golang.org/x/sys/cpu"
+
+var vectors = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+
+//go:noescape
+func advanceAVX2(older, newer, diagonal, sum []lanes, weight, scale float64)
+
+//go:noescape
+func sumAlongAVX2(dst, src []lanes, below []int32)
+
+//go:noescape
+func addTermsAVX2(dst, src []lanes, terms []term, rate *lanes)
+
+//go:noescape
+func addSourceAVX2(dst []lanes, terms []term, rate *lanes)
+
+//go:noescape
+func toCountsAVX2(dst, src []lanes, matrix []float64, n, lines int)
+
+func advance(older, newer, diagonal, sum []lanes, weight, scale float64) {
+	if vectors {
+		advanceAVX2(older, newer, diagonal, sum, weight, scale)
+	} else {
+		advanceGo(older, newer, diagonal, sum, weight, scale)
+	}
+}
+
+func sumAlong(dst, src []lanes, below []int32) {
+	if vectors {
+		sumAlongAVX2(dst, src, below)
+	} else {
+		sumAlongGo(dst, src, below)
+	}
+}
+
+func addTerms(dst, src []lanes, terms []term, rate *lanes) {
+	if vectors {
+		addTermsAVX2(dst, src, terms, rate)
+	} else {
+		addTermsGo(dst, src, terms, rate)
+	}
+}
+
+func addSource(dst []lanes, terms []term, rate *lanes) {
+	if vectors {
+		addSourceAVX2(dst, terms, rate)
+	} else {
+		addSourceGo(dst, terms, rate)
+	}
+}
+
+func toCounts(dst, src []lanes, matrix []float64, n int) {
+	if vectors {
+		toCountsAVX2(dst, src, matrix, n, len(src)/(n+1))
+	} else {
+		toCountsGo(dst, src, matrix, n)
+	}
+}

@@ -1,0 +1,115 @@
+package exact
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/demeflow/demeflow/shared/numeric/linear"
+)
+
+// A node is a kind of locus: its factors on all sizes and on all migration, and its share of the loci.
+type node struct{ size, migration, weight float64 }
+
+type nodesKey struct {
+	cv    float64
+	count int
+}
+
+var evenLoci = []node{{1, 1, 1}}
+
+// lociOf returns each model's kinds of locus. Their number is the same for all, so that differences are smooth.
+func (s *Solver) lociOf(models []Model) [][]node {
+	var sizeCV, migrationCV float64
+	for _, m := range models {
+		sizeCV, migrationCV = max(sizeCV, m.SizeCV), max(migrationCV, m.MigrationCV)
+	}
+	all := make([][]node, len(models))
+	for i, m := range models {
+		sizes, migrations := s.gammaNodes(m.SizeCV, sizeCV), evenLoci
+		if m.Graph != nil && len(m.Graph.Migrations) > 0 {
+			migrations = s.gammaNodes(m.MigrationCV, migrationCV)
+		}
+		if all[i] = sizes; len(migrations) == 1 {
+			continue
+		}
+		all[i] = nil
+		for _, a := range sizes {
+			for _, b := range migrations {
+				all[i] = append(all[i], node{a.size, b.size, a.weight * b.weight})
+			}
+		}
+	}
+	return all
+}
+
+// gammaNodes returns Gauss's rule for a gamma factor of mean 1, with the factors as sizes. The rule is in the
+// factor's cube root, which is nearly normal (Wilson & Hilferty 1931) and in which spectra are smooth.
+func (s *Solver) gammaNodes(cv, largest float64) []node {
+	if cv < 1e-6 {
+		return evenLoci
+	}
+	const nodesPerCV = 2 // beyond a cv of 1
+	key := nodesKey{cv, min((4+int(nodesPerCV*max(0, largest-0.5)))*(2+s.Refinement*s.Refinement+s.Refinement)/2, 32)}
+	if nodes, ok := s.nodes[key]; ok {
+		return nodes
+	}
+	if len(s.nodes) > 100 {
+		clear(s.nodes)
+	}
+	roots, weights := cubeRootGrid(1 / (cv * cv))
+	values, vectors := linear.Eigen(jacobiMatrix(roots, weights, key.count))
+	nodes := make([]node, key.count)
+	for i, root := range values {
+		nodes[i] = node{root * root * root, 1, vectors.At(0, i) * vectors.At(0, i)}
+	}
+	s.nodes[key] = nodes
+	s.Work += 20_000
+	return nodes
+}
+
+// cubeRootGrid spreads the distribution over a fine grid. The grid is even in a variable in which the density
+// falls double-exponentially both ways, where the trapezoid rule is exact to rounding (Takahasi & Mori 1974).
+func cubeRootGrid(shape float64) (roots, weights []float64) {
+	const points, reach = 240, 4.0
+	scale := 1 / math.Sqrt(shape+1)
+	low, high := -reach-max(0, -math.Log(shape)), reach-0.5
+	for i := range points {
+		t := low + (high-low)*float64(i)/(points-1)
+		x := scale * (4*t + 1 - math.Exp(-t)) // the log factor
+		roots = append(roots, math.Exp(x/3))
+		weights = append(weights, (4+math.Exp(-t))*math.Exp(shape*(x-math.Expm1(x))))
+	}
+	return roots, weights
+}
+
+// jacobiMatrix runs Stieltjes's recurrence. Its eigenvalues are the nodes of Gauss's rule (Golub & Welsch 1969).
+func jacobiMatrix(points, weights []float64, count int) *mat.Dense {
+	matrix := mat.NewDense(count, count, nil)
+	before, now := make([]float64, len(points)), make([]float64, len(points))
+	total := linear.Sum(weights)
+	for i, w := range weights {
+		now[i] = math.Sqrt(w / total)
+	}
+	norm := 0.0
+	for k := range count {
+		centre := 0.0
+		for i, x := range points {
+			centre += x * now[i] * now[i]
+		}
+		matrix.Set(k, k, centre)
+		if k > 0 {
+			matrix.Set(k-1, k, norm)
+			matrix.Set(k, k-1, norm)
+		}
+		for i, x := range points {
+			before[i] = (x-centre)*now[i] - norm*before[i]
+		}
+		norm = math.Sqrt(linear.SquaredNorm(before))
+		for i := range before {
+			before[i] /= norm
+		}
+		before, now = now, before
+	}
+	return matrix
+}
