@@ -6,7 +6,7 @@ parameters:
   N_north: {loguniform: [5000, 200000]}
   N_south: {loguniform: [5000, 200000]}
   T: {loguniform: [1000, 100000]}
-  T_years: 3 * T # An expression gets a posterior too.
+generation_time: 3 # Every time is also given in years.
 demography:
   time_units: generations
   demes:

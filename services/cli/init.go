@@ -25,7 +25,7 @@ type initCommand struct {
 	ExcludeSamples    []string `placeholder:"NAME" help:"Samples, or populations of the map, to leave out."`
 	MutationRate      string   `placeholder:"RATE" help:"Per base and generation; LOW:HIGH gives it a prior. Asked for on a terminal, and never guessed."`
 	RecombinationRate string   `placeholder:"RATE" help:"Per base and generation, or LOW:HIGH (default: a wide prior)."`
-	GenerationTime    *float64 `placeholder:"YEARS" help:"Also estimate each time in years."`
+	GenerationTime    string   `placeholder:"YEARS" help:"Also give each time in years; LOW:HIGH gives it a prior."`
 	Locus             string   `placeholder:"window|id|FILE" help:"For a VCF of chromosomes: window if the whole genome was sequenced, a BED file of the loci, or id if each ID names one. Asked for if the SNPs are sparse."`
 	Loci              *int     `placeholder:"N" help:"All the loci that were surveyed, with or without SNPs, if you know it."`
 	Length            *int     `placeholder:"BASES" help:"The length of a locus or window, if the VCF's positions understate it."`
@@ -93,11 +93,13 @@ func (c *initCommand) start(ask *questioner) (*starter.Plan, error) {
 		plan.VCF = append(plan.VCF, located)
 	}
 	plan.VCF, plan.Popmap = plan.VCF[:len(c.VCF)], plan.VCF[len(c.VCF)]
-	if years := c.GenerationTime; years != nil {
-		if !(*years > 0 && *years < 1e6) {
-			return nil, fault.Usage("--generation-time: %v cannot be the years in a generation; give a number above 0", *years)
+	if c.GenerationTime != "" {
+		years, ok := parseRange(c.GenerationTime)
+		if !ok || years.Low <= 0 || years.High >= 1e6 {
+			return nil, fault.Usage("--generation-time: %s cannot be the years in a generation; give a number above 0, or a range as 2:4",
+				c.GenerationTime)
 		}
-		plan.GenerationTime = *years
+		plan.GenerationTime = years
 	}
 	if c.RecombinationRate != "" {
 		rate, err := readRange(c.RecombinationRate, true)
@@ -146,17 +148,23 @@ func realDir(path string) (string, error) {
 	return filepath.EvalSymlinks(dir)
 }
 
-func readRange(text string, zero bool) (starter.Range, error) {
+// parseRange reads a number, or LOW:HIGH.
+func parseRange(text string) (starter.Range, bool) {
 	from, to, spans := strings.Cut(text, ":")
 	if !spans {
 		to = from
 	}
 	low, okLow := document.Number(from)
 	high, okHigh := document.Number(to)
-	if !okLow || !okHigh || low > high || high > 0.01 || low < 1e-15 && (!zero || low != 0 || high != 0) {
+	return starter.Range{Low: low, High: high}, okLow && okHigh && low <= high
+}
+
+func readRange(text string, zero bool) (starter.Range, error) {
+	r, ok := parseRange(text)
+	if !ok || r.High > 0.01 || r.Low < 1e-15 && (!zero || r != starter.Range{}) {
 		return starter.Range{}, fmt.Errorf("%q is not a rate per base and generation; write it as 1e-8, or a range as 5e-9:2e-8", text)
 	}
-	return starter.Range{Low: low, High: high}, nil
+	return r, nil
 }
 
 func (c *initCommand) taken() error {

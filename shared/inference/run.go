@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/demeflow/demeflow/shared/data/audit"
 	"github.com/demeflow/demeflow/shared/engine/study"
@@ -96,6 +97,7 @@ func (r *run) Files() (map[string][]byte, error) {
 	if out.Amend != nil {
 		out.Amend(&whole)
 	}
+	r.complete(&whole.Estimate)
 	files[result.PosteriorFile] = result.PosteriorTSV(whole.Posterior)
 	if whole.Scenario != nil {
 		files[result.FittedFile] = whole.Scenario.Graph.YAML()
@@ -135,6 +137,7 @@ func (r *run) addModels(whole *result.Result, out *result.Outcome, files map[str
 		if m.Name == "" {
 			continue
 		}
+		r.complete(&part.Estimate)
 		part.Fit = cmp.Or(p.Fit, out.Fit)
 		part.Warn(part.Fit.Findings(1), part.Bounded(), p.Findings, r.audit.Findings)
 		if files[m.Path(result.ResultFile)], err = part.JSON(); err != nil {
@@ -173,6 +176,19 @@ func (r *run) describe(model int, p result.Posterior) (result.Estimate, error) {
 	scenario, err := a.Scenario(model, point)
 	e.Scenario = &scenario
 	return e, err
+}
+
+// complete adds what follows from a method's last word on an estimate.
+func (r *run) complete(e *result.Estimate) {
+	a := r.task.Study.Analysis
+	if r.plan.Method.OwnModels {
+		e.InYears(e.TimesByName(), a.GenerationTime)
+		return
+	}
+	m := &a.Models[slices.Index(a.Names(), e.Model)]
+	if e.Scenario.Graph.TimeUnits == result.Generations {
+		e.InYears(m.Times(), a.GenerationTime)
+	}
 }
 
 // fixedRates returns the rates that the analysis takes as known. Recombination matters only to a method that sees linkage.

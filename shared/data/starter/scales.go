@@ -9,20 +9,19 @@ import (
 
 // scales sets wide priors around the size that the observed diversity implies.
 type scales struct {
-	low, high      float64 // that size, at the highest and the lowest mutation rate
-	generationTime float64 // years; 0 when unknown
+	low, high float64 // that size, at the highest and the lowest mutation rate
 }
 
 // The diversity of most species lies in this range, which stands in when the data do not show theirs.
 const leastDiversity, mostDiversity = 5e-4, 1e-2
 
-func newScales(diversity float64, ploidy int, mutation Range, generationTime float64) scales {
+func newScales(diversity float64, ploidy int, mutation Range) scales {
 	least, most := diversity, diversity
 	if !(diversity > 0) {
 		least, most = leastDiversity, mostDiversity
 	}
 	copies := 2 * float64(ploidy) // π = 2·ploidy·N·μ
-	return scales{low: least / (copies * mutation.High), high: max(most/(copies*mutation.Low), 100), generationTime: generationTime}
+	return scales{low: least / (copies * mutation.High), high: max(most/(copies*mutation.Low), 100)}
 }
 
 // Pooled diversity overstates the sizes when populations have diverged or invariant loci are

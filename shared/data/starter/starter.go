@@ -26,8 +26,8 @@ type Plan struct {
 	InOrder   bool        // the user gave Demes as A, B and C
 
 	Mutation       Range
-	Recombination  *Range  // nil for a wide prior
-	GenerationTime float64 // years; 0 when unknown
+	Recombination  *Range // nil for a wide prior
+	GenerationTime Range  // years; zero when unknown
 }
 
 // A line is a key of the file, with its comment.
@@ -42,7 +42,7 @@ func Write(p *Plan) []byte {
 	if slices.ContainsFunc(p.Findings.Genome, func(s dataset.Suggestion) bool { return s.Key == "ploidy" && s.Value == "1" }) {
 		ploidy = 1
 	}
-	s := newScales(p.Findings.Diversity, ploidy, p.Mutation, p.GenerationTime)
+	s := newScales(p.Findings.Diversity, ploidy, p.Mutation)
 	fill := func(rootChanges bool) (models []*model) {
 		for _, t := range p.Templates {
 			models = append(models, t.models(p.Demes, p.InOrder, rootChanges, s)...)
@@ -55,11 +55,11 @@ func Write(p *Plan) []byte {
 	}
 	var w writer
 	w.header(p, s)
+	if g := p.GenerationTime; g.Low > 0 {
+		w.lines("", line{key: "generation_time", value: g.String(), comment: "years; every time is also given in years"})
+	}
 	w.text("", "parameters:")
 	shared := sharedParameters(models)
-	if p.GenerationTime > 0 {
-		w.lines("  ", line{key: "generation_time", value: expression.Show(p.GenerationTime), comment: "years"})
-	}
 	w.lines("  ", shared...)
 	w.nuisances(p)
 	if len(models) == 1 {

@@ -75,11 +75,7 @@ func (m *model) size(deme string) string {
 }
 
 func (m *model) time(name, what string) string {
-	m.parameter(name, m.times(), "generations since "+what)
-	if m.generationTime > 0 {
-		m.parameter(name+"_years", "generation_time * "+name, "")
-	}
-	return name
+	return m.parameter(name, m.times(), "generations since "+what)
 }
 
 // unsampled returns a name for an ancestor that no population has.
@@ -167,9 +163,6 @@ func founder(m *model, demes []string) {
 	m.steady(demes[0], "", "")
 	founders := m.parameter("N_"+m.unsampled("founders"), m.founders(), "effective number of founders")
 	now, time := m.size(demes[1]), m.parameter("T_founding", m.foundingTimes(), "generations since the founding")
-	if m.generationTime > 0 {
-		m.parameter("T_founding_years", "generation_time * "+time, "")
-	}
 	m.deme(demes[1], "ancestors: ["+scalar(demes[0])+"]", "start_time: "+time,
 		fmt.Sprintf("epochs: [{start_size: %s, end_size: %s}]", founders, now))
 	m.constraints = append(m.constraints, founders+" < "+now)

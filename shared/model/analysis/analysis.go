@@ -19,6 +19,8 @@ type Analysis struct {
 	Inference   Inference
 	Seed        uint64
 
+	GenerationTime GenerationTime
+
 	root         *document.Node // with the graphs inlined and the overrides applied
 	bare         bool           // read from a plain Demes file
 	inferenceErr error

@@ -30,7 +30,13 @@ func (a *Analysis) Describe() string {
 		}
 	}
 	lines = append(lines, shared...)
-	return strings.Join(append(lines, a.Genome.Describe()...), "\n") + "\n"
+	lines = append(lines, a.Genome.Describe()...)
+	if g := a.GenerationTime; g.Prior != nil {
+		lines = append(lines, fmt.Sprintf("The prior of the generation time is %s years.", g.Prior))
+	} else if g.Years > 0 {
+		lines = append(lines, fmt.Sprintf("The generation time is %s years.", expression.Show(g.Years)))
+	}
+	return strings.Join(lines, "\n") + "\n"
 }
 
 // Demography restates the model's graph and sampling times in sentences.

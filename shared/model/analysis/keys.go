@@ -21,7 +21,7 @@ const (
 
 // sections lists the valid keys of each part of the file.
 var sections = map[string][]string{
-	"":       {"description", "parameters", "constraints", "demography", "models", "samples", "genome", "data", "statistics", "inference", "seed"},
+	"":       {"description", "parameters", "constraints", "demography", "models", "samples", "genome", "data", "statistics", "inference", "seed", "generation_time"},
 	"genome": {"loci", "length", "ploidy", "mutation_rate", "recombination_rate", "size_cv", "migration_cv", "algorithm"},
 	"data": {
 		"vcf", "popmap", "spectrum", "projection", "locus", "callable", "exclude", "chromosomes", "windows", "invariant_loci",
@@ -34,7 +34,7 @@ var sections = map[string][]string{
 // homes says where a key belongs that is easily put elsewhere.
 var homes = map[string]string{
 	"moments": "statistics", "flank": "data.exclude, as in exclude: {files: [genes.gff], flank: 10000}",
-	"demes": "demography", "migrations": "demography", "pulses": "demography", "time_units": "demography", "generation_time": "demography",
+	"demes": "demography", "migrations": "demography", "pulses": "demography", "time_units": "demography",
 }
 
 // section checks the keys of a part of the file, and says where a misplaced one belongs.
@@ -77,6 +77,7 @@ func build(file string, root *document.Node, bare bool) (*Analysis, error) {
 	a.readData(&r, root.Get("data"))
 	a.readStatistics(&r, root.Get("statistics"))
 	a.readModels(&r)
+	a.readGenerationTime(&r, root.Get("generation_time"))
 	if r.Err != nil {
 		return nil, r.Err
 	}

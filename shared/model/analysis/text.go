@@ -38,10 +38,10 @@ func (a *Analysis) WithoutPaths() []byte { return a.canonical(anyFile).YAML() }
 func anyFile(string) string { return "./file" }
 
 // Identity returns what decides the simulated data sets, given the observed layout: Resolved
-// without description, statistics, inference, the models' weights and groups, and the paths of files.
+// without description, generation time, statistics, inference, the models' weights and groups, and the paths of files.
 func (a *Analysis) Identity() []byte {
 	root := a.canonical(anyFile)
-	for _, key := range []string{"description", "statistics", "inference", "data.vcf", "data.popmap", "data.projection"} {
+	for _, key := range []string{"description", "generation_time", "statistics", "inference", "data.vcf", "data.popmap", "data.projection"} {
 		root = root.With(nil, strings.Split(key, ".")...)
 	}
 	for _, m := range a.Models {

@@ -50,6 +50,7 @@ func (f *Fit) Findings(models int) (found []finding.Finding) {
 func (e *Estimate) Bounded() (found []finding.Finding) {
 	for _, entry := range e.Parameters {
 		switch p := entry.Value; {
+		case p.Bounds == nil: // A time in years shares the verdict of the time in generations.
 		case p.Verdict == AtLowerBound && p.Bounds[0] != 0:
 			found = append(found, finding.AgainstLowerBound.With(finding.Fields{"parameter": entry.Name, "bound": Number(p.Bounds[0], 4)}))
 		case p.Verdict == AtUpperBound:

@@ -67,6 +67,7 @@ type Parameter struct {
 	Q975   float64    `json:"q975"`
 	HDI95  [2]float64 `json:"hdi95"`
 
+	Unit    string      `json:"unit,omitempty"` // of a time
 	Log     bool        `json:"log_scale,omitempty"`
 	Derived bool        `json:"derived,omitempty"` // an expression of other parameters
 	Bounds  *[2]float64 `json:"bounds,omitempty"`  // of the prior; none for an expression
@@ -78,6 +79,12 @@ type Parameter struct {
 	// DependsOn holds the rates that were fixed, by their keys in the analysis.
 	DependsOn Named[string] `json:"depends_on,omitempty"`
 }
+
+// The units of times.
+const (
+	Generations = "generations"
+	Years       = "years"
+)
 
 // A Verdict says how much to make of an estimate.
 type Verdict string
