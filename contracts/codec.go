@@ -6,15 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"reflect"
 
 	"github.com/vmihailenco/msgpack/v5"
-
-	"github.com/demeflow/demeflow/shared/popgen/genotype"
 )
 
 // A Head starts every message. [Append] fills it in.
-type Head struct{ Schema int }
+type Head struct {
+	Schema int `msgpack:"Schema"`
+}
 
 func (h *Head) head() *Head { return h }
 
@@ -52,21 +51,15 @@ func IsRejection(err error) bool {
 	return ok
 }
 
-// A block inside a layout travels in its binary form. msgpack finds UnmarshalBinary by itself, but
-// does not know AppendBinary.
-func init() {
-	msgpack.Register(genotype.Block{}, func(e *msgpack.Encoder, v reflect.Value) error {
-		block, _ := reflect.TypeAssert[genotype.Block](v)
-		data, err := block.AppendBinary(nil)
-		return errors.Join(err, e.EncodeBytes(data))
-	}, nil)
-}
+// inputTag holds the keys of the fields that are not this package's. See [Submission].
+const inputTag = "json"
 
 // Append appends a message's bytes to dst.
 func Append(dst []byte, m Message) []byte {
 	m.head().Schema = Schema
 	out := bytes.NewBuffer(dst)
 	e := msgpack.NewEncoder(out)
+	e.SetCustomStructTag(inputTag)
 	e.UseCompactInts(true)
 	e.SetSortMapKeys(true)
 	if err := e.Encode(m); err != nil {
@@ -81,6 +74,7 @@ func Decode(data []byte, m Message) error {
 		return err
 	}
 	d := msgpack.NewDecoder(bytes.NewBuffer(data))
+	d.SetCustomStructTag(inputTag)
 	d.DisallowUnknownFields(true)
 	err := d.Decode(m)
 	head := *m.head()

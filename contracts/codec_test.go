@@ -2,6 +2,7 @@ package contracts
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"flag"
@@ -17,7 +18,6 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 	"pgregory.net/rapid"
 
-	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/inference"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 	"github.com/demeflow/demeflow/shared/popgen/observe"
@@ -37,9 +37,9 @@ func examples() []Message {
 	layout.Records.Append(&genotype.Locus{Words: 1, Positions: []int32{20}, Alleles: []uint64{0}, Missing: []uint64{3}})
 	order.Values = []Floats{{0.5, 1e4}, {0.25, 2e4}}
 	return []Message{
-		&Submission{Input: inference.Input{Setups: []inference.Setup{{File: "a.yaml", Analysis: []byte("seed: 1\n")}},
+		&Submission[inference.Input]{Input: inference.Input{Setups: []inference.Setup{{File: "a.yaml", Analysis: []byte("seed: 1\n")}},
 			Layouts: []*observe.Layout{layout}, Observed: []byte{1, 1, 0, 0, 0}, Checksums: map[string]string{"b": "2", "a": "1"}}},
-		&Status{Name: "a.yaml", Progress: study.Progress{Stage: "table", Estimates: []study.Estimate{{Parameter: "T", Median: 1}}}, Loci: 9},
+		&Status{Name: "a.yaml", Stage: "table", Estimates: []Estimate{{Parameter: "T", Median: 1}}, Loci: 9},
 		&Outcome{Name: "a.yaml", State: Done, Files: []File{{"result.json", "finch/X/result.json"}}},
 		&Stage{Step: step, Lots: []Lot{{Order: order, Blocks: 3, Loci: 40, Span: Span{0, 6}}}},
 		&Ledger{Step: step, Done: Spans{{0, 2}, {4, 5}}, Costs: []Cost{{Loci: 40, Seconds: 0.5}}},
@@ -58,7 +58,8 @@ func blank(like Message) Message {
 // Once a version is released, a change to these bytes needs a new Schema.
 func TestGoldenBytes(t *testing.T) {
 	for _, m := range examples() {
-		path := filepath.Join("testdata", strings.ToLower(reflect.TypeOf(m).Elem().Name())+".hex")
+		name, _, _ := strings.Cut(reflect.TypeOf(m).Elem().Name(), "[")
+		path := filepath.Join("testdata", strings.ToLower(name)+".hex")
 		dump := hex.Dump(Append(nil, m))
 		if *update {
 			if err := os.WriteFile(path, []byte(dump), 0o600); err != nil {
@@ -191,4 +192,27 @@ func TestSpansActAsASet(t *testing.T) {
 			t.Fatalf("%v has the gap %v within %v, want %v", spans, got, within, want)
 		}
 	})
+}
+
+// Without a tag, a field's Go name would be its key.
+func TestEveryFieldOfAMessageStatesItsKey(t *testing.T) {
+	var walk func(reflect.Type)
+	walk = func(kind reflect.Type) {
+		switch kind.Kind() {
+		case reflect.Pointer, reflect.Slice, reflect.Map:
+			walk(kind.Elem())
+		case reflect.Struct:
+			for field := range kind.Fields() {
+				key, _, _ := strings.Cut(cmp.Or(field.Tag.Get("msgpack"), field.Tag.Get(inputTag)), ",")
+				if key == "" && !field.Anonymous {
+					t.Errorf("%v.%s has no key", kind, field.Name)
+				}
+				walk(field.Type)
+			}
+		default:
+		}
+	}
+	for _, m := range examples() {
+		walk(reflect.TypeOf(m))
+	}
 }

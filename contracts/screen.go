@@ -7,8 +7,7 @@ const maxDepth = 20
 
 // maxValues bounds what decoding allocates, since one byte can stand for a whole struct.
 func maxValues(m Message) int {
-	switch m.(type) {
-	case *Submission, *Stage:
+	if _, ok := m.(interface{ large() }); ok {
 		return 1 << 25
 	}
 	return 1 << 19

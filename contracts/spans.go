@@ -9,7 +9,10 @@ import (
 const maxBlocks = 1 << 50
 
 // A Span is the blocks [First, End) of a stage.
-type Span struct{ First, End int }
+type Span struct {
+	First int `msgpack:"First"`
+	End   int `msgpack:"End"`
+}
 
 // Len returns the number of blocks.
 func (s Span) Len() int { return s.End - s.First }

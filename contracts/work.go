@@ -8,14 +8,14 @@ import (
 
 // A Step is one stage of one run.
 type Step struct {
-	Run string
+	Run string `msgpack:"Run"`
 	// Stamp is when the broker stored the submission, in nanoseconds. It keeps late work of a
 	// deleted run out of a new run of the same name.
-	Stamp int64
+	Stamp int64 `msgpack:"Stamp"`
 	// Version is the estimator's build. Two builds need not simulate alike, so services of another
 	// refuse the work, and an estimator of another starts the simulations afresh.
-	Version string
-	Stage   int
+	Version string `msgpack:"Version"`
+	Stage   int    `msgpack:"Stage"`
 }
 
 // A Stage is what the estimator wants simulated next. Its unit of work is a block of loci. The
@@ -23,34 +23,36 @@ type Step struct {
 type Stage struct {
 	Head
 	Step
-	Lots []Lot
+	Lots []Lot `msgpack:"Lots"`
 }
 
 // An Order asks for one kind of work on the draws [First, First+Count). See the Order of shared/engine/study.
 type Order struct {
-	Work    string
-	Purpose uint8
-	Round   int
-	Study   int
-	Model   int
-	First   int
-	Count   int
-	Values  []Floats
-	Sampled int
-	Terms   int
+	Work    string   `msgpack:"Work"`
+	Purpose uint8    `msgpack:"Purpose"`
+	Round   int      `msgpack:"Round"`
+	Study   int      `msgpack:"Study"`
+	Model   int      `msgpack:"Model"`
+	First   int      `msgpack:"First"`
+	Count   int      `msgpack:"Count"`
+	Values  []Floats `msgpack:"Values"`
+	Sampled int      `msgpack:"Sampled"`
+	Terms   int      `msgpack:"Terms"`
 	// A payload of more than [MaxInlinePayload] bytes is in an object, and not in the order.
-	Payload       Bytes
-	PayloadObject string
+	Payload       Bytes  `msgpack:"Payload"`
+	PayloadObject string `msgpack:"PayloadObject"`
 }
 
 // A Lot is an order and its place among a stage's blocks.
 type Lot struct {
-	Order  Order
-	Blocks int    // in a draw
-	Loci   int    // in a draw; 1 for work that simulates none
-	Class  string // the same for lots whose loci take about as long
+	Order  Order  `msgpack:"Order"`
+	Blocks int    `msgpack:"Blocks"` // in a draw
+	Loci   int    `msgpack:"Loci"`   // in a draw; 1 for work that simulates none
+	Class  string `msgpack:"Class"`  // the same for lots whose loci take about as long
 	Span
 }
+
+func (*Stage) large() {}
 
 // Size returns the number of blocks in the stage.
 func (s *Stage) Size() int {
@@ -83,9 +85,9 @@ func (s *Stage) check() error {
 type Ledger struct {
 	Head
 	Step
-	Done   Spans
-	Behind bool // more vectors are waiting to be read
-	Costs  []Cost
+	Done   Spans  `msgpack:"Done"`
+	Behind bool   `msgpack:"Behind"` // more vectors are waiting to be read
+	Costs  []Cost `msgpack:"Costs"`
 }
 
 func (l *Ledger) check() error {
@@ -97,14 +99,15 @@ func (l *Ledger) check() error {
 
 // A Cost is the time that recent loci of one class of lots took, from which the sampler sizes jobs.
 type Cost struct {
-	Class         string
-	Loci, Seconds float64
+	Class   string  `msgpack:"Class"`
+	Loci    float64 `msgpack:"Loci"`
+	Seconds float64 `msgpack:"Seconds"`
 }
 
 // An Ask is a sampler's request for a ledger now, and perhaps for a stage that the broker lost.
 type Ask struct {
 	Head
-	Stage bool
+	Stage bool `msgpack:"Stage"`
 }
 
 // A Ticket names consecutive blocks of one lot.
@@ -124,10 +127,10 @@ func (t *Ticket) check() error {
 type Batch struct {
 	Ticket
 	// Order is the lot's, cut down to the draws that the blocks belong to, and without Values.
-	Order  Order
-	Skip   int    // blocks of the first draw that come before the batch
-	Blocks int    // in a draw
-	Values Floats // the parameters of each draw in turn
+	Order  Order  `msgpack:"Order"`
+	Skip   int    `msgpack:"Skip"`   // blocks of the first draw that come before the batch
+	Blocks int    `msgpack:"Blocks"` // in a draw
+	Values Floats `msgpack:"Values"` // the parameters of each draw in turn
 }
 
 // At returns the draw, counted from the batch's first, and the place in it of the batch's i-th block.
@@ -178,9 +181,9 @@ func (j *Job) Work() (batch Batch, seconds float64) { return j.Batch, 0 }
 type Genotypes struct {
 	Head
 	Batch
-	Seconds float64 // spent simulating
-	Sizes   []int   // bytes in each block
-	Data    Bytes   // each block's binary form in turn
+	Seconds float64 `msgpack:"Seconds"` // spent simulating
+	Sizes   []int   `msgpack:"Sizes"`   // bytes in each block
+	Data    Bytes   `msgpack:"Data"`    // each block's binary form in turn
 }
 
 // Work returns the batch and the time spent on it so far.
@@ -207,17 +210,18 @@ func (g *Genotypes) check() error {
 type Vectors struct {
 	Head
 	Ticket
-	Seconds float64 // spent simulating and summarising
-	Pieces  []Piece
+	Seconds float64 `msgpack:"Seconds"` // spent simulating and summarising
+	Pieces  []Piece `msgpack:"Pieces"`
 }
 
 // A Piece holds the sums of one block, or of a draw's first blocks added in order. No other
 // grouping is allowed: with it, the size of a job would decide how floating-point sums round.
 type Piece struct {
-	Blocks          int
-	Loci            int
-	Terms, Products Floats
-	Values          Floats // the draw's parameters, when the piece starts it
+	Blocks   int    `msgpack:"Blocks"`
+	Loci     int    `msgpack:"Loci"`
+	Terms    Floats `msgpack:"Terms"`
+	Products Floats `msgpack:"Products"`
+	Values   Floats `msgpack:"Values"` // the draw's parameters, when the piece starts it
 }
 
 func (v *Vectors) check() error {

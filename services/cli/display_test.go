@@ -6,12 +6,11 @@ import (
 	"time"
 
 	"github.com/demeflow/demeflow/contracts"
-	"github.com/demeflow/demeflow/shared/engine/study"
 )
 
 func halfway() *contracts.Status {
-	return &contracts.Status{Draws: 200, DrawsDone: 100, Loci: 10, LociDone: 5, SecondsLeft: 200, Progress: study.Progress{
-		Stage: "reference table", Estimates: []study.Estimate{{Model: "split", Parameter: "T", Median: 4012, Q025: 2500, Q975: 6100}}}}
+	return &contracts.Status{Draws: 200, DrawsDone: 100, Loci: 10, LociDone: 5, SecondsLeft: 200,
+		Stage: "reference table", Estimates: []contracts.Estimate{{Model: "split", Parameter: "T", Median: 4012, Q025: 2500, Q975: 6100}}}
 }
 
 func TestATerminalIsRedrawnInPlaceWithinItsWidth(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/demeflow/demeflow/contracts"
 	"github.com/demeflow/demeflow/shared/cluster/bus"
 	"github.com/demeflow/demeflow/shared/cluster/telemetry"
 	"github.com/demeflow/demeflow/shared/cluster/worker"
@@ -131,7 +130,9 @@ func removeStore(store string) error {
 // submit starts an input's run unless the broker has it, and returns its name.
 func submit(ctx context.Context, b *bus.Bus, in *inference.Input) (run string, started bool, err error) {
 	run = in.Name()
-	started, err = b.Submit(ctx, run, filepath.Base(in.Setups[0].File), contracts.Submission{Input: *in})
+	bare := *in
+	bare.Tables = nil
+	started, err = b.Submit(ctx, run, filepath.Base(in.Setups[0].File), bare, in.Tables)
 	return run, started, err
 }
 

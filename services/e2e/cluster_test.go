@@ -3,7 +3,10 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -13,6 +16,8 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/demeflow/demeflow/contracts"
+	"github.com/demeflow/demeflow/shared/inference"
+	"github.com/demeflow/demeflow/shared/testkit"
 )
 
 type listed struct {
@@ -121,7 +126,7 @@ func TestPoisonIsSetAsideAndCounted(t *testing.T) {
 	_, err := js.PublishMsg(t.Context(), &nats.Msg{Subject: contracts.Runs.Subject("dangling", contracts.SubmissionToken),
 		Header: nats.Header{contracts.ObjectHeader: {"dangling/nothing"}}})
 	must(t, err)
-	empty := contracts.Append(nil, &contracts.Submission{})
+	empty := contracts.Append(nil, &contracts.Submission[inference.Input]{})
 	_, err = js.Publish(t.Context(), contracts.Runs.Subject("hollow", contracts.SubmissionToken), empty)
 	must(t, err)
 
@@ -176,5 +181,42 @@ func TestARunsNameDoesNotDependOnItsPaths(t *testing.T) {
 	_, url := serveAll(t)
 	if here, there := submit(t, url, tiny.write(t)), submit(t, url, tiny.write(t)); here != there {
 		t.Errorf("one analysis in two folders is run %s and run %s", here, there)
+	}
+}
+
+func TestNoFolderOfTheSubmitterReachesTheClusterOrAResult(t *testing.T) {
+	t.Parallel()
+	const private = "finches-unpublished"
+	dir, store := filepath.Join(t.TempDir(), private), t.TempDir()
+	must(t, os.CopyFS(dir, os.DirFS(filepath.Dir(tiny.write(t)))))
+	analysis := filepath.Join(dir, "split.yaml")
+	text, err := os.ReadFile(analysis)
+	must(t, err)
+	design, _, _ := strings.Cut(string(text), "data:")
+	var lengths strings.Builder
+	for locus := range tiny.loci {
+		fmt.Fprintf(&lengths, "locus%d\t%d\n", locus, 200+locus)
+	}
+	truth, table := testkit.Write(t, dir, "truth.yaml", design), testkit.Write(t, dir, "lengths.tsv", lengths.String())
+
+	service, url := serveAll(t, "--store", store)
+	few := []string{"--server", url, "--simulations", "500"}
+	written := map[string]map[string][]byte{
+		"run":   runInto(t, append([]string{"run", analysis, "--vcf", filepath.Join(dir, "data.vcf")}, few...)...),
+		"truth": runInto(t, append([]string{"validate", analysis, "--pods", "2", "--truth", truth}, few...)...),
+		"vary":  runInto(t, append([]string{"validate", truth, "--pods", "2", "--vary", "genome.length=" + table}, few...)...),
+	}
+	service.signal(syscall.SIGTERM)
+	service.succeeds()
+	written["store"] = results(t, store)
+	for what, files := range written {
+		for name, content := range files {
+			if bytes.Contains(content, []byte(private)) {
+				t.Errorf("%s: %s names the submitter's folder", what, name)
+			}
+		}
+	}
+	if result := string(written["run"]["result.json"]); !strings.Contains(result, "./data.vcf") || !strings.Contains(result, `"data.vcf": "`) {
+		t.Errorf("the result lacks the VCF's name or checksum:\n%s", result)
 	}
 }

@@ -30,6 +30,19 @@ var importers = map[string][]string{
 	module + "shared/testkit":             {"shared/inference/abc/internal", "services/e2e"},
 }
 
+// floors lists the folders of shared. Each imports only those before it.
+var floors = []string{"fault", "finding", "testkit", "numeric", "popgen", "format", "model", "data", "output", "engine", "inference", "cluster"}
+
+// floor returns the place of a package's folder among the floors: -1 for one outside shared, and len(floors) for a new one.
+func floor(name string) int {
+	rest, shared := strings.CutPrefix(name, "shared/")
+	if !shared {
+		return -1
+	}
+	folder, _, _ := strings.Cut(rest, "/")
+	return slices.Index(append(floors, folder), folder)
+}
+
 func under(name, folder string) bool { return name == folder || strings.HasPrefix(name, folder+"/") }
 
 func TestImportsPointOneWay(t *testing.T) {
@@ -44,8 +57,16 @@ func TestImportsPointOneWay(t *testing.T) {
 		if err != nil {
 			return err
 		}
+		own := floor(name)
+		if own == len(floors) {
+			t.Errorf("%s is on none of the floors %v", name, floors)
+		}
 		for _, spec := range file.Imports {
 			imported := strings.Trim(spec.Path.Value, `"`)
+			other := floor(strings.TrimPrefix(imported, module))
+			if other > own && (own >= 0 || under(name, "contracts")) {
+				t.Errorf("%s imports %s, against the order %v; contracts imports none of those", name, imported, floors)
+			}
 			for guarded, allowed := range importers {
 				if !under(imported, guarded) {
 					continue

@@ -144,7 +144,7 @@ func (r *run) newAssembler(ctx context.Context, orders []study.Order) (*assemble
 }
 
 func (r *run) input(ctx context.Context, envelope bus.Envelope) (*inference.Input, error) {
-	var submission contracts.Submission
+	var submission contracts.Submission[inference.Input]
 	err := r.env.Bus.Open(ctx, envelope, &submission)
 	for _, object := range submission.Tables {
 		if err == nil {

@@ -56,7 +56,7 @@ func (r *reporter) record(rows *assembler, p study.Procedure, every time.Duratio
 		r.asked = time.Now()
 		progress := p.Progress()
 		r.took = time.Since(r.asked)
-		r.update(func(s *contracts.Status) { s.Progress = progress })
+		r.update(func(s *contracts.Status) { show(s, progress) })
 	}
 	r.update(func(s *contracts.Status) {
 		s.Draws, s.DrawsDone = rows.draws, rows.drawsDone
@@ -101,5 +101,14 @@ func (r *reporter) publish(ctx context.Context, env worker.Env, run string, stam
 		if env.Bus.SetStatus(ctx, run, &status) != nil {
 			return
 		}
+	}
+}
+
+// show puts a procedure's view of itself in a status.
+func show(s *contracts.Status, p study.Progress) {
+	s.Stage, s.Round, s.LaterLoci = p.Stage, p.Round, p.LaterLoci
+	s.Threshold, s.Misfit, s.Estimates = p.Threshold, p.Misfit, nil
+	for _, e := range p.Estimates {
+		s.Estimates = append(s.Estimates, contracts.Estimate(e))
 	}
 }

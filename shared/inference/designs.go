@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,6 +51,11 @@ func PrepareValidation(ctx context.Context, a *analysis.Analysis, request Reques
 	for i := range v.Designs {
 		if err := d.add(ctx, a, &v.Designs[i]); err != nil {
 			return nil, inDesign(v.Designs[i], err)
+		}
+		for j, value := range v.Designs[i].Values {
+			if filepath.IsAbs(value) { // The value is now only a label, for others to read.
+				v.Designs[i].Values[j] = filepath.Base(value)
+			}
 		}
 	}
 	studies, err := Studies(d.in)
@@ -114,7 +120,9 @@ func (d *designer) add(ctx context.Context, base *analysis.Analysis, design *Des
 			return err
 		}
 		design.Truths = append(design.Truths, len(d.in.Setups))
-		d.in.Setups = append(d.in.Setups, Setup{File: at.File, Analysis: at.Resolved(), Layout: layout, TestFor: new(design.Study)})
+		setup := describe(at)
+		setup.Layout, setup.TestFor = layout, new(design.Study)
+		d.in.Setups = append(d.in.Setups, setup)
 	}
 	return nil
 }

@@ -59,7 +59,7 @@ func NewPlan(st *study.Study, data method.Data) (p Plan, err error) {
 
 // newSetup checks the study of an analysis and describes it. It returns a bare spectrum's counts too.
 func newSetup(a *analysis.Analysis, data *dataset.Dataset) (setup Setup, st *study.Study, counts []float64, err error) {
-	setup = Setup{File: a.File, Analysis: a.Resolved()}
+	setup = describe(a)
 	if st, err = study.New(a, data.Layout); err != nil {
 		return setup, nil, nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/demeflow/demeflow/shared/data/audit"
@@ -81,7 +82,7 @@ func (r *run) Files() (map[string][]byte, error) {
 	whole := result.Result{
 		Version: result.Version(), Description: a.Description, Method: r.plan.Method.Name, MethodReason: r.plan.Reason,
 		Words: r.plan.Method.Words, Seed: a.Seed, Algorithm: a.Genome.Algorithm, LociSimulated: r.loci,
-		Caveats: append(caveats(st), out.Caveats...), Analysis: string(r.in.Setups[0].Analysis), Checksums: r.in.Checksums,
+		Caveats: append(caveats(st), out.Caveats...), Analysis: string(a.Resolved()), Checksums: r.in.Checksums,
 	}
 	if r.plan.Method.Spectrum == nil {
 		if whole.Statistics, err = asked(r.in.Setups[0], st); err != nil {
@@ -197,7 +198,7 @@ func fixedRates(a *analysis.Analysis, linkage bool) result.Named[string] {
 	add := func(key string, rate analysis.Rate) {
 		switch {
 		case rate.Map != "":
-			rates.Add(key, "the map "+rate.Map)
+			rates.Add(key, "the map "+path.Base(rate.Map))
 		case !rate.Mean.Free:
 			rates.Add(key, result.Number(rate.Mean.Value, 6))
 		}

@@ -3,6 +3,7 @@ package inference
 import (
 	"errors"
 	"fmt"
+	"path"
 
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/model/analysis"
@@ -27,7 +28,7 @@ func Studies(in *Input) ([]*study.Study, error) {
 		if !within(setup.Layout, len(in.Layouts)) || setup.TestFor != nil && !within(*setup.TestFor, i) {
 			return nil, fmt.Errorf("study %d refers to a layout or a study that the run lacks", i)
 		}
-		a, err := analysis.Parse(setup.File, setup.Analysis)
+		a, err := analysis.Parse(path.Base(setup.File), setup.Analysis)
 		if err != nil {
 			return nil, err
 		}

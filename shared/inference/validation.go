@@ -241,13 +241,19 @@ func (v *validation) Files() (map[string][]byte, error) {
 	request, a := v.in.Validation, v.studies[0].Analysis
 	out := result.Validation{
 		Version: result.Version(), Description: a.Description, Seed: a.Seed, LociSimulated: v.loci,
-		Assessment: v.done[0].Assessment, Designs: v.done, Analysis: string(v.in.Setups[0].Analysis), Remarks: v.remarks,
+		Assessment: v.done[0].Assessment, Designs: v.done, Analysis: string(a.Resolved()), Remarks: v.remarks,
 	}
 	for _, truth := range request.Fixed {
 		out.Fixed.Add(truth.Name, truth.Values)
 	}
 	if request.Other {
-		out.Truth = string(v.in.Setups[request.Designs[0].Truths[0]].Analysis)
+		// The study has the analyst's seed in place of its own, so the text is read again.
+		setup := v.in.Setups[request.Designs[0].Truths[0]]
+		truth, err := analysis.Parse(setup.File, setup.Analysis)
+		if err != nil {
+			return nil, err
+		}
+		out.Truth = string(truth.Resolved())
 	}
 	page, err := report.Validation(&out)
 	if err != nil {

@@ -95,7 +95,7 @@ func TestTheFirstOutcomeStands(t *testing.T) {
 	b, ctx := embedded(t), t.Context()
 	submit := func(want bool) int64 {
 		t.Helper()
-		if started, err := b.Submit(ctx, "a", "a.yaml", contracts.Submission{}); err != nil || started != want {
+		if started, err := b.Submit(ctx, "a", "a.yaml", "input", nil); err != nil || started != want {
 			t.Fatalf("started = %t (%v), want %t", started, err, want)
 		}
 		stamp, err := b.Stamp(ctx, "a")

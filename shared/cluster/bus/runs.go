@@ -27,7 +27,7 @@ func (b *Bus) Runs(ctx context.Context) (map[string]bool, error) {
 
 // Submit starts a run, and reports whether it had to. A run of that name that is open or done
 // stands; one that failed or was cancelled starts again.
-func (b *Bus) Submit(ctx context.Context, run, name string, s contracts.Submission) (started bool, err error) {
+func (b *Bus) Submit[I any](ctx context.Context, run, name string, input I, tables [][]byte) (started bool, err error) {
 	outcome, err := b.Outcome(ctx, run)
 	if err != nil {
 		return false, err
@@ -42,8 +42,7 @@ func (b *Bus) Submit(ctx context.Context, run, name string, s contracts.Submissi
 			return false, err
 		}
 	}
-	tables := s.Input.Tables
-	s.Input.Tables, s.Tables = nil, nil
+	s := contracts.Submission[I]{Input: input}
 	for _, table := range tables {
 		object, err := b.Put(ctx, run, "table", table)
 		if err != nil {

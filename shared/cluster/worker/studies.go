@@ -42,7 +42,7 @@ func (env Env) Study(ctx context.Context, step contracts.Step, index int) (*stud
 	}
 	l.expiry.Reset(keepFor)
 	if l.studies == nil {
-		var submission contracts.Submission
+		var submission contracts.Submission[inference.Input]
 		when, err := env.Bus.Read(ctx, contracts.Runs, step.Run, contracts.SubmissionToken, &submission)
 		if err != nil {
 			return nil, err

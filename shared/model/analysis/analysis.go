@@ -122,8 +122,8 @@ type Sequencing struct {
 
 // Statistics names sets or classes, and the summaries across loci. Empty means the default.
 type Statistics struct {
-	Names   []string
-	Moments []string
+	Names   []string `json:"Names"`
+	Moments []string `json:"Moments"`
 }
 
 // Inference holds the `inference` keys. A zero value leaves the choice to the product.

@@ -10,20 +10,10 @@ import (
 	"github.com/demeflow/demeflow/shared/format/document"
 )
 
-// Resolved returns the analysis as self-contained YAML: graphs inlined, overrides applied, paths
-// absolute and the seed stated. [Parse] reads it back to the same analysis.
+// Resolved returns the analysis as self-contained YAML: graphs inlined, overrides applied and the seed stated. [Parse] reads it
+// back to the same analysis, as if every file lay beside it: a folder can name its owner and their project, and this text is
+// for others to read.
 func (a *Analysis) Resolved() []byte {
-	return a.canonical(func(path string) string {
-		if absolute, err := filepath.Abs(path); err == nil && path != "-" {
-			return absolute
-		}
-		return path
-	}).YAML()
-}
-
-// WithoutFolders returns Resolved as if every file lay beside the analysis. A path can name its
-// owner and their project, and this text is for others to read.
-func (a *Analysis) WithoutFolders() []byte {
 	return a.canonical(func(path string) string {
 		if path == "-" {
 			return path

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/demeflow/demeflow/shared/data/dataset"
-	"github.com/demeflow/demeflow/shared/inference/abc"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/output/figure"
 	"github.com/demeflow/demeflow/shared/output/result"
@@ -76,7 +75,7 @@ func (r *run) methods() {
 	}
 	r.add(block{List: notes})
 	if r.analysis != nil {
-		r.add(block{Folded: "The analysis file, resolved", Listing: string(r.analysis.WithoutFolders())})
+		r.add(block{Folded: "The analysis file, resolved", Listing: string(r.analysis.Resolved())})
 	}
 	var sums strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(res.Checksums)) {
@@ -147,7 +146,7 @@ func (p *prose) table(t *result.Table) {
 	} else if t.Components > 0 {
 		p.say("The statistics were first reduced to %d partial least squares components (Wegmann et al. 2009).", t.Components)
 	}
-	if name := map[string]string{abc.LogTangent: "log-tangent", abc.Logit: "logit", abc.Logarithm: "logarithmic"}[t.Transform]; name != "" {
+	if name := map[string]string{"logtan": "log-tangent", "logit": "logit", "log": "logarithmic"}[t.Transform]; name != "" {
 		p.say("Parameters were adjusted on a %s scale.", name)
 	}
 	if t.Heteroscedastic {

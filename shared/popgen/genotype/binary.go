@@ -59,6 +59,9 @@ func appendColumns(dst []byte, columns []uint64, words int) []byte {
 	return dst
 }
 
+// MarshalBinary returns the compact form, in which a block travels inside a message.
+func (b *Block) MarshalBinary() ([]byte, error) { return b.AppendBinary(nil) }
+
 // UnmarshalBinary replaces the block by the one that [Block.AppendBinary] wrote, reusing its memory.
 // It allocates in proportion to len(data), whatever the bytes claim.
 func (b *Block) UnmarshalBinary(data []byte) error {

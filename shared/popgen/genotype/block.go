@@ -2,10 +2,10 @@ package genotype
 
 // A Locus is a run of biallelic sites in order of position.
 type Locus struct {
-	Words     int      // words in a column
-	Positions []int32  // from 0 at the locus's first base
-	Alleles   []uint64 // a column for each site; 1 is the derived (or ALT) allele, and a missing call is 0
-	Missing   []uint64 // a column for each site, 1 where the call is missing; empty when none is
+	Words     int      `json:"Words"`     // words in a column
+	Positions []int32  `json:"Positions"` // from 0 at the locus's first base
+	Alleles   []uint64 `json:"Alleles"`   // a column for each site; 1 is the derived (or ALT) allele, and a missing call is 0
+	Missing   []uint64 `json:"Missing"`   // a column for each site, 1 where the call is missing; empty when none is
 }
 
 // Sites returns the number of sites.
@@ -25,8 +25,8 @@ func (l *Locus) Reset(words int) {
 
 // A Block is a sequence of loci, with or without SNPs, laid end to end in the arrays of one [Locus].
 type Block struct {
-	All  Locus   // the sites of every locus; Missing is empty, or covers every site
-	Ends []int32 // Ends[i] is one past the last site of locus i
+	All  Locus   `json:"All"`  // the sites of every locus; Missing is empty, or covers every site
+	Ends []int32 `json:"Ends"` // Ends[i] is one past the last site of locus i
 }
 
 // Reset empties the block and keeps its memory.

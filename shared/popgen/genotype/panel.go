@@ -3,15 +3,15 @@ package genotype
 
 // A Population is a named group of sampled individuals.
 type Population struct {
-	Name        string
-	Individuals int
+	Name        string `json:"Name"`
+	Individuals int    `json:"Individuals"`
 }
 
 // A Panel orders the haplotypes of a data set: by population, then by individual. Individual i
 // has the haplotypes from Ploidy·i. Haplotype h is bit h%64 of word h/64 of a column.
 type Panel struct {
-	Populations []Population
-	Ploidy      int // 1 or 2
+	Populations []Population `json:"Populations"`
+	Ploidy      int          `json:"Ploidy"` // 1 or 2
 }
 
 // Individuals returns the number of individuals in all populations.

@@ -16,17 +16,17 @@ const (
 
 // A Design says which spectrum stands for a data set. It is plain data that travels with a run.
 type Design struct {
-	Sizes    []int // haplotypes of each population, after projection
-	Pairwise bool  // each pair of populations has a table, in place of one for all
-	Folded   bool
+	Sizes    []int `json:"Sizes"`    // haplotypes of each population, after projection
+	Pairwise bool  `json:"Pairwise"` // each pair of populations has a table, in place of one for all
+	Folded   bool  `json:"Folded"`
 	// MinMinor leaves out the cells with fewer minor alleles. A site that a frequency filter removed
 	// can only project to those, so the others need no correction.
-	MinMinor int
-	Masked   []bool // further cells to leave out; or none
+	MinMinor int    `json:"MinMinor"`
+	Masked   []bool `json:"Masked"` // further cells to leave out; or none
 
 	// Exposure is the bases at which a SNP would be counted. With a mutation map it is the sum of their rates.
-	Exposure float64
-	Relative bool // the exposure is unknown, so only the spectrum's shape counts
+	Exposure float64 `json:"Exposure"`
+	Relative bool    `json:"Relative"` // the exposure is unknown, so only the spectrum's shape counts
 }
 
 // Cells returns the cells in all of the design's tables, or some number above [MaxCells].
