@@ -20,6 +20,7 @@ type checkCommand struct {
 	Analysis string `arg:"" help:"The analysis file."`
 	JSON     bool   `name:"json" help:"Print the findings as JSON."`
 	analysisFlags
+	selection
 }
 
 // A checkup is what `check` finds. Problems leave it without a pilot or a forecast.
@@ -42,7 +43,7 @@ type runForecast struct {
 }
 
 func (c *checkCommand) Run(ctx context.Context, console Console) error {
-	a, err := c.load(c.Analysis)
+	a, err := c.load(c.Analysis, c.selection)
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,12 @@ type runFlags struct {
 func (f *runFlags) execute(
 	ctx context.Context, console Console, in *inference.Input, out *folder.Folder, threads int,
 ) (map[string][]byte, error) {
+	if files := out.Finished(in.Name() + " " + buildName()); files != nil {
+		if changed, err := in.Redescribe(files); changed && err == nil {
+			fmt.Fprintln(console.Err, "Only the description has changed, so the results are kept")
+			return files, keep(in, files, out)
+		}
+	}
 	if f.Server == "" {
 		return f.executeHere(ctx, console, in, out, threads)
 	}
@@ -47,7 +53,15 @@ func (f *runFlags) execute(
 	if err != nil {
 		return nil, err
 	}
-	return files, out.Write(files)
+	return files, keep(in, files, out)
+}
+
+// keep writes an input's results to its folder.
+func keep(in *inference.Input, files map[string][]byte, out *folder.Folder) error {
+	if _, err := in.Redescribe(files); err != nil {
+		return err
+	}
+	return out.WriteRun(in.Name()+" "+buildName(), files)
 }
 
 // executeHere starts a broker and the four services in this process.
@@ -80,7 +94,7 @@ func (f *runFlags) executeHere(
 	} else if err != nil {
 		return nil, err
 	}
-	if err := out.Write(files); err != nil {
+	if err := keep(in, files, out); err != nil {
 		return nil, fmt.Errorf("%w; mend that and repeat the command: the simulations are kept", err)
 	}
 	if err := removeStore(store); err != nil {

@@ -31,11 +31,25 @@ type analysisFlags struct {
 	Tolerance   *float64 `group:"Overrides of the file" placeholder:"SHARE" help:"The share of simulations to accept."`
 }
 
+// A selection narrows an analysis for one run.
+type selection struct {
+	Model []string `group:"Overrides of the file" placeholder:"NAME" help:"Use only these of the file's models."`
+	Set   []string `group:"Overrides of the file" sep:"none" placeholder:"NAME=VALUE" help:"Fix a parameter, give it a prior, or set a key."`
+}
+
 // load reads an analysis for inference, and checks it.
-func (f *analysisFlags) load(path string) (*analysis.Analysis, error) {
+func (f *analysisFlags) load(path string, s selection) (*analysis.Analysis, error) {
 	o := f.overrides()
 	o.Method, o.Simulations, o.Tolerance = f.Method, f.Simulations, f.Tolerance
 	a, err := analysis.Load(path, o)
+	if err == nil && len(s.Model) > 0 {
+		a, err = a.Only(s.Model)
+	}
+	for _, assignment := range s.Set {
+		if err == nil {
+			a, err = a.Set(assignment)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -16,10 +16,11 @@ type runCommand struct {
 	Analysis string `arg:"" help:"The analysis file."`
 	runFlags
 	analysisFlags
+	selection
 }
 
 func (c *runCommand) Run(ctx context.Context, console Console) error {
-	a, data, err := c.loadWithData(ctx, console, c.Analysis)
+	a, data, err := c.loadWithData(ctx, console, c.Analysis, c.selection)
 	if err != nil {
 		return err
 	}
@@ -40,8 +41,10 @@ func (c *runCommand) Run(ctx context.Context, console Console) error {
 }
 
 // loadWithData reads an analysis for inference, and its data.
-func (f *analysisFlags) loadWithData(ctx context.Context, console Console, path string) (*analysis.Analysis, *dataset.Dataset, error) {
-	a, err := f.load(path)
+func (f *analysisFlags) loadWithData(
+	ctx context.Context, console Console, path string, s selection,
+) (*analysis.Analysis, *dataset.Dataset, error) {
+	a, err := f.load(path, s)
 	if err != nil {
 		return nil, nil, err
 	}

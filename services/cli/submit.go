@@ -12,10 +12,11 @@ type submitCommand struct {
 	Analysis    string `arg:"" help:"The analysis file."`
 	brokerFlags `group:"Cluster"`
 	analysisFlags
+	selection
 }
 
 func (c *submitCommand) Run(ctx context.Context, console Console) error {
-	a, data, err := c.loadWithData(ctx, console, c.Analysis)
+	a, data, err := c.loadWithData(ctx, console, c.Analysis, c.selection)
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ func (c *validateCommand) Run(ctx context.Context, console Console) error {
 }
 
 func (c *validateCommand) prepare(ctx context.Context) (*inference.Input, error) {
-	a, err := c.load(c.Analysis)
+	a, err := c.load(c.Analysis, selection{})
 	if err != nil {
 		return nil, err
 	}

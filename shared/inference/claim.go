@@ -48,7 +48,7 @@ func ClaimValidation(in *Input, out *folder.Folder, reuse string) error {
 }
 
 // reuseInDesigns attaches a folder's tables for the first design, and for those that share its tables.
-func (in *Input) reuseInDesigns(first *study.Study, plans []Plan, held folder.Statistics, path func(name string) string) error {
+func (in *Input) reuseInDesigns(first *study.Study, plans []Plan, held folder.Record, path func(name string) string) error {
 	rows, err := in.reuse(first, held, path)
 	for _, n := range rows {
 		in.Validation.Reused += min(n, plans[0].Rows)

@@ -73,14 +73,14 @@ type Truth struct {
 	Values []float64 `json:"Values"`
 }
 
-// Name names a run after its input, so that repeating a command finds the run again. Paths and
-// an earlier table are left out: they do not change the result.
+// Name names a run after its input, so that repeating a command finds the run again. Paths, the
+// description and an earlier table are left out: they do not change the result.
 func (in *Input) Name() string {
 	bare := *in
 	bare.Setups = slices.Clone(in.Setups)
 	for i, setup := range in.Setups {
 		if a, err := analysis.Parse(setup.File, setup.Analysis); err == nil {
-			bare.Setups[i].File, bare.Setups[i].Analysis = "", a.WithoutPaths()
+			bare.Setups[i].File, bare.Setups[i].Analysis = "", a.Essence()
 		}
 	}
 	return digest(bare)[:16]

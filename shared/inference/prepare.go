@@ -6,9 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
-	"strconv"
 
 	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/engine/study"
@@ -44,6 +44,7 @@ func Prepare(a *analysis.Analysis, data *dataset.Dataset, out *folder.Folder) (*
 	if out == nil {
 		return in, nil
 	}
+	explainFolder(out, st.Layout)
 	held, err := out.Claim(runRecord(st))
 	if err != nil || !plan.Method.Table {
 		return in, err
@@ -65,7 +66,8 @@ func Rehearse(a *analysis.Analysis, data *dataset.Dataset) (*Input, *study.Study
 
 // reuse attaches the tables of a folder with the study's identity, and returns their lengths. Rows added
 // to them need all the statistics that the folder holds, so the first study takes those on.
-func (in *Input) reuse(st *study.Study, held folder.Statistics, path func(name string) string) (rows []int, err error) {
+func (in *Input) reuse(st *study.Study, record folder.Record, path func(name string) string) (rows []int, err error) {
+	held := record.Statistics
 	if !slices.Equal(held.Columns, st.Statistics.Names()) {
 		in.Setups[0].Statistics = &analysis.Statistics{Names: held.Sets, Moments: held.Moments}
 		studies, err := Studies(in)
@@ -80,6 +82,10 @@ func (in *Input) reuse(st *study.Study, held folder.Statistics, path func(name s
 	for i, m := range st.Analysis.Models {
 		file := path(reference.Path(m))
 		text, err := os.ReadFile(file)
+		if errors.Is(err, fs.ErrNotExist) && maps.Equal(record.Models[""], st.Analysis.Content(m)) { // The model once stood alone.
+			file = path(folder.TableFile)
+			text, err = os.ReadFile(file)
+		}
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
@@ -92,20 +98,6 @@ func (in *Input) reuse(st *study.Study, held folder.Statistics, path func(name s
 		in.Tables[i], rows = text, append(rows, table.Len())
 	}
 	return rows, nil
-}
-
-// runRecord returns the identity of a study's tables.
-func runRecord(st *study.Study) folder.Record {
-	a := st.Analysis
-	return folder.Record{
-		Command: "run",
-		Identity: []folder.Part{
-			{Name: "seed", Digest: strconv.FormatUint(a.Seed, 10)},
-			{Name: "model, prior or setting", Digest: digest(string(a.Identity()))},
-			{Name: "layout of the data (samples, loci, missing calls or filters)", Digest: digest(st.Layout)},
-		},
-		Statistics: folder.Statistics{Sets: a.Statistics.Names, Moments: a.Statistics.Moments, Columns: st.Statistics.Names()},
-	}
 }
 
 // digest hashes plain data.

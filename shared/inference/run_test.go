@@ -215,10 +215,12 @@ func TestAnotherAnalysisNeverGetsTheTable(t *testing.T) {
 	}
 	before := read(dir, result.ResultFile)
 	for cause, a := range map[string]*analysis.Analysis{
-		"another seed":          parse(split, "seed", "2"),
-		"another model":         parse(split, "genome.mutation_rate", "2.0e-7"),
-		"another model, prior":  parse(strings.Replace(split, "20 * N", "10 * N", 1)),
-		"without the statistic": parse(split, "statistics", "[pi, theta_w]"),
+		"seed was 1, and is now 2":                                                          parse(split, "seed", "2"),
+		"genome.mutation_rate was 1e-07, and is now 2e-07":                                  parse(split, "genome.mutation_rate", "2.0e-7"),
+		"parameters.N was {loguniform: [1000, 100000]}, and is now 5000":                    must(parse(split).Set("N=5e3")),
+		"demography.demes[3].epochs[1] was {start_size: N}, and is now {start_size: N / 2}": parse(strings.Replace(split, graph("N"), graph("N / 2"), 1)),
+		"constraints was T < 20 * N, and is now T < 10 * N":                                 parse(strings.Replace(split, "20 * N", "10 * N", 1)),
+		"without the statistic":                                                             parse(split, "statistics", "[pi, theta_w]"),
 	} {
 		_, _, err := runIn(t, dir, a, data, 1)
 		refused(t, err, cause)
@@ -226,7 +228,7 @@ func TestAnotherAnalysisNeverGetsTheTable(t *testing.T) {
 	gappy := observedAt(t, a, 0, 10_000, 20_000)
 	gappy.Layout.Missing = 0.1
 	_, _, err := runIn(t, dir, a, gappy, 1)
-	refused(t, err, "another layout")
+	refused(t, err, "the share of missing calls was unset, and is now 0.1")
 
 	if _, _, err := runIn(t, other, parse(split, "seed", "2"), data, 2); err != nil {
 		t.Fatal(err)

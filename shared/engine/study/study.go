@@ -147,8 +147,19 @@ func (s *Study) Draw(o Order, index int) ([]float64, error) {
 	return s.Analysis.Models[o.Model].Prior.Sample(&rng)
 }
 
+// DrawByPlace returns a row's values in a table whose streams were keyed by its model's place in the file, as are those
+// of a model without a name and all those of the first release.
+func (s *Study) DrawByPlace(model, place, index int) ([]float64, error) {
+	rng := random.New(s.Analysis.Seed, uint64(Table), 0, uint64(place), uint64(index), forValues, 0)
+	return s.Analysis.Models[model].Prior.Sample(&rng)
+}
+
 func (s *Study) stream(o Order, index, use, block int) random.Stream {
-	return random.New(s.Analysis.Seed, uint64(o.Purpose), uint64(o.Round), uint64(o.Model), uint64(index), uint64(use), uint64(block))
+	model := uint64(o.Model)
+	if o.Model < len(s.Analysis.Models) {
+		model = cmp.Or(s.Analysis.Models[o.Model].Key, model)
+	}
+	return random.New(s.Analysis.Seed, uint64(o.Purpose), uint64(o.Round), model, uint64(index), uint64(use), uint64(block))
 }
 
 // Loci returns the number of loci in each of an order's draws.

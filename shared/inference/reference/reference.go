@@ -86,16 +86,24 @@ func Read(st *study.Study, model int, file string, text []byte) (*abc.Table, err
 		return nil, fault.Usage("%w\nthe earlier table cannot be reused; %s", err, remedy)
 	}
 	for i := table.Len() - 1; i >= 0; i -= 1 + table.Len()/1000 {
-		want, err := st.Draw(study.Order{Purpose: study.Table, Model: model, First: i, Count: 1}, i)
-		if err != nil {
-			return nil, err
-		}
-		// Another processor may round a draw differently.
-		if values, _ := table.Row(i); !slices.EqualFunc(values, want, func(x, y float64) bool { return (x-y)*(x-y) <= 1e-18*y*y }) {
+		if values, _ := table.Row(i); !drawn(st, model, i, values) {
 			return nil, fault.At(file, i+2, "this row is not the one that the analysis draws, so the table was edited or is another's; %s", remedy)
 		}
 	}
 	return table, nil
+}
+
+// drawn reports whether the study draws these values for a row, or did when it knew the model by its place.
+func drawn(st *study.Study, model, row int, values []float64) bool {
+	// Another processor may round a draw differently.
+	same := func(want []float64, err error) bool {
+		return err == nil && slices.EqualFunc(values, want, func(x, y float64) bool { return (x-y)*(x-y) <= 1e-18*y*y })
+	}
+	found := same(st.Draw(study.Order{Purpose: study.Table, Model: model, First: row, Count: 1}, row))
+	for place := 0; place < analysis.MaxModels && !found; place++ {
+		found = same(st.DrawByPlace(model, place, row))
+	}
+	return found
 }
 
 // Open makes room for the missing rows and returns the order for them, whose Count may be 0.

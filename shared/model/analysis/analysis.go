@@ -29,6 +29,7 @@ type Analysis struct {
 // A Model is a prior and the demography that its parameters describe.
 type Model struct {
 	Name   string
+	Key    uint64 // of its random streams: from its name, so that its place among the models means nothing; 0 without a name
 	Group  string
 	Weight float64      // prior probability; the weights add up to 1
 	Prior  *prior.Joint // shared parameters first

@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"regexp"
 	"slices"
@@ -61,6 +63,8 @@ func (a *Analysis) readModels(r *document.Reader) {
 		}
 		m := a.readModel(r, n)
 		m.Name, m.Group, m.Weight = n.Name, r.Text(n.Get("group")), 1
+		sum := sha256.Sum256([]byte(m.Name))
+		m.Key = binary.BigEndian.Uint64(sum[:])
 		if weight := n.Get("weight"); weight != nil {
 			m.Weight = r.Float(weight, 1e-9, 1e9)
 		}

@@ -13,45 +13,24 @@ import (
 // Resolved returns the analysis as self-contained YAML: graphs inlined, overrides applied and the seed stated. [Parse] reads it
 // back to the same analysis, as if every file lay beside it: a folder can name its owner and their project, and this text is
 // for others to read.
-func (a *Analysis) Resolved() []byte {
+func (a *Analysis) Resolved() []byte { return a.resolved().YAML() }
+
+// Listing returns Resolved without the description, for a page that shows that apart.
+func (a *Analysis) Listing() []byte { return a.resolved().With(nil, "description").YAML() }
+
+func (a *Analysis) resolved() *document.Node {
 	return a.canonical(func(path string) string {
 		if path == "-" {
 			return path
 		}
 		return "./" + filepath.Base(path)
-	}).YAML()
+	})
 }
 
-// WithoutPaths returns Resolved with one name in place of every file's.
-func (a *Analysis) WithoutPaths() []byte { return a.canonical(anyFile).YAML() }
+// Essence returns Resolved without what changes no number: it has no description, and one name in place of every file's.
+func (a *Analysis) Essence() []byte { return a.canonical(anyFile).With(nil, "description").YAML() }
 
 func anyFile(string) string { return "./file" }
-
-// Identity returns what decides the simulated data sets, given the observed layout: Resolved
-// without description, generation time, statistics, inference, the models' weights and groups, and the paths of files.
-func (a *Analysis) Identity() []byte {
-	root := a.canonical(anyFile)
-	for _, key := range []string{"description", "generation_time", "statistics", "inference", "data.vcf", "data.popmap", "data.projection"} {
-		root = root.With(nil, strings.Split(key, ".")...)
-	}
-	for _, m := range a.Models {
-		root = root.With(nil, "models", m.Name, "weight").With(nil, "models", m.Name, "group")
-	}
-	return respelt(root).With(root.Get("seed"), "seed").YAML() // A seed may have more digits than a float.
-}
-
-// respelt writes each number in one way, so that 1.0e-8 is 1e-08.
-func respelt(n *document.Node) *document.Node {
-	c := *n
-	if x, err := strconv.ParseFloat(n.Text, 64); err == nil && n.Kind == document.Scalar {
-		c.Text = strconv.FormatFloat(x, 'g', -1, 64)
-	}
-	c.Items = nil
-	for _, item := range n.Items {
-		c.Items = append(c.Items, respelt(item))
-	}
-	return &c
-}
 
 // Has reports whether the file or an override gives a key such as "data.min_mac".
 func (a *Analysis) Has(key string) bool { return a.root.Get(strings.Split(key, ".")...) != nil }

@@ -20,6 +20,9 @@ import (
 // private holds the lock, files on their way in, and the broker's store.
 const private = ".demeflow"
 
+// lastRun, in the private folder, names the run that wrote the results.
+const lastRun = "run"
+
 // headline files stand for a whole set of results: they go first and arrive last.
 var headlines = []string{"result.json", "validation.json"}
 
@@ -80,23 +83,23 @@ func inspect(dir string) (*Record, error) {
 	return nil, nil
 }
 
-// Holds checks, without changing it, that a folder's tables have the identity of r, and returns their statistics.
-func Holds(dir string, r Record) (Statistics, error) {
+// Holds checks, without changing it, that a folder's tables have the identity of r, and returns its record.
+func Holds(dir string, r Record) (Record, error) {
 	file := filepath.Join(dir, RecordFile)
 	text, err := os.ReadFile(file)
 	if err != nil {
-		return Statistics{}, fault.At(dir, 0, "this is not a folder that `run` or `validate` wrote (%w); name one", err)
+		return Record{}, fault.At(dir, 0, "this is not a folder that `run` or `validate` wrote (%w); name one", err)
 	}
 	record, err := decode(file, text)
 	if err != nil {
-		return Statistics{}, err
+		return Record{}, err
 	}
 	// A validation's identity ends with its test data, on which the tables do not depend.
 	record.Command, record.Identity = r.Command, record.Identity[:min(len(record.Identity), len(r.Identity))]
 	if mismatch := record.mismatch(&r); mismatch != "" {
-		return Statistics{}, fault.At(dir, 0, "the folder belongs to %s, so its table cannot be reused; simulate a new one", mismatch)
+		return Record{}, fault.At(dir, 0, "the folder belongs to %s. Its table cannot be reused; simulate a new one", mismatch)
 	}
-	return record.Statistics, nil
+	return *record, nil
 }
 
 // Close unlocks the folder.
@@ -109,18 +112,52 @@ func (f *Folder) Path(name string) string { return filepath.Join(f.dir, filepath
 func (f *Folder) Store() string { return filepath.Join(f.dir, private, "store") }
 
 // Claim gives an unused folder to an analysis, or checks that a used one is that analysis's.
-// It returns the folder's statistics, which may be more than those asked for.
-func (f *Folder) Claim(r Record) (Statistics, error) {
+// It returns the folder's record, whose statistics and models may be more than those asked for.
+func (f *Folder) Claim(r Record) (Record, error) {
 	if f.record == nil {
 		r.Tables, r.Files = nil, nil
 		if err := f.save(&r); err != nil {
-			return Statistics{}, err
+			return Record{}, err
 		}
 	}
+	f.Learn(r)
 	if mismatch := f.record.mismatch(&r); mismatch != "" {
-		return Statistics{}, fault.At(f.dir, 0, "the folder belongs to %s; choose another --out, or remove the folder", mismatch)
+		return Record{}, fault.At(f.dir, 0, "the folder belongs to %s. Choose another --out, or remove the folder", mismatch)
 	}
-	return f.record.Statistics, nil
+	return *f.record, nil
+}
+
+// Learn fills in what the folder's record lacks from another, where their digests agree.
+func (f *Folder) Learn(r Record) {
+	if f.record != nil {
+		f.record.learn(&r)
+	}
+}
+
+// Finished returns the folder's results without its tables, if the run of this name wrote them and all are there.
+func (f *Folder) Finished(run string) map[string][]byte {
+	if name, _ := os.ReadFile(filepath.Join(f.dir, private, lastRun)); string(name) != run {
+		return nil
+	}
+	bare := *f.record
+	bare.Tables = nil
+	files := map[string][]byte{RecordFile: bare.Encode()}
+	for _, name := range f.record.Files {
+		text, err := os.ReadFile(f.Path(name))
+		if err != nil || !isResult(name) {
+			return nil
+		}
+		files[name] = text
+	}
+	return files
+}
+
+// WriteRun is [Folder.Write], and notes the run's name for [Folder.Finished].
+func (f *Folder) WriteRun(run string, files map[string][]byte) error {
+	if err := f.Write(files); err != nil {
+		return err
+	}
+	return writeSynced(filepath.Join(f.dir, private, lastRun), []byte(run))
 }
 
 // Write replaces the folder's results with files, which must include their [RecordFile]. Earlier
@@ -136,6 +173,9 @@ func (f *Folder) Write(files map[string][]byte) error {
 	next := *f.record
 	next.Files, next.Tables = nil, map[string]int{}
 	maps.Copy(next.Tables, f.record.Tables)
+	next.Models = map[string]Settings{}
+	maps.Copy(next.Models, f.record.Models)
+	maps.Copy(next.Models, incoming.Models)
 	var names []string
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		rows, isTable := incoming.Tables[name]
@@ -177,6 +217,9 @@ func (f *Folder) replace(files map[string][]byte, names []string, next *Record) 
 		if err := writeSynced(filepath.Join(stage, name), files[name]); err != nil {
 			return err
 		}
+	}
+	if err := os.RemoveAll(filepath.Join(f.dir, private, lastRun)); err != nil {
+		return err
 	}
 	// Until the last rename the record lists both sets, so that a later run can clear up after a crash.
 	old, both := f.record.Files, *f.record

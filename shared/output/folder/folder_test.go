@@ -11,7 +11,7 @@ import (
 )
 
 func record(seed string, rows int, columns ...string) Record {
-	r := Record{Command: "run", Identity: []Part{{"seed", seed}}, Statistics: Statistics{Columns: columns}}
+	r := Record{Command: "run", Identity: []Part{{Name: "seed", Digest: seed}}, Statistics: Statistics{Columns: columns}}
 	if rows > 0 {
 		r.Tables = map[string]int{TableFile: rows}
 	}

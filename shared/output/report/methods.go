@@ -75,7 +75,7 @@ func (r *run) methods() {
 	}
 	r.add(block{List: notes})
 	if r.analysis != nil {
-		r.add(block{Folded: "The analysis file, resolved", Listing: string(r.analysis.Resolved())})
+		r.add(block{Folded: "The analysis file, resolved", Listing: string(r.analysis.Listing())})
 	}
 	var sums strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(res.Checksums)) {

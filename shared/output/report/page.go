@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
+	"regexp"
 
 	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/output/figure"
@@ -12,6 +13,16 @@ import (
 
 //go:embed page.html
 var pageHTML string
+
+// File is the report's name in the output folder.
+const File = "report.html"
+
+var description = regexp.MustCompile(`<p id="description">[^<]*</p>`)
+
+// Redescribe returns a report with another description.
+func Redescribe(page []byte, text string) []byte {
+	return description.ReplaceAllLiteral(page, []byte(`<p id="description">`+template.HTMLEscapeString(text)+"</p>"))
+}
 
 // A page is a report under construction. The template escapes all its text.
 type page struct {
@@ -157,6 +168,6 @@ func (p *page) finish() (map[string][]byte, error) {
 	if err := layout.Execute(&html, p); err != nil {
 		return nil, fmt.Errorf("report: %w", err)
 	}
-	p.files["report.html"] = html.Bytes()
+	p.files[File] = html.Bytes()
 	return p.files, nil
 }

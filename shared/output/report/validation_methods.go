@@ -51,8 +51,8 @@ func (v *validation) methods(a, truth *analysis.Analysis) {
 	v.cite(p)
 	v.add(block{Heading: "To repeat this validation"})
 	v.add(block{Folded: "The model in words", List: strings.Split(strings.TrimSpace(a.Describe()), "\n")})
-	v.add(block{Folded: "The analysis file, resolved", Listing: string(a.Resolved())})
+	v.add(block{Folded: "The analysis file, resolved", Listing: string(a.Listing())})
 	if truth != nil {
-		v.add(block{Folded: "The analysis that gave the test data", Listing: string(truth.Resolved())})
+		v.add(block{Folded: "The analysis that gave the test data", Listing: string(truth.Listing())})
 	}
 }

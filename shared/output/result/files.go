@@ -50,6 +50,36 @@ func indent(value any) ([]byte, error) {
 	return append(text, '\n'), err
 }
 
+// Redescribe returns result.json or validation.json with another description and the analysis that holds it,
+// or nil if that is its description already. Its other keys stay as they are.
+func Redescribe(text []byte, description, analysis string) ([]byte, error) {
+	var old, edited Named[json.RawMessage]
+	if err := json.Unmarshal(text, &old); err != nil {
+		return nil, fault.At(ResultFile, 0, "the file is damaged: %w", err)
+	}
+	var was string
+	if raw, ok := old.Get("description"); ok {
+		_ = json.Unmarshal(raw, &was) // Anything but a string is replaced.
+	}
+	if was == description {
+		return nil, nil
+	}
+	for _, entry := range old {
+		switch entry.Name {
+		case "description":
+			continue
+		case "analysis":
+			entry.Value, _ = json.Marshal(analysis) // A string always encodes.
+		}
+		edited = append(edited, entry)
+		if entry.Name == "version" && description != "" {
+			quoted, _ := json.Marshal(description)
+			edited.Add("description", quoted)
+		}
+	}
+	return indent(edited)
+}
+
 // Text returns the terminal's view of a run's or a validation's files.
 func Text(files map[string][]byte) (string, error) {
 	var view interface{ Text() string } = &Result{}
