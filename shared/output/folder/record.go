@@ -147,6 +147,7 @@ func Differences(held, now Settings) string {
 	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
 		switch {
 		case held[key] == now[key]:
+		case strings.HasPrefix(key, "the order of") && found != nil: // It follows from the others.
 		case strings.HasPrefix(held[key], Hashed) || strings.HasPrefix(now[key], Hashed):
 			found = append(found, key+" differs")
 		default:
