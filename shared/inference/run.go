@@ -160,6 +160,11 @@ func (r *run) describe(model int, p result.Posterior) (result.Estimate, error) {
 	if err != nil {
 		return result.Estimate{}, err
 	}
+	if a.Genome.Mutation.Mean.Free && !p.MarginsOnly {
+		if s := r.scaling(model, p.Draws); s != nil && s.Pivot >= 0 {
+			p.Draws = rescale(m.Prior, s, p.Draws, a.Seed)
+		}
+	}
 	e := result.Summarise(m.Prior, p, before)
 	e.Model = m.Name
 	e.Assume(fixedRates(a, r.plan.Method.Spectrum == nil))
@@ -184,11 +189,20 @@ func (r *run) complete(e *result.Estimate) {
 	a := r.task.Study.Analysis
 	if r.plan.Method.OwnModels {
 		e.InYears(e.TimesByName(), a.GenerationTime)
+		e.Sensitivity.Priors = e.OtherPriors(e.PriorsByName())
+		e.Follow(e.PowersByName())
 		return
 	}
-	m := &a.Models[slices.Index(a.Names(), e.Model)]
+	model := slices.Index(a.Names(), e.Model)
+	m := &a.Models[model]
 	if e.Scenario.Graph.TimeUnits == result.Generations {
 		e.InYears(m.Times(), a.GenerationTime)
+	}
+	if !e.Bootstrapped() {
+		e.Sensitivity.Priors = e.OtherPriors(m.Prior.Free)
+	}
+	if s := r.scaling(model, e.Posterior.Draws); s != nil {
+		e.Follow(s.Powers)
 	}
 }
 

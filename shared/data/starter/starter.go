@@ -144,9 +144,14 @@ func (w *writer) nuisances(p *Plan) {
 	if p.Recombination != nil {
 		recombination.value, recombination.comment = p.Recombination.String(), "recombination, as you gave it"
 	}
+	rates := []line{recombination}
+	if p.Recombination == nil && p.Mutation.Low < p.Mutation.High {
+		// Bounds on r itself would seem to tell the mutation rate, since the data see only the ratio.
+		rates = []line{{key: "r_over_mu", value: logUniform(0.05, 10), comment: recombination.comment}, {key: "r", value: "r_over_mu * mu"}}
+	}
 	w.text("  ", "# Rates are per base and generation.")
-	w.lines("  ", line{key: "mu", value: p.Mutation.String(), comment: "mutation, as you gave it; every size and time scales with 1 / mu"},
-		recombination)
+	w.lines("  ", line{key: "mu", value: p.Mutation.String(), comment: "mutation, as you gave it; every size and time scales with 1 / mu"})
+	w.lines("  ", rates...)
 	w.text("  ", "# Loci differ, and a model that ignores it takes that for gene flow. Each cv is a standard deviation over a mean.")
 	w.lines("  ",
 		line{key: "size_cv", value: "{uniform: [0, 1]}", comment: "in effective size, as under linked selection"},

@@ -51,11 +51,15 @@ type Estimate struct {
 	Table          *Table         `json:"table,omitempty"`
 	Rounds         []Round        `json:"rounds,omitempty"`
 	Likelihood     *Likelihood    `json:"likelihood,omitempty"` // of a method whose draws are a bootstrap
+	Sensitivity    Sensitivity    `json:"sensitivity,omitzero"`
 
 	Posterior *numeric.Sample    `json:"-"` // posterior.tsv
 	Prior     *numeric.Sample    `json:"-"` // draws from the prior, with the same columns
 	Scenario  *analysis.Scenario `json:"-"` // fitted.yaml; nil for an estimate from a bare table
 }
+
+// Bootstrapped reports whether the draws are a bootstrap, in which the priors only set bounds.
+func (e *Estimate) Bootstrapped() bool { return e.Likelihood != nil }
 
 // A Parameter summarises one column of posterior.tsv. Mode and HDI are found on the prior's own
 // scale, and given in natural units.
