@@ -73,7 +73,7 @@ func (c *simulateCommand) Run(ctx context.Context, console Console) error {
 	if err != nil {
 		return err
 	}
-	return printStatistics(console.Out, s.Statistics, sums)
+	return printStatistics(console.Out, s.Statistics, sums, nil)
 }
 
 // fixedAnalysis loads the analysis with the chosen model's parameters fixed.

@@ -2,12 +2,14 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/engine/study"
@@ -26,10 +28,13 @@ type statsCommand struct {
 	Samples  []int  `group:"Without an analysis" placeholder:"N" help:"The haplotypes of each population, as given to ms -I."`
 	Length   int    `group:"Without an analysis" placeholder:"BASES" help:"The length of a locus."`
 	Format   string `enum:"table,dadi,fastsimcoal2" default:"table" help:"table for the statistics; dadi or fastsimcoal2 for the joint frequency spectrum."`
+	SE       bool   `name:"se" help:"Add standard errors from a jackknife over blocks of loci, and every f3 and f4 with its z."`
+	Blocks   int    `placeholder:"N" help:"Blocks of the jackknife (default: 50 along chromosomes, or 200 of separate loci). Implies --se."`
 	dataFlags
 }
 
 func (c *statsCommand) Run(ctx context.Context, console Console) error {
+	c.SE = c.SE || c.Blocks != 0
 	switch forMS := c.MS != "" || len(c.Samples) > 0 || c.Length != 0; {
 	case c.Analysis == "" && c.MS == "":
 		return fault.Usage("give an analysis file, or --ms FILE --samples 20,20 --length N")
@@ -37,6 +42,10 @@ func (c *statsCommand) Run(ctx context.Context, console Console) error {
 		return fault.Usage("--ms, --samples and --length take the place of an analysis and its VCF; give one or the other")
 	case forMS && c.Format != "table":
 		return fault.Usage("--format %s needs an analysis, which names the populations and says whether to fold", c.Format)
+	case c.SE && c.Format != "table":
+		return fault.Usage("--se is for the table of statistics; leave it out, or --format")
+	case c.Blocks != 0 && (c.Blocks < 2 || c.Blocks > mostBlocks):
+		return fault.Usage("--blocks: give a number from 2 to %d", mostBlocks)
 	case forMS:
 		return c.summariseMS(ctx, console)
 	}
@@ -59,11 +68,12 @@ func (c *statsCommand) Run(ctx context.Context, console Console) error {
 		return a.Errorf("data.spectrum",
 			"statistics need genotypes; give data.vcf, or convert the spectrum with --format dadi or fastsimcoal2")
 	}
+	a.Statistics.Names = c.withF(a.Statistics.Names, data.Layout)
 	s, err := study.NewTabulated(a, data.Layout)
 	if err != nil {
 		return err
 	}
-	return printStatistics(console.Out, s.Statistics, s.Summarise(data.Observed))
+	return printStatistics(console.Out, s.Statistics, s.Summarise(data.Observed), c.errors(s, data.Observed))
 }
 
 // msLayout describes ms output: phased and polarised haplotypes, in populations named 1, 2 and so on.
@@ -91,7 +101,7 @@ func (c *statsCommand) summariseMS(ctx context.Context, console Console) error {
 		return err
 	}
 	set, err := sumstat.NewSet(sumstat.Config{
-		Panel: layout.Panel, Names: c.Statistics, Tabulate: true, Length: c.Length, Phased: true, Polarised: true,
+		Panel: layout.Panel, Names: c.withF(c.Statistics, layout), Tabulate: true, Length: c.Length, Phased: true, Polarised: true,
 	})
 	if err != nil {
 		return fault.Usage("--statistics: %w", err)
@@ -108,22 +118,30 @@ func (c *statsCommand) summariseMS(ctx context.Context, console Console) error {
 	)
 	haplotypes := layout.Panel.Haplotypes()
 	reader, sieve, summariser := msformat.NewReader(text, c.MS, haplotypes, c.Length), observe.NewSieve(layout), set.NewSummariser()
+	jackknife := set.NewJackknife(cmp.Or(c.Blocks, separateBlocks))
 	for size := study.BlockLoci(haplotypes, c.Length); err == nil; err = errors.Join(err, ctx.Err()) {
 		for block.Reset(layout.Panel.Words()); block.Loci() < size; block.Append(&locus) {
 			if err = reader.Read(&locus); err != nil {
 				break
 			}
 			sieve.Apply(&locus, nil)
+			if c.SE {
+				jackknife.Add((sums.Loci+block.Loci())%cmp.Or(c.Blocks, separateBlocks), &locus)
+			}
 		}
 		sums.Add(summariser.Block(&block, false))
 	}
 	if !errors.Is(err, io.EOF) {
 		return err
 	}
-	return printStatistics(console.Out, set, sums)
+	if c.SE {
+		return printStatistics(console.Out, set, sums, jackknife.Errors())
+	}
+	return printStatistics(console.Out, set, sums, nil)
 }
 
-func printStatistics(out io.Writer, set *sumstat.Set, sums sumstat.Sums) error {
+// printStatistics writes the table, with two more columns if there are standard errors.
+func printStatistics(out io.Writer, set *sumstat.Set, sums sumstat.Sums, se []float64) error {
 	number := func(x float64) string {
 		if math.IsNaN(x) {
 			return "NA"
@@ -131,9 +149,21 @@ func printStatistics(out io.Writer, set *sumstat.Set, sums sumstat.Sums) error {
 		return strconv.FormatFloat(x, 'g', -1, 64)
 	}
 	w := bufio.NewWriter(out)
-	fmt.Fprintln(w, "statistic\tmean\tvariance\tn_defined")
-	for _, line := range set.Table(sums) {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%d\n", line.Statistic, number(line.Mean), number(line.Variance), line.Defined)
+	fmt.Fprint(w, "statistic\tmean\tvariance\tn_defined")
+	if se != nil {
+		fmt.Fprint(w, "\tse\tz")
 	}
+	for i, line := range set.Table(sums) {
+		fmt.Fprintf(w, "\n%s\t%s\t%s\t%d", line.Statistic, number(line.Mean), number(line.Variance), line.Defined)
+		if se == nil {
+			continue
+		}
+		z := math.NaN() // Only f3 and f4 are tested against zero.
+		if se[i] > 0 && (strings.HasPrefix(line.Statistic, "f3_") || strings.HasPrefix(line.Statistic, "f4_")) {
+			z = line.Mean / se[i]
+		}
+		fmt.Fprintf(w, "\t%s\t%s", number(se[i]), number(z))
+	}
+	fmt.Fprintln(w)
 	return w.Flush()
 }

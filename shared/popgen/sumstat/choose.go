@@ -11,7 +11,7 @@ import (
 // Limits on the size of a set. Pairs of populations grow as a square, and f4 as a fourth power.
 const (
 	maxPopulations   = 64
-	maxF4Populations = 16
+	MaxF4Populations = 16
 )
 
 // A request asks for the statistics that build declares.
@@ -134,7 +134,7 @@ func (c Config) resolveSet(set paperSet) ([]request, error) {
 // fits reports whether a class applies to the number of populations.
 func (c Config) fits(k class) bool {
 	n := len(c.Panel.Populations)
-	return n >= k.populations && (k.populations < 3 || n <= maxF4Populations)
+	return n >= k.populations && (k.populations < 3 || n <= MaxF4Populations)
 }
 
 func (c Config) lacks(k class) need {
@@ -146,7 +146,7 @@ func (c Config) allows(name string, k class) error {
 	case n < k.populations:
 		return fault.Usage("%s needs %d populations, but the data has %d; leave it out", name, k.populations, n)
 	case !c.fits(k):
-		return fault.Usage("%s is limited to %d populations, but the data has %d; use the default set, which has a selection", name, maxF4Populations, n)
+		return fault.Usage("%s is limited to %d populations, but the data has %d; use the default set, which has a selection", name, MaxF4Populations, n)
 	case c.lacks(k) != 0:
 		cause, remedy := c.lacks(k).explain()
 		return fault.Usage("%s needs %s; %s, or leave it out", name, cause, remedy)
