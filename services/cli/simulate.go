@@ -19,7 +19,7 @@ type simulateCommand struct {
 	Analysis  string   `arg:"" help:"An analysis file, or a bare Demes file."`
 	Set       []string `sep:"none" placeholder:"NAME=VALUE" help:"A parameter's value. Every parameter with a prior needs one."`
 	Model     string   `placeholder:"NAME" help:"The model to simulate, where the analysis has several."`
-	Format    string   `enum:"ms,vcf,stats" default:"ms" help:"What to print: ms, vcf or stats."`
+	Format    string   `enum:"ms,vcf,stats,expected" default:"ms" help:"What to print: ms, vcf, stats, or the exact expected spectrum."`
 	PopmapOut string   `placeholder:"FILE" help:"With --format vcf, write the samples' population map here."`
 
 	Samples           []string `group:"Overrides of the file" placeholder:"DEME=N[@TIME]" help:"Individuals to sample from each deme."`
@@ -59,6 +59,9 @@ func (c *simulateCommand) Run(ctx context.Context, console Console) error {
 	// A mistake in the model is reported before anything is printed.
 	if err := s.NewSimulator().Prepare(study.Order{Model: model}, 0, nil); err != nil {
 		return err
+	}
+	if c.Format == "expected" {
+		return printExpected(console, s, model, data)
 	}
 	if c.Format != "stats" {
 		return c.printLoci(ctx, console, s, model, data)

@@ -33,9 +33,6 @@ const tryAnotherModel = "Check the data's filters, and try a model that can prod
 // What the composite likelihood finds.
 var (
 	NotConverged = define("not-converged",
-		"The search was still moving when its rounds ran out, so the maximum may lie elsewhere.",
+		"Only one of {starts} starts reached the maximum, so a higher one may lie elsewhere.",
 		"Narrow the priors around the estimates, and compare another seed.")
-	NoisySpectrum = define("noisy-spectrum",
-		"The expected spectrum is less precise than the data, which widens the intervals by up to {factor} times.",
-		"More than the present {simulations} under inference.simulations may narrow them.")
 )

@@ -13,10 +13,7 @@ import (
 // for a model that no simulation resembles. No table of ours can support stronger odds.
 const surest = 1e-6
 
-func newSupport(out *result.Outcome, probability, weight float64) result.Support {
-	if out.Models[0].Likelihood != nil { // A composite likelihood gives no Bayes factor.
-		return result.Support{Probability: probability, PriorProbability: weight}
-	}
+func newSupport(probability, weight float64) result.Support {
 	odds := func(p float64) float64 { return max(p, surest) / max(1-p, surest) }
 	return result.Support{Probability: probability, PriorProbability: weight, BayesFactor: odds(probability) / odds(weight)}
 }
@@ -39,11 +36,9 @@ func newChoice(a *analysis.Analysis, out *result.Outcome) *result.Choice {
 				probability, weight = probability+probabilities[j], weight+other.Weight
 			}
 		}
-		if out.Models[i].Likelihood == nil {
-			c.BayesFactors = append(c.BayesFactors, factors)
-		}
+		c.BayesFactors = append(c.BayesFactors, factors)
 		if first := slices.IndexFunc(a.Models, func(other analysis.Model) bool { return other.Group == m.Group }); m.Group != "" && first == i {
-			c.Groups.Add(m.Group, newSupport(out, min(probability, 1), min(weight, 1)))
+			c.Groups.Add(m.Group, newSupport(min(probability, 1), min(weight, 1)))
 		}
 	}
 	return c

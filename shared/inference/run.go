@@ -146,7 +146,7 @@ func (r *run) addModels(whole *result.Result, out *result.Outcome, files map[str
 		}
 		files[m.Path(result.PosteriorFile)] = result.PosteriorTSV(part.Posterior)
 		files[m.Path(result.FittedFile)] = part.Scenario.Graph.YAML()
-		support := newSupport(out, p.Probability, m.Weight)
+		support := newSupport(p.Probability, m.Weight)
 		whole.Models.Add(m.Name, result.Model{Support: support, Group: m.Group, Estimate: part.Estimate, Fit: part.Fit})
 	}
 	return own, nil

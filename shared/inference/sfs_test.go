@@ -16,7 +16,7 @@ import (
 )
 
 func bySpectrum(text string, changes ...string) *analysis.Analysis {
-	return parse(text, append([]string{"inference.method", "sfs", "inference.simulations", "300"}, changes...)...)
+	return parse(text, append([]string{"inference.method", "sfs"}, changes...)...)
 }
 
 // The truth may lie 1.25 interval widths from the maximum, which is five standard errors.
@@ -52,8 +52,8 @@ func TestTheSpectrumRanksModelsAndRejectsAWrongOne(t *testing.T) {
 		t.Fatal(err)
 	}
 	wrong, right := r.Models[0].Value, r.Models[1].Value
-	if r.Choice.Best != "small" || right.Probability < 0.99 || right.BayesFactor != 0 || wrong.Likelihood.Criterion < right.Likelihood.Criterion+100 ||
-		wrong.Fit.PValue > 0.01 || len(wrong.Fit.Misfits) == 0 || !strings.Contains(r.Text(), "bootstrap support") {
+	if r.Choice.Best != "small" || right.Probability < 0.99 || right.BayesFactor < 100 || wrong.Likelihood.Criterion < right.Likelihood.Criterion+100 ||
+		wrong.Fit.PValue > 0.01 || len(wrong.Fit.Misfits) == 0 {
 		t.Errorf("%s\n%+v", r.Text(), wrong.Fit)
 	}
 }
@@ -76,7 +76,7 @@ func TestABareSpectrumOfOnePanmicticPopulation(t *testing.T) {
 	// Poisson counts give a relative error of 1/√SNPs.
 	p, l := r.Parameters[0].Value, r.Likelihood
 	if width := (p.Q975 - p.Q025) / (2 * 1.96 * 5000 / math.Sqrt(l.SNPs)); math.Abs(p.Mode/5000-1) > 0.005 || width < 0.8 || width > 1.3 ||
-		l.Saturated-l.Log > 3 || r.Method != "sfs" || !strings.Contains(fmt.Sprint(r.Caveats), "unlinked") {
+		l.Saturated-l.Log > 3 || r.Method != "sfs" || !strings.Contains(fmt.Sprint(r.Caveats), "simulated") {
 		t.Errorf("%+v, %.2f times the exact width; %+v", p, width, l)
 	}
 }
@@ -105,7 +105,7 @@ demography:
     - {name: c, ancestors: [a], start_time: 0.001, epochs: [{start_size: N}]}
 samples: {a: 11, b: 11, c: 11}
 genome: {loci: 20000, length: 100, mutation_rate: 1e-8, recombination_rate: 0}
-`, "data.spectrum", testkit.Write(t, t.TempDir(), "x.fs", text.String()), "inference.simulations", "100")
+`, "data.spectrum", testkit.Write(t, t.TempDir(), "x.fs", text.String()))
 	r, _, err := runIn(t, t.TempDir(), a, must(dataset.Load(t.Context(), a, 1)), 1)
 	if err != nil {
 		t.Fatal(err)
@@ -123,14 +123,10 @@ func TestValidationNestsSpectra(t *testing.T) {
 	}
 }
 
-func TestTheSpectrumRefusesWhatItCannotMirror(t *testing.T) {
+func TestTheSpectrumRefusesTooLittle(t *testing.T) {
 	for cause, changes := range map[string][]string{
-		"from long genealogies": {"data.snps_per_locus", "first"},
-		"depends on genotypes":  {"data.max_obs_het", "0.5"},
-		"have no reads":         {"data.sequencing", "{depth: 9, error_rate: 0}"},
-		"needs 10 loci":         {"genome.loci", "5"},
-		"has 7 haplotypes":      {"data.projection", "{a: 7}"},
-		"the method needs 20":   {"genome.mutation_rate", "1e-11"},
+		"has 7 haplotypes":    {"data.projection", "{a: 7}"},
+		"the method needs 20": {"genome.mutation_rate", "1e-11"},
 	} {
 		a := bySpectrum(split, changes...)
 		_, _, err := runIn(t, t.TempDir(), a, observedAt(t, a, 0, 10_000, 20_000), 1)

@@ -116,9 +116,6 @@ func (w *Workspace) join(d *deme, now float64) {
 		return
 	}
 	w.countCoalescences(d, 1)
-	if w.timed {
-		w.times = append(w.times, now)
-	}
 }
 
 func (w *Workspace) migrate(from *deme) {

@@ -63,7 +63,6 @@ type Workspace struct {
 	rows   []uint64 // a word for each haplotype, with a bit for each of 64 mutations
 	matrix []uint64 // rows of several words, where there are many mutations
 
-	branches
 	smc smc
 }
 
@@ -134,9 +133,6 @@ func (w *Workspace) goBack() {
 		p := &w.history.periods[i]
 		for _, e := range p.entries {
 			w.enter(e)
-			if w.timed {
-				w.times = append(w.times, p.start)
-			}
 		}
 		for _, m := range p.moves {
 			w.move(m)
@@ -152,8 +148,6 @@ func (w *Workspace) goBack() {
 			d, s := &w.demes[group[0]], &p.demes[group[0]]
 			switch endless := math.IsInf(p.end, 1); {
 			case k == 0 || alone && k == 1:
-			case len(group) == 1 && w.timed:
-				w.timePeriod(d, s, p.start, endless)
 			case len(group) == 1 && w.counting && endless:
 				w.countToEnd(d, s)
 			case len(group) == 1 && w.counting:

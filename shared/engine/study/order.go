@@ -18,7 +18,7 @@ const (
 	Pseudo      Purpose = 3 // pseudo-observed data sets
 	Round       Purpose = 4 // a round of the sequential method
 	Single      Purpose = 5 // the simulate command, and pilots
-	Genealogies Purpose = 6 // expected spectra, for the composite likelihood
+	Genealogies Purpose = 6 // fits of a spectrum, and the simulations behind them
 )
 
 // An Order asks for one kind of work on the draws [First, First+Count). A draw's result depends on the

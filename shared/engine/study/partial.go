@@ -29,7 +29,7 @@ func (s *Simulator) partial(like int) *partial {
 	if ok {
 		return p
 	}
-	all, _ := s.samples() // Prepare has checked them.
+	all, _ := s.study.Samples(&s.scenario) // Prepare has checked them.
 	var samples []demography.Sample
 	p = &partial{}
 	for i, sample := range all {

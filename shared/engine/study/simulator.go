@@ -27,8 +27,8 @@ type Simulator struct {
 	rng          random.Stream
 	locus        coalescent.Locus
 	snps, narrow genotype.Locus
-	seen         []byte // by population, 1 if the locus in hand has calls for it
-	haplotypes   []int  // by population, in place of the panel's; or nil
+	seen         []byte   // by population, 1 if the locus in hand has calls for it
+	pairing      *pairing // for [Study.NewSpectra]; otherwise nil
 
 	// The prepared draw.
 	order    Order
@@ -61,8 +61,12 @@ func (s *Simulator) Prepare(o Order, index int, values []float64) error {
 	if s.scenario, err = s.study.Analysis.Scenario(o.Model, values); err != nil {
 		return err
 	}
+	return s.prepareScenario()
+}
+
+func (s *Simulator) prepareScenario() error {
 	c := &s.scenario
-	samples, err := s.samples()
+	samples, err := s.study.Samples(c)
 	if err != nil {
 		return s.failure("samples", err)
 	}
@@ -71,15 +75,21 @@ func (s *Simulator) Prepare(o Order, index int, values []float64) error {
 		return s.failure("demography", err)
 	}
 	s.varies = c.MutationCV > 0 || c.RecombinationCV > 0 || c.SizeCV > 0 || c.MigrationCV > 0
-	s.mirror.SetErrors(observe.Errors{
-		Switch: c.SwitchError, Ancestral: c.AncestralError,
-		Sequencing: s.study.Analysis.Data.Sequencing != nil, Depth: c.Depth, ReadError: c.ErrorRate,
-	})
+	s.mirror.SetErrors(s.study.Errors(c))
 	return nil
 }
 
-func (s *Simulator) samples() ([]demography.Sample, error) {
-	panel, g := s.study.Layout.Panel, s.scenario.Graph
+// Errors returns the mistakes that a scenario makes in observing a locus.
+func (s *Study) Errors(c *analysis.Scenario) observe.Errors {
+	return observe.Errors{
+		Switch: c.SwitchError, Ancestral: c.AncestralError,
+		Sequencing: s.Analysis.Data.Sequencing != nil, Depth: c.Depth, ReadError: c.ErrorRate,
+	}
+}
+
+// Samples places each of the panel's populations in a scenario's graph.
+func (s *Study) Samples(c *analysis.Scenario) ([]demography.Sample, error) {
+	panel, g := s.Layout.Panel, c.Graph
 	if g == nil {
 		return nil, errors.New("there is no model to simulate; add `demography`")
 	}
@@ -89,14 +99,11 @@ func (s *Simulator) samples() ([]demography.Sample, error) {
 		if d < 0 {
 			return nil, fmt.Errorf("population %q is no deme of the model; give them one name", pop.Name)
 		}
-		time, given := s.scenario.SampleTimes[pop.Name]
+		time, given := c.SampleTimes[pop.Name]
 		if epochs := g.Demes[d].Epochs; !given {
 			time = epochs[len(epochs)-1].EndTime
 		}
 		samples[i] = demography.Sample{Deme: d, Time: time, Haplotypes: pop.Individuals * panel.Ploidy}
-		if s.haplotypes != nil {
-			samples[i].Haplotypes = s.haplotypes[i]
-		}
 	}
 	return samples, nil
 }
@@ -135,6 +142,9 @@ func (s *Simulator) Block(dst *genotype.Block, block int) error {
 			if s.varies || try == 0 && (i == first || len(layout.Shapes) > 0) {
 				s.drawRates(like)
 			}
+			if s.pairing != nil {
+				s.cutToWindow()
+			}
 			if try == triesWithAll {
 				some = s.partial(like)
 			}
@@ -147,7 +157,12 @@ func (s *Simulator) Block(dst *genotype.Block, block int) error {
 			if err != nil {
 				return s.failure("genome", err)
 			}
-			if err := s.mirror.Apply(&s.snps, like, &s.rng); err != nil {
+			if s.pairing == nil {
+				err = s.mirror.Apply(&s.snps, like, &s.rng)
+			} else {
+				err = s.observeBoth(like)
+			}
+			if err != nil {
 				return s.failure("genome", err)
 			}
 			if !layout.OnlyVariable || s.snps.Sites() > 0 {

@@ -1,7 +1,6 @@
 package study
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -38,14 +37,14 @@ func studyOf(t *testing.T, text string, layout observe.Layout, d *spectrum.Desig
 	return s
 }
 
-// meanSpectrum returns each bin's mean over an order's draws, times a factor, and its standard error.
-func meanSpectrum(t *testing.T, s *Study, o Order, factor float64) (means, errors []float64) {
+// meanSpectrum returns each bin's mean over an order's draws and its standard error.
+func meanSpectrum(t *testing.T, s *Study, o Order) (means, errors []float64) {
 	t.Helper()
-	o.Work, o.Count = cmp.Or(o.Work, Spectra), 200
+	o.Work, o.Count = Spectra, 400
 	columns := make([][]float64, s.Spectrum.Bins)
 	err := s.Rows(t.Context(), o, 1, func(row Row) {
 		for bin, x := range row.Sums.Terms {
-			columns[bin] = append(columns[bin], factor*x)
+			columns[bin] = append(columns[bin], x)
 		}
 	})
 	if err != nil {
@@ -66,19 +65,6 @@ func panel(individuals ...int) genotype.Panel {
 	return p
 }
 
-// Fu (1995): θ/i SNPs have i derived alleles. The epochs of one size make the early part run too.
-func TestExpectedSpectrumFollowsTheory(t *testing.T) {
-	for _, n := range []int{2, 8, 30} {
-		s := studyOf(t, `
-demography: {time_units: generations, demes: [{name: a, epochs: [{start_size: 1000, end_time: 100}, {start_size: 1000}]}]}
-genome: {length: 1, recombination_rate: 0, mutation_rate: 1e-6}`, observe.Layout{Panel: panel(n / 2), Loci: 10, Length: 100}, &spectrum.Design{Sizes: []int{n}})
-		means, errors := meanSpectrum(t, s, Order{Work: Branches, Purpose: Genealogies, Sampled: 100}, s.Spectrum.Exposure/100)
-		for bin, mean := range means {
-			testkit.Near(t, fmt.Sprintf("%d of %d", bin+1, n), mean, 4/float64(bin+1), errors[bin])
-		}
-	}
-}
-
 const tangled = `
 demography:
   time_units: generations
@@ -92,7 +78,7 @@ genome: {length: 1, recombination_rate: 1e-6, mutation_rate: 2e-6, size_cv: 0.4,
 data: {ancestral: ref, ancestral_error: 0.1}
 `
 
-// Branch lengths at the projected sizes must give what mutations, gaps, filters and projection give.
+// Exact branch lengths at the projected sizes must give what mutations, gaps, filters and projection give.
 func TestExpectedSpectrumMirrorsTheData(t *testing.T) {
 	shapes := slices.Repeat([]observe.Shape{{Length: 100}, {Length: 200, Masked: []observe.Interval{{Start: 20, End: 170}}}}, 150)
 	for name, c := range map[string]struct {
@@ -101,14 +87,18 @@ func TestExpectedSpectrumMirrorsTheData(t *testing.T) {
 	}{
 		"joint":    {observe.Layout{Loci: 300, Length: 100}, spectrum.Design{Sizes: []int{2, 1, 3}}},
 		"pairs":    {observe.Layout{Loci: 300, Shapes: shapes, SNPLoss: 0.2}, spectrum.Design{Sizes: []int{4, 3, 2}, Pairwise: true, Folded: true}},
+		"capped":   {observe.Layout{Loci: 300, Length: 100, Missing: 0.1}, spectrum.Design{Sizes: []int{4, 5, 2}, Cap: 2, SingleCap: 4}},
 		"filtered": {observe.Layout{Loci: 300, Length: 100, Missing: 0.3, Filter: observe.Filter{MinMAC: 2, MaxMissing: new(0.25)}}, spectrum.Design{Sizes: []int{2, 2, 2}, MinMinor: 2}},
 	} {
 		c.Panel, c.Polarised = panel(3, 3, 3), true
 		s := studyOf(t, tangled, c.Layout, &c.Design)
-		want, wantErrors := meanSpectrum(t, s, Order{Purpose: Pseudo}, 1)
-		got, gotErrors := meanSpectrum(t, s, Order{Work: Branches, Purpose: Genealogies, Sampled: 300}, s.Spectrum.Exposure/300)
+		want, wantErrors := meanSpectrum(t, s, Order{Purpose: Pseudo})
+		got, _, err := s.ExpectedSpectrum(0, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
 		for bin := range want {
-			testkit.Near(t, fmt.Sprint(name, ", bin ", bin), got[bin], want[bin], math.Hypot(wantErrors[bin], gotErrors[bin]))
+			testkit.Near(t, fmt.Sprint(name, ", bin ", bin), got[bin], want[bin], wantErrors[bin])
 		}
 		if ratio := floats.Sum(got) / floats.Sum(want); math.Abs(ratio-1) > 0.035 {
 			t.Errorf("%s: the totals' ratio is %.3f", name, ratio)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference/composite"
 	"github.com/demeflow/demeflow/shared/inference/method"
 	"github.com/demeflow/demeflow/shared/inference/sequential"
 	"github.com/demeflow/demeflow/shared/inference/sfs"
@@ -20,7 +21,10 @@ var Methods = append([]*method.Method{
 }, table.Methods...)
 
 // Works are the kinds of work that the services take.
-var Works = []*study.Work{study.Statistics, study.Covariances, study.Spectra, study.Branches}
+var Works = []*study.Work{
+	study.Statistics, study.Covariances, study.Spectra,
+	composite.Fits, composite.Draws, composite.Simulations, composite.ValuesOnly,
+}
 
 // Work returns the kind of work of a name, or nil.
 func Work(name string) *study.Work {

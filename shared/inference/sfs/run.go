@@ -1,96 +1,90 @@
-// Package sfs maximises the composite likelihood of a joint frequency spectrum.
-//
-// Expected spectra come from the branch lengths of simulated genealogies. Rounds of them are fitted
-// by an emulator, on which the data and each of its bootstrap replicates are cheap to fit. The
-// replicates' fits are the next round's region, and in the end the intervals. docs/methods/sfs.md has the details.
-//
-// A run does no input or output. Its result depends on the seed and the rows, not on their order.
 package sfs
 
 import (
-	"fmt"
+	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/demeflow/demeflow/shared/engine/study"
-	"github.com/demeflow/demeflow/shared/inference/method"
+	"github.com/demeflow/demeflow/shared/finding"
+	"github.com/demeflow/demeflow/shared/inference/composite"
+	"github.com/demeflow/demeflow/shared/numeric"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
-// streamKey keeps the method's random streams apart from those of the simulations.
-const streamKey = 0x736673
+// drawWork is what one model's draws may take, about a second, before their number falls below a thousand.
+const drawWork = 5e8
 
-// The uses of randomness.
-const (
-	forBlocks = iota
-	forSearch
-	forPenalty
-	forFit
-	forSupport
-)
-
-// FewestSNPs is the fewest that a spectrum must hold.
-const FewestSNPs = 20
-
-type problem struct {
-	study *study.Study
-	data  *Data
-	seed  uint64
-}
-
-// A Run takes every model of an analysis to its maximum, side by side.
-type Run struct {
-	*problem
-	method.Rounds[*search]
-}
-
-// New prepares a run of a study that has a spectrum.
-func New(st *study.Study, data *Data, seed uint64) (*Run, error) {
-	if !(data.snps >= FewestSNPs) {
-		return nil, st.Analysis.Errorf("data", "the spectrum holds %.3g SNPs, and the method needs %d; give more data, or smaller sizes under data.projection", data.snps, FewestSNPs)
+func run(p *composite.Problem) (*result.Outcome, error) {
+	maxima, err := p.Maximise(p.Models(), true)
+	if err != nil {
+		return nil, err
 	}
-	r := &Run{problem: &problem{st, data, seed}}
-	for model := range st.Analysis.Models {
-		s, err := newSearch(r.problem, model)
+	best := 0
+	for i, m := range maxima {
+		if m.Cost < maxima[best].Cost {
+			best = i
+		}
+	}
+	if err := p.Link(maxima[best].Fit); err != nil {
+		return nil, err
+	}
+	p.Progress.Stage = "intervals"
+	out := &result.Outcome{Caveats: p.Caveats()}
+	locals := make([]*composite.Local, len(maxima))
+	for i, m := range maxima {
+		if locals[i], err = p.Near(m.Fit, true); err != nil {
+			return nil, err
+		}
+		posterior, err := describe(p, m, locals[i])
 		if err != nil {
 			return nil, err
 		}
-		r.All = append(r.All, s)
+		out.Models = append(out.Models, posterior)
 	}
-	return r, nil
+	if len(maxima) == 1 {
+		out.Fit, out.Models[0].Fit = out.Models[0].Fit, nil
+		return out, nil
+	}
+	probabilities, err := choose(p, locals, best)
+	if err != nil {
+		return nil, err
+	}
+	for i, probability := range probabilities {
+		out.Models[i].Probability = probability
+	}
+	out.Fit = out.Models[floats.MaxIdx(probabilities)].Fit
+	out.Choice = "Each model's likelihood, with linkage allowed for, was averaged over its prior by Laplace's approximation."
+	return out, nil
 }
 
-// Next learns from the last round's rows and returns the next order, or none when the model is done.
-func (s *search) Next() ([]study.Order, error) {
-	if s.stage > 0 && s.maximum != nil {
-		s.evaluate()
-		return nil, nil
-	} else if s.stage > 0 {
-		if err := s.learn(); err != nil {
-			return nil, err
-		}
+func describe(p *composite.Problem, m *composite.Maximum, l *composite.Local) (posterior result.Posterior, err error) {
+	posterior = result.Posterior{Probability: 1, Maximum: m.Values, Likelihood: p.Likelihood(l), Fit: p.Goodness(l)}
+	starts, agree := m.Starts()
+	posterior.Likelihood.Starts, posterior.Likelihood.StartsAtMaximum = starts, agree
+	if agree < 2 {
+		posterior.Findings = append(posterior.Findings, finding.NotConverged.With(finding.Fields{"starts": starts}))
 	}
-	s.stage++
-	o := s.order()
-	o.Model, o.Round = s.model, s.stage
-	return []study.Order{o}, nil
+	p.WeighAround(l)
+	posterior.Draws, err = p.Posterior(m.Fit, drawWork)
+	return posterior, err
 }
 
-// Add takes a row of the round.
-func (s *search) Add(_ int, row study.Row) {
-	floats.ScaleTo(s.spectra.RawRowView(row.Index), s.data.exposure/float64(row.Sums.Loci), row.Sums.Terms)
-}
-
-// Progress gives the intervals of the last finished round.
-func (r *Run) Progress() study.Progress {
-	p := study.Progress{Stage: "the spectrum at the maximum"}
-	for model, s := range r.All {
-		if p.Round = max(p.Round, len(s.rounds)); s.maximum == nil {
-			p.Stage, p.Round = fmt.Sprintf("round %d", r.Round), r.Round
-			p.LaterLoci += max(s.plan.roundTrees(s.plan.trees)/2, s.plan.expected()-s.spent)
-		}
-		if len(s.rounds) > 0 {
-			p.Show(r.study.Analysis.Models[model].Name, s.rounds[len(s.rounds)-1])
-		}
+// choose returns the models' probabilities. They share one metric, which the best one's misfit widens.
+func choose(p *composite.Problem, locals []*composite.Local, best int) ([]float64, error) {
+	p.Progress.Stage = "weighing the models"
+	p.Weigh(slices.Concat(locals[best:], locals[:best])...)
+	var fits []composite.Fit
+	for _, l := range locals {
+		fits = append(fits, l.Fit)
 	}
-	return p
+	fits, _, err := p.Temper(fits)
+	if err != nil {
+		return nil, err
+	}
+	var logs []float64
+	for i, f := range fits {
+		logs = append(logs, f.Evidence()-math.Log(f.Allowed())+math.Log(p.Study.Analysis.Models[i].Weight))
+	}
+	return numeric.Softmax(logs), nil
 }

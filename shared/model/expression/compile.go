@@ -156,7 +156,11 @@ func (s *Scope) condition(node ast.Node, depth int) (*term, error) {
 		}
 	case *ast.BinaryNode:
 		if operation := comparisons[n.Operator]; operation != nil {
-			return binary(operation, s.number, n.Left, n.Right, depth)
+			t, err := binary(operation, s.number, n.Left, n.Right, depth)
+			if err == nil && !t.constant() {
+				t.sense = senses[n.Operator]
+			}
+			return t, err
 		}
 		if operation := connectives[n.Operator]; operation != nil {
 			return binary(operation, s.condition, n.Left, n.Right, depth)

@@ -19,6 +19,7 @@ type term struct {
 	slot      int // of a variable, counting from 1
 	operation func(a, b float64) float64
 	a, b      *term
+	sense     float64 // of a comparison: 1 if a must be the greater, -1 if b must, and otherwise 0
 }
 
 func (t *term) constant() bool { return t.slot == 0 && t.operation == nil }
@@ -41,6 +42,24 @@ func (e *Expr) Eval(variables []float64) float64 { return e.root.eval(variables)
 
 // Holds reports whether a condition is true. One that meets an undefined number is not.
 func (e *Expr) Holds(variables []float64) bool { return e.root.eval(variables) == 1 }
+
+// Slack is how far a condition is from failing, and negative if it fails. For a comparison of order it is the two
+// sides' difference over their sum, which is smooth. Any other condition gives 1 or -1.
+func (e *Expr) Slack(variables []float64) float64 {
+	t := &e.root
+	if t.sense != 0 {
+		a, b := t.a.eval(variables), t.b.eval(variables)
+		if a > 0 && b > 0 && a != b {
+			return t.sense * (a - b) / (a + b)
+		} else if a != b {
+			return t.sense * (a - b)
+		}
+	}
+	if e.Holds(variables) {
+		return 1
+	}
+	return -1
+}
 
 // Constant reports whether the expression uses no variable, so that Eval(nil) is its value.
 func (e *Expr) Constant() bool { return e.root.constant() }
@@ -87,6 +106,8 @@ var comparisons = map[string]func(a, b float64) float64{
 	"==": func(a, b float64) float64 { return truth(a == b, a, b) },
 	"!=": func(a, b float64) float64 { return truth(a != b, a, b) },
 }
+
+var senses = map[string]float64{"<": -1, "<=": -1, ">": 1, ">=": 1}
 
 var connectives = map[string]func(a, b float64) float64{"and": both, "&&": both, "or": either, "||": either}
 

@@ -80,6 +80,16 @@ func (j *Joint) broken(values []float64) int {
 	return -1
 }
 
+// AppendSlacks appends each constraint's [expression.Expr.Slack].
+func (j *Joint) AppendSlacks(dst, values []float64) []float64 {
+	var room [64]float64
+	variables := j.AppendVariables(room[:0], values)
+	for _, c := range j.constraints {
+		dst = append(dst, c.Slack(variables))
+	}
+	return dst
+}
+
 // AppendVariables appends values and then the derived values to an empty dst: one number for each
 // of [Joint.Names], and what an expression in this prior's scope is evaluated on.
 func (j *Joint) AppendVariables(dst, values []float64) []float64 {

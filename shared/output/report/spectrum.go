@@ -75,8 +75,7 @@ func marginalPanel(m result.Margin, folded bool) *figure.Drawing {
 // jointPanels draws a pair's observed spectrum and its residuals. Large spectra are drawn in squares of cells.
 func jointPanels(m result.Margin, l *result.Likelihood) []*figure.Drawing {
 	const most = 34 // squares along an axis
-	across, _ := l.Haplotypes.Get(m.Populations[0])
-	up, _ := l.Haplotypes.Get(m.Populations[1])
+	across, up := m.Haplotypes[0], m.Haplotypes[1]
 	wide, high := across/most+1, up/most+1
 	rows := up/high + 1
 	observed, expected := make([]float64, (across/wide+1)*rows), make([]float64, (across/wide+1)*rows)

@@ -31,6 +31,8 @@ type Result struct {
 	Models Named[Model] `json:"models,omitempty"`
 	Choice *Choice      `json:"model_choice,omitempty"`
 
+	Search *Search `json:"search,omitempty"`
+
 	Caveats []string `json:"caveats,omitempty"` // what belongs beside every estimate
 	Remarks
 
@@ -51,6 +53,7 @@ type Estimate struct {
 	Table          *Table         `json:"table,omitempty"`
 	Rounds         []Round        `json:"rounds,omitempty"`
 	Likelihood     *Likelihood    `json:"likelihood,omitempty"` // of a method whose draws are a bootstrap
+	Neighbours     *Neighbours    `json:"neighbours,omitempty"`
 	Sensitivity    Sensitivity    `json:"sensitivity,omitzero"`
 
 	Posterior *numeric.Sample    `json:"-"` // posterior.tsv
@@ -70,6 +73,8 @@ type Parameter struct {
 	Q025   float64    `json:"q025"`
 	Q975   float64    `json:"q975"`
 	HDI95  [2]float64 `json:"hdi95"`
+	// Robust95 is the 95% interval averaged over a user's model and its neighbours.
+	Robust95 *[2]float64 `json:"robust95,omitempty"`
 
 	Unit    string      `json:"unit,omitempty"` // of a time
 	Log     bool        `json:"log_scale,omitempty"`
@@ -100,6 +105,8 @@ const (
 	HardlyInformed Verdict = "hardly informed"
 	AtLowerBound   Verdict = "against the lower bound"
 	AtUpperBound   Verdict = "against the upper bound"
+	DependsOnModel Verdict = "depends on the model"
+	ModelRejected  Verdict = "model rejected"
 )
 
 // A Table says how a reference table was used.

@@ -45,3 +45,11 @@ func (p Panel) Mask(first, end int) []uint64 {
 	}
 	return mask
 }
+
+// Names returns those of the populations.
+func (p Panel) Names() (names []string) {
+	for _, population := range p.Populations {
+		names = append(names, population.Name)
+	}
+	return names
+}

@@ -12,8 +12,15 @@ import (
 // A Projector spreads a site over the cells that its subsamples would fall in. It is one goroutine's memory.
 type Projector struct {
 	grid    *Grid
-	shares  map[[3]int]spread // by calls, derived alleles and the subsample's size
-	spreads []spread          // of the present site, by population
+	shares  map[[2]int][]spread // by calls and the subsample's size, then by derived alleles
+	spreads []spread            // of the present site, for the populations of one table
+	last    []lastShares        // for each population of each table
+}
+
+// lastShares saves most sites a search, since neighbours often have as many calls.
+type lastShares struct {
+	calls  int
+	shares []spread
 }
 
 // A spread is a hypergeometric distribution, from its first count that can occur.
@@ -24,7 +31,7 @@ type spread struct {
 
 // NewProjector returns a projector onto the grid's cells.
 func (g *Grid) NewProjector() *Projector {
-	return &Projector{grid: g, shares: map[[3]int]spread{}, spreads: make([]spread, len(g.Sizes))}
+	return &Projector{grid: g, shares: map[[2]int][]spread{}, last: make([]lastShares, len(g.Tables)*len(g.Sizes))}
 }
 
 // Add adds so many sites, with the given calls and derived alleles in each population. Sites with
@@ -34,26 +41,36 @@ func (p *Projector) Add(cells []float64, calls, derived []int, sites float64) {
 		if calls[i] < size {
 			return
 		}
-		key := [3]int{calls[i], derived[i], size}
-		s, ok := p.shares[key]
-		if !ok {
-			s = hypergeometric(calls[i], derived[i], size)
-			p.shares[key] = s
-		}
-		p.spreads[i] = s
 	}
-	for _, t := range p.grid.Tables {
-		p.spill(cells[t.First:], t.Populations, t.Strides, sites)
+	for k := range p.grid.Tables {
+		t := &p.grid.Tables[k]
+		p.spreads = p.spreads[:0]
+		for i, population := range t.Populations {
+			last := &p.last[k*len(calls)+i]
+			if n := calls[population]; last.calls != n {
+				key := [2]int{n, t.Sizes[i]}
+				if p.shares[key] == nil {
+					p.shares[key] = make([]spread, n+1)
+				}
+				*last = lastShares{n, p.shares[key]}
+			}
+			s := &last.shares[derived[population]]
+			if s.shares == nil {
+				*s = hypergeometric(last.calls, derived[population], t.Sizes[i])
+			}
+			p.spreads = append(p.spreads, *s)
+		}
+		spill(cells[t.First:], p.spreads, t.Strides, sites)
 	}
 }
 
-func (p *Projector) spill(cells []float64, populations, strides []int, sites float64) {
-	s := p.spreads[populations[0]]
+func spill(cells []float64, spreads []spread, strides []int, sites float64) {
+	s := spreads[0]
 	for i, share := range s.shares {
-		if at := (s.first + i) * strides[0]; len(populations) == 1 {
+		if at := (s.first + i) * strides[0]; len(spreads) == 1 {
 			cells[at] += sites * share
 		} else {
-			p.spill(cells[at:], populations[1:], strides[1:], sites*share)
+			spill(cells[at:], spreads[1:], strides[1:], sites*share)
 		}
 	}
 }

@@ -72,22 +72,3 @@ func (c Coverage) BestSizes(given []int, ploidy int) []int {
 	}
 	return sizes
 }
-
-// Shrink brings the design within [MaxFittedCells], if it can without changing the sizes that are
-// given. It turns to pairs of populations first, and then projects the largest samples down.
-func (d *Design) Shrink(given []int) (ok bool) {
-	d.Pairwise = len(d.Sizes) > 2 && d.Cells() > MaxFittedCells
-	for d.Cells() > MaxFittedCells {
-		largest := -1
-		for p, size := range d.Sizes {
-			if given[p] == 0 && size > 1 && (largest < 0 || size > d.Sizes[largest]) {
-				largest = p
-			}
-		}
-		if largest < 0 {
-			return false
-		}
-		d.Sizes[largest] -= 1 + d.Sizes[largest]/200
-	}
-	return true
-}

@@ -5,13 +5,9 @@ import (
 	"testing"
 )
 
-func TestSizesTradeSitesForHaplotypesAndFitTheLimit(t *testing.T) {
+func TestSizesTradeSitesForHaplotypes(t *testing.T) {
 	c := Coverage{Calls: [][]int{{20, 20}, {16, 20}, {4, 20}}, Bases: []float64{10, 85, 5}}
 	if got := c.BestSizes([]int{0, 0}, 2); !slices.Equal(got, []int{16, 20}) || c.Exposure(got) != 95 {
 		t.Errorf("got %v", got)
-	}
-	large := Design{Sizes: []int{2000, 30, 2000}}
-	if !large.Shrink([]int{0, 30, 0}) || !large.Pairwise || large.Cells() > MaxFittedCells || large.Cells() < MaxFittedCells*9/10 || large.Sizes[1] != 30 {
-		t.Errorf("got %+v", large)
 	}
 }

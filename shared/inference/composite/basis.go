@@ -1,0 +1,120 @@
+package composite
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/demeflow/demeflow/shared/numeric/linear"
+)
+
+// A basis is a few orthonormal directions among the bins' standardised residuals. Blocks of loci can tell the
+// covariance along those, though not that of all the bins.
+type basis struct {
+	weights    []float64 // by bin: 1 over its Poisson standard deviation
+	directions [][]float64
+	most       int
+}
+
+// leastVariance keeps the many bins that expect next to nothing from deciding.
+const leastVariance = 0.05
+
+func (p *Problem) newBasis(expected []float64) *basis {
+	const rowsEach = 4 // direction, for the covariance to be worth inverting
+	b := &basis{weights: make([]float64, len(expected)), most: len(p.linkage.rows) / rowsEach}
+	for bin, mean := range expected {
+		// The count matters only where it is far above the expectation: weights that followed it would bias the fit.
+		b.weights[bin] = 1 / math.Sqrt(max(mean, p.Counts[bin]/2-2)+leastVariance)
+	}
+	return b
+}
+
+func (b *basis) weighted(bins []float64) []float64 {
+	return floats.MulTo(make([]float64, len(bins)), bins, b.weights)
+}
+
+// extend adds what is new in some changes of the spectrum, the largest first, down to a length in standard deviations.
+func (b *basis) extend(changes [][]float64, shortest float64) {
+	var rest [][]float64
+	for _, change := range changes {
+		rest = append(rest, b.weighted(change))
+	}
+	remove := func(direction []float64) {
+		for _, row := range rest {
+			floats.AddScaled(row, -floats.Dot(row, direction), direction)
+		}
+	}
+	for _, direction := range b.directions {
+		remove(direction)
+	}
+	for len(b.directions) < b.most {
+		var longest []float64
+		length := shortest
+		for _, row := range rest {
+			if own := math.Sqrt(linear.SquaredNorm(row)); own > length {
+				longest, length = row, own
+			}
+		}
+		if longest == nil {
+			return
+		}
+		direction := floats.ScaleTo(make([]float64, len(longest)), 1/length, longest)
+		for _, earlier := range b.directions { // Once more, as rounding undoes the first pass for a short remainder.
+			floats.AddScaled(direction, -floats.Dot(direction, earlier), earlier)
+		}
+		floats.Scale(1/math.Sqrt(linear.SquaredNorm(direction)), direction)
+		b.directions = append(b.directions, direction)
+		remove(direction)
+	}
+}
+
+// along returns the coordinates of a change of the spectrum.
+func (b *basis) along(change []float64) []float64 {
+	weighted, coordinates := b.weighted(change), make([]float64, len(b.directions))
+	for k, direction := range b.directions {
+		coordinates[k] = floats.Dot(weighted, direction)
+	}
+	return coordinates
+}
+
+// products adds up the products of some changes' coordinates.
+func (b *basis) products(changes ...[][]float64) *mat.Dense {
+	k := len(b.directions)
+	sum := mat.NewDense(k, k, nil)
+	for _, rows := range changes {
+		for _, row := range rows {
+			coordinates := b.along(row)
+			for i, x := range coordinates {
+				floats.AddScaled(sum.RawRowView(i), x, coordinates)
+			}
+		}
+	}
+	return sum
+}
+
+// covariance returns that of the data's coordinates.
+func (p *Problem) covariance(b *basis, expected []float64) *mat.Dense {
+	// Projection smooths a spectrum, and leaves some directions so little variance that the least error of
+	// the expectation would show in them.
+	const floor = 0.02
+	sum := b.products(p.linkage.rows, p.linkage.far, p.linkage.noise)
+	unseen := make([]float64, len(expected))
+	for bin, w := range b.weights {
+		// Blocks cannot show the variance of SNPs that they happen to lack.
+		unseen[bin] = w * w * leastVariance
+		if len(p.deviations) > 0 {
+			unseen[bin] += w * w * min(max(0, expected[bin]-p.Counts[bin]), 2)
+		}
+	}
+	scaled := make([]float64, len(expected))
+	for i, direction := range b.directions {
+		floats.MulTo(scaled, direction, unseen)
+		row := sum.RawRowView(i)
+		for j, other := range b.directions {
+			row[j] += floats.Dot(scaled, other)
+		}
+		row[i] += floor
+	}
+	return sum
+}

@@ -1,0 +1,148 @@
+package composite
+
+import (
+	"math"
+	"slices"
+
+	"github.com/demeflow/demeflow/shared/numeric/optimise"
+	"github.com/demeflow/demeflow/shared/numeric/random"
+)
+
+// Draws are made by randomising and then optimising (Oliver et al. 1996; Bardsley et al. 2014): each is the best
+// fit to the data plus noise, pulled towards a draw from the prior. That is exact for a linear model, follows
+// ridges and bounds, and returns an idle parameter's prior.
+
+// A drawJob asks for drawsEach draws around a mode.
+type drawJob struct {
+	Mode []float64 `msgpack:"mode"`
+	Seed uint64    `msgpack:"seed"`
+}
+
+const (
+	drawsEach = 8
+	drawTerms = 2 // before the values: the work, and the draws that the tangent did not give
+	// straight is how far a cost may be from the tangent's promise, for the tangent's draw to stand.
+	straight = 0.7
+)
+
+// A drawer holds what all draws around a mode share.
+type drawer struct {
+	*coordinates
+	cost *optimise.Penalised
+	mode optimise.Point
+	rng  random.Stream
+}
+
+func (e *evaluator) newDrawer(m *Model, job *drawJob) *drawer {
+	d := &drawer{coordinates: newCoordinates(m.Prior()), rng: random.New(job.Seed, forDraws)}
+	d.cost = e.cost(m, d.coordinates)
+	d.mode = d.cost.Evaluate(d.place(job.Mode))[0]
+	d.mode.Tangent = d.cost.Differentiate(d.mode.At)
+	return d
+}
+
+// A trial is one randomised cost, with the mode under it and the minimum that the mode's tangent gives.
+type trial struct {
+	cost     optimise.Penalised
+	mode     optimise.Point
+	at       []float64
+	promised float64
+}
+
+func (d *drawer) next() (*trial, error) {
+	centre, err := d.Sample(&d.rng)
+	if err != nil {
+		return nil, err
+	}
+	t := &trial{cost: *d.cost}
+	t.cost.Centre, t.cost.Noise = d.place(centre), make([]float64, d.cost.Count)
+	for j, x := range t.cost.Centre {
+		t.cost.Centre[j] = d.score(j, x)
+	}
+	for bin := range t.cost.Noise {
+		t.cost.Noise[bin] = d.rng.Normal()
+	}
+	t.mode = t.cost.Point(d.mode.At, slices.Clone(d.mode.Residuals))
+	t.mode.Tangent = d.mode.Tangent
+	t.at, t.promised = t.cost.Step(t.mode, 0)
+	return t, nil
+}
+
+func (e *evaluator) draw(m *Model, job *drawJob, terms []float64) error {
+	before, d := e.solver.Work, e.newDrawer(m, job)
+	trials, places := make([]*trial, drawsEach), make([][]float64, drawsEach)
+	for i := range trials {
+		var err error
+		if trials[i], err = d.next(); err != nil {
+			return err
+		}
+		places[i] = trials[i].at
+	}
+	for i, plain := range d.cost.Evaluate(places...) {
+		t := trials[i]
+		end := t.cost.Point(plain.At, plain.Residuals)
+		if !(math.Abs(end.Cost-t.promised) < straight) {
+			terms[1]++
+			if !(end.Cost < t.mode.Cost) {
+				end = t.mode
+			}
+			end = t.cost.Minimise(end, optimise.Limits{Gain: 0.15, Steps: 20})
+		}
+		copy(terms[drawTerms+i*len(end.At):], d.values(end.At))
+	}
+	terms[0] = e.solver.Work - before
+	return nil
+}
+
+// Draw returns at least so many draws around each fit, under the metric, and how many of them the tangent did not give.
+func (p *Problem) Draw(fits []Fit, counts []int) (draws [][][]float64, curved int, err error) {
+	var tasks []task
+	var owners []int
+	most := 0
+	for i, f := range fits {
+		for range (counts[i] + drawsEach - 1) / drawsEach {
+			t := newTask(f.Model)
+			t.Draw = &drawJob{f.Values, p.Seed()}
+			tasks, owners = append(tasks, t), append(owners, i)
+			most = max(most, len(f.Values))
+		}
+	}
+	rows, err := p.order(Draws, tasks, drawTerms+drawsEach*most, 0)
+	draws = make([][][]float64, len(fits))
+	for k, row := range rows {
+		i, free := owners[k], len(fits[owners[k]].Values)
+		p.Work += row[0]
+		curved += int(row[1])
+		for n := range drawsEach {
+			draws[i] = append(draws[i], row[drawTerms+n*free:][:free:free])
+		}
+	}
+	return draws, curved, err
+}
+
+// Posterior returns draws around one fit: a thousand where its tangent gives them, and otherwise as many as some work allows.
+func (p *Problem) Posterior(f Fit, work float64) ([][]float64, error) {
+	const first, fewest, most = 32, 200, 1000
+	before := p.Work
+	all, curved, err := p.Draw([]Fit{f}, []int{first})
+	if err != nil {
+		return nil, err
+	}
+	draws := all[0]
+	if curved > first/16 {
+		affordable := int(min(work/(p.Work-before)*first, most))
+		all, _, err = p.Draw([]Fit{f}, []int{max(affordable, fewest) - first})
+		return slices.Concat(draws, all[0]), err
+	}
+	d := p.local.newDrawer(f.Model, &drawJob{f.Values, p.Seed()})
+	for try := 0; len(draws) < most && try < 2*most; try++ {
+		t, err := d.next()
+		if err != nil {
+			return nil, err
+		}
+		if values := d.values(t.at); d.Allows(values) {
+			draws = append(draws, values)
+		}
+	}
+	return draws, nil
+}

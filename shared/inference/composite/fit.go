@@ -1,0 +1,137 @@
+package composite
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/demeflow/demeflow/shared/numeric/linear"
+	"github.com/demeflow/demeflow/shared/numeric/optimise"
+	"github.com/demeflow/demeflow/shared/numeric/random"
+)
+
+// A Job is one fit of one model. It is a pure function of its fields and the target.
+type Job struct {
+	Model *Model `msgpack:"-"`
+	// Starts are screened, and the most promising Tries of them are followed. A NaN in one, and all of an empty one, is
+	// drawn from the prior.
+	Starts [][]float64 `msgpack:"starts"`
+	Tries  int         `msgpack:"tries"`
+	// Alike says that the starts differ in a few parameters, so that one tangent can rank them by where they lead.
+	Alike bool   `msgpack:"alike"`
+	Seed  uint64 `msgpack:"seed"`
+	// Gain and Ceiling are as in [optimise.Limits].
+	Gain    float64 `msgpack:"gain"`
+	Ceiling float64 `msgpack:"ceiling"`
+}
+
+// A Fit is a job's result. One that failed everywhere has an infinite cost.
+type Fit struct {
+	*Model
+	Values   []float64
+	Cost     float64 // Distance, and the prior's pull
+	Distance float64 // the deviance, or the metric's chi-squared
+	Volume   float64 // [optimise.Penalised.LogVolume]
+	Work     float64 // [exact.Solver.Work]
+}
+
+// Failed reports whether no start gave a spectrum.
+func (f Fit) Failed() bool { return math.IsInf(f.Cost, 1) }
+
+// Evidence is the log of the marginal likelihood under a metric, by Laplace's approximation in the prior's normal scores.
+func (f Fit) Evidence() float64 { return -f.Cost/2 - f.Volume }
+
+const (
+	fitTerms  = 4 // before the values
+	mostSteps = 100
+	// startNarrowing keeps starts from the priors' corners, where spectra are slow and flat.
+	startNarrowing = 0.7
+)
+
+func (e *evaluator) fit(m *Model, job *Job, terms []float64) error {
+	c, rng := newCoordinates(m.Prior()), random.New(job.Seed, forStarts)
+	cost, before := e.cost(m, c), e.solver.Work
+	var places [][]float64
+	for _, start := range job.Starts {
+		if len(start) != len(c.Free) {
+			start = nil
+		}
+		values, err := c.complete(start, startNarrowing, &rng)
+		if err != nil {
+			return err
+		}
+		places = append(places, c.place(values))
+	}
+	best := optimise.Point{At: places[0], Cost: math.Inf(1)}
+	limits := optimise.Limits{Gain: job.Gain, Steps: mostSteps, Ceiling: job.Ceiling}
+	for _, start := range promising(cost, cost.Evaluate(places...), job) {
+		if end := cost.Minimise(start, limits); end.Cost < best.Cost {
+			best = end
+			limits.Ceiling = min(cmp.Or(limits.Ceiling, end.Cost), end.Cost)
+		}
+	}
+	terms[0], terms[1] = min(best.Cost, math.MaxFloat64), linear.SquaredNorm(best.Residuals)
+	if best.Tangent != nil && e.Metric != nil {
+		terms[2] = cost.LogVolume(best)
+	}
+	terms[3] = e.solver.Work - before
+	copy(terms[fitTerms:], c.values(best.At))
+	return nil
+}
+
+// promising returns the starts to follow.
+func promising(cost *optimise.Penalised, starts []optimise.Point, job *Job) []optimise.Point {
+	byCost := func(a, b optimise.Point) int { return cmp.Compare(a.Cost, b.Cost) }
+	starts = slices.DeleteFunc(starts, func(p optimise.Point) bool { return math.IsInf(p.Cost, 1) })
+	slices.SortStableFunc(starts, byCost)
+	tries := min(max(job.Tries, 1), len(starts))
+	if !job.Alike || tries == len(starts) {
+		return starts[:tries]
+	}
+	starts[0].Tangent = cost.Differentiate(starts[0].At)
+	ends, order := make([]float64, len(starts)), make([]int, len(starts))
+	for i, start := range starts {
+		start.Tangent, order[i] = starts[0].Tangent, i
+		// The damping discounts what only a long step would gain.
+		_, ends[i] = cost.Step(start, 3)
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(ends[a], ends[b]) })
+	var chosen []optimise.Point
+	for _, i := range order[:tries] {
+		chosen = append(chosen, starts[i])
+	}
+	return chosen
+}
+
+// Fit runs jobs on the simulators.
+func (p *Problem) Fit(jobs []Job) ([]Fit, error) {
+	tasks, most := make([]task, len(jobs)), 0
+	for i := range jobs {
+		tasks[i] = newTask(jobs[i].Model)
+		tasks[i].Fit = &jobs[i]
+		most = max(most, len(jobs[i].Model.Prior().Free))
+	}
+	rows, err := p.order(Fits, tasks, fitTerms+most, 0)
+	if err != nil {
+		return nil, err
+	}
+	fits := make([]Fit, len(jobs))
+	for i, row := range rows {
+		m := jobs[i].Model
+		fits[i] = Fit{m, row[fitTerms:][:len(m.Prior().Free)], row[0], row[1], row[2], row[3]}
+		if row[0] == math.MaxFloat64 {
+			fits[i].Cost = math.Inf(1)
+		}
+		p.Work += fits[i].Work
+	}
+	return fits, nil
+}
+
+// Refit follows fits to their minima under the present target.
+func (p *Problem) Refit(fits []Fit, gain float64) ([]Fit, error) {
+	jobs := make([]Job, len(fits))
+	for i, f := range fits {
+		jobs[i] = Job{Model: f.Model, Starts: [][]float64{f.Values}, Gain: gain}
+	}
+	return p.Fit(jobs)
+}

@@ -1,0 +1,136 @@
+package composite
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/demeflow/demeflow/shared/numeric/linear"
+	"github.com/demeflow/demeflow/shared/output/result"
+)
+
+// Goodness tests a fit that has its probes. A chi-squared over all bins has little power, as linked SNPs scatter
+// each of them. This looks along a few directions in turn: changes of size above the root, the other probes, and
+// classes of SNPs. Each test is Hotelling's, of what the model's own parameters cannot take up.
+func (p *Problem) Goodness(l *Local) *result.Fit {
+	classes := p.classes()
+	b := p.newBasis(l.Expected)
+	b.extend(l.tangents, shortestTangent)
+	var sums [][]float64
+	for _, class := range classes {
+		// A sum of counts is the coordinate along this change.
+		change := slices.Clone(class.weights)
+		for bin, w := range b.weights {
+			change[bin] /= w * w
+		}
+		sums = append(sums, change)
+	}
+	residual := floats.SubTo(make([]float64, len(p.Counts)), p.Counts, l.Expected)
+	least, tests, fit := 1.0, 0.0, &result.Fit{Draws: len(p.linkage.rows)}
+	var chiSquared, freedom float64
+	for i, changes := range [][][]float64{l.ancestral, l.others, sums} {
+		before := len(b.directions)
+		if b.extend(changes, []float64{1, 1, 2}[i]); len(b.directions) == before {
+			continue
+		}
+		var pValue float64
+		chiSquared, freedom, pValue = p.hotelling(b, l, residual)
+		least = min(least, pValue)
+		tests++
+	}
+	// The tests are nested, and so count for fewer than their number.
+	fit.PValue = -math.Expm1(math.Pow(max(tests, 1), 0.8) * math.Log1p(-least))
+	fit.Test = fmt.Sprintf("Along the directions in which other histories would move it, the spectrum lies at a chi-squared of %.1f "+
+		"from its expectation, on %.0f degrees of freedom, allowing for linkage.", chiSquared, freedom)
+	for _, class := range classes {
+		if check, ok := p.check(class, l.Expected, len(classes)); ok {
+			fit.Checks = append(fit.Checks, check)
+		}
+	}
+	fit.Misfits = result.Misfits(fit.Checks)
+	return fit
+}
+
+func (p *Problem) hotelling(b *basis, l *Local, residual []float64) (chiSquared, freedom, pValue float64) {
+	covariance := p.covariance(b, l.Expected)
+	// A parameter takes up a residual only as far as its prior reaches.
+	white := linear.NewWhitener(linear.Plus(covariance, 1, b.products(l.tangents)))
+	chiSquared = linear.SquaredNorm(linear.RowTimes(b.along(residual), white.Forward))
+	freedom = max(mat.Trace(white.Inside(covariance)), 1)
+	rows := float64(len(p.linkage.rows))
+	f := chiSquared * (rows - freedom) / (freedom * (rows - 1))
+	// The survival function of Snedecor's F, in the form that keeps small values.
+	return chiSquared, freedom, distuv.Beta{Alpha: (rows - freedom) / 2, Beta: freedom / 2}.CDF((rows - freedom) / (rows - freedom + freedom*f))
+}
+
+func (p *Problem) check(class class, expected []float64, classes int) (result.Check, bool) {
+	c := result.Check{Statistic: class.name, Observed: floats.Dot(class.weights, p.Counts), Mean: floats.Dot(class.weights, expected)}
+	variance, unseen := 0.0, 0.0
+	for _, row := range slices.Concat(p.linkage.rows, p.linkage.far, p.linkage.noise) {
+		variance += math.Pow(floats.Dot(class.weights, row), 2)
+	}
+	for bin, w := range class.weights {
+		unseen += w * w * (expected[bin] - p.Counts[bin])
+	}
+	if c.Observed == 0 && math.Abs(c.Mean) < 0.5 {
+		return c, false
+	}
+	sd := math.Sqrt(variance + max(unseen, 0) + math.Pow(floats.Max(class.weights), 2))
+	c.Z, c.Q025, c.Q975 = (c.Observed-c.Mean)/sd, c.Mean-1.96*sd, c.Mean+1.96*sd
+	c.PValue, c.Misfit = 2*distuv.UnitNormal.CDF(-math.Abs(c.Z)), math.Abs(c.Z) > result.ZLimit(classes)
+	return c, true
+}
+
+// Likelihood describes a fit. Its effective parameters are tr(J·H⁻¹) of Varin & Vidoni (2005), over the
+// directions in which the data outweigh the prior.
+func (p *Problem) Likelihood(l *Local) *result.Likelihood {
+	grid, names := p.Grid, p.Study.Layout.Panel.Populations
+	out := &result.Likelihood{SNPs: p.SNPs(), Blocks: len(p.deviations), Folded: grid.Folded, Pairwise: grid.Pairwise}
+	scale := linear.Sum(p.Counts) / linear.Sum(l.Expected)
+	for bin, count := range p.Counts {
+		out.Log += logPoisson(count, l.Expected[bin])
+		out.Multinomial += logPoisson(count, scale*l.Expected[bin])
+		out.Saturated += logPoisson(count, count)
+	}
+	for _, row := range p.linkage.noise {
+		effect := 0.0
+		for bin, x := range row {
+			effect += x * (p.Counts[bin] - l.Expected[bin]) / (l.Expected[bin] + leastVariance)
+		}
+		out.Error = math.Hypot(out.Error, effect)
+	}
+	b := p.newBasis(l.Expected)
+	if b.extend(l.tangents, shortestTangent); len(b.directions) > 0 {
+		informed := linear.Spectral(b.products(l.tangents), func(x float64) float64 { return x / (1 + x) })
+		out.Parameters = mat.Trace(linear.Product(informed, p.covariance(b, l.Expected)))
+	}
+	out.Criterion = 2 * (out.Parameters - out.Log)
+	margin := func(populations ...int) {
+		m := result.Margin{Observed: grid.Margin(p.Counts, populations...), Expected: grid.Margin(l.Expected, populations...)}
+		for _, q := range populations {
+			m.Populations = append(m.Populations, names[q].Name)
+			m.Haplotypes = append(m.Haplotypes, grid.Holding(populations...).Size(q))
+		}
+		out.Margins = append(out.Margins, m)
+	}
+	for q, size := range grid.Sizes {
+		out.Haplotypes.Add(names[q].Name, size)
+		margin(q)
+		for other := range q {
+			margin(other, q)
+		}
+	}
+	return out
+}
+
+func logPoisson(count, mean float64) float64 {
+	if count == 0 {
+		return -mean
+	}
+	factorial, _ := math.Lgamma(count + 1)
+	return count*math.Log(mean) - mean - factorial
+}

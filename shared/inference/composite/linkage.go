@@ -1,0 +1,118 @@
+package composite
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/model/demography"
+)
+
+// linkage holds rows of bins whose products add up to the covariance of the data about its expectation.
+type linkage struct {
+	rows  [][]float64 // from blocks of the data, or of simulated loci
+	far   [][]float64 // linkage beyond a simulated window
+	noise [][]float64 // of the correction
+}
+
+const (
+	simulatedRows = 400
+	snpsEachRow   = 150 // enough for a row's sums to be nearly normal
+)
+
+// Link simulates the covariance at a fit, if the data has too few loci to show it.
+func (p *Problem) Link(f Fit) error {
+	if len(p.deviations) > 0 {
+		return nil
+	}
+	p.Progress.Stage = "simulating linkage"
+	c, _, err := p.plain(f)
+	if err != nil {
+		return err
+	}
+	s := p.sampling(&c, p.Counts)
+	pairs, err := p.simulate(f.Model, []simulation{{Values: f.Values}}, s, simulatedRows, simulatedRows*snpsEachRow)
+	if err != nil {
+		return err
+	}
+	var rows [][]float64
+	loci := 0.0
+	for _, pair := range pairs[0] {
+		rows = append(rows, pair.Flawed)
+		loci += pair.Loci
+	}
+	// The data's own SNPs set the scale, which a fit of the shape alone does not know.
+	times := p.share * float64(p.Study.Layout.Loci) / loci
+	if p.Grid.Relative {
+		times = p.SNPs() / max(snps(p.Grid, sumRows(rows)), 1)
+	}
+	p.linkage.rows, p.linkage.far = deviations(rows, times), nil
+	if s.window > 0 {
+		p.linkage.far = p.longRange(&c, s)
+	}
+	return nil
+}
+
+// longRange gives the linkage that windows miss. A coalescence or a migrant t generations ago is shared by a
+// stretch of about 1/rt bases, so the latest ones reach far. Their number is Poisson, and each moves the spectrum
+// as a little more drift, or a small pulse, would at the present. That adds a row for each deme and each route.
+func (p *Problem) longRange(c *analysis.Scenario, s sampling) [][]float64 {
+	const little = 1e-6
+	g, layout := c.Graph, p.Study.Layout
+	samples, _ := p.Study.Samples(c) // It has just given a spectrum.
+	// missed is the share of pairs of bases that an event joins, beyond those in one window.
+	missed := func(breaks float64) float64 {
+		joined := func(x float64) float64 { return 2 * (x + math.Expm1(-x)) / (x * x) }
+		window := float64(s.window)
+		return (joined(breaks*s.length) - joined(breaks*window)*window/s.length) / float64(layout.Loci)
+	}
+	// overTime integrates a rate of events on so many lineages each, from one generation until their stretches are short.
+	overTime := func(since, lineages float64, rate func(time float64) float64) (sum float64) {
+		const step = 0.1 // in log time
+		for t := 1.0; t*s.recombination*float64(s.window) < 30; t *= math.Exp(step) {
+			sum += step * t * rate(since+t*g.GenerationTime) * missed(lineages*s.recombination*t)
+		}
+		return sum
+	}
+	scenarios, variances := []analysis.Scenario{*c}, []float64{0}
+	add := func(graph *demography.Graph, variance float64) {
+		scenarios, variances = append(scenarios, *c), append(variances, variance)
+		scenarios[len(scenarios)-1].Graph = graph
+	}
+	for _, sample := range samples {
+		n, ploidy, moment := float64(sample.Haplotypes), float64(layout.Panel.Ploidy), sample.Time+1e-3*g.GenerationTime
+		if n > 1 {
+			size := ploidy * g.SizeAlong(sample.Deme, sample.Time)
+			drift := overTime(sample.Time, 2, func(t float64) float64 { return 1 / (ploidy * g.SizeAlong(sample.Deme, t)) })
+			add(g.Resized(sample.Deme, sample.Time, moment, 1/(1+little*size/1e-3)), drift/(n*(n-1)/2))
+		}
+		for source := range g.Demes {
+			flow := overTime(sample.Time, 1, func(t float64) (rate float64) {
+				for _, m := range g.Migrations {
+					if m.Source == source && m.Dest == sample.Deme && m.Flows(t) {
+						rate += m.Rate
+					}
+				}
+				return rate
+			})
+			for _, pulse := range g.Pulses {
+				if i := slices.Index(pulse.Sources, source); i >= 0 && pulse.Dest == sample.Deme && pulse.Time > sample.Time {
+					share := pulse.Proportions[i]
+					flow += share * (1 - share) * missed(s.recombination*max(1, (pulse.Time-sample.Time)/g.GenerationTime))
+				}
+			}
+			if flow > 0 && g.Demes[source].Exists(moment) {
+				add(g.WithPulse(source, sample.Deme, moment, little), flow/n)
+			}
+		}
+	}
+	rows := p.local.rows(len(scenarios))
+	p.local.expect(rows, scenarios)
+	for i, row := range rows[1:] {
+		floats.Sub(row, rows[0])
+		floats.Scale(math.Sqrt(variances[i+1])/little, row)
+	}
+	return slices.DeleteFunc(rows[1:], floats.HasNaN)
+}

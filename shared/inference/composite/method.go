@@ -1,0 +1,85 @@
+package composite
+
+import (
+	"context"
+
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference/method"
+	"github.com/demeflow/demeflow/shared/inference/pilot"
+	"github.com/demeflow/demeflow/shared/output/result"
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
+)
+
+// A Body is a method that works on a problem.
+type Body func(*Problem) (*result.Outcome, error)
+
+func (body Body) run(t method.Task, data func(*method.Script) (*Data, error)) method.Run {
+	return method.Scripted(func(script *method.Script) (*result.Outcome, error) {
+		d, err := data(script)
+		if err != nil {
+			return nil, err
+		}
+		p, err := NewProblem(script, t.Study, d, t.Seed)
+		if err != nil {
+			return nil, err
+		}
+		return body(p)
+	})
+}
+
+// Start returns the method's [method.Method.Start].
+func Start(body Body) func(method.Task, method.Data) (method.Run, error) {
+	return func(t method.Task, observed method.Data) (method.Run, error) {
+		d, err := NewData(t.Study, t.Study.Spectrum, observed)
+		if err != nil {
+			return nil, err
+		}
+		return body.run(t, func(*method.Script) (*Data, error) { return d, nil }), nil
+	}
+}
+
+// Validate returns the method's [method.Method.Validate].
+func Validate(body Body) func(*method.Test) (method.Stages, error) {
+	return method.OneByOne(func(t method.Task, pod *method.Pod) (method.Run, error) {
+		return body.run(t, func(script *method.Script) (*Data, error) { return Simulated(script, t.Study, pod) }), nil
+	})
+}
+
+// Forecast refuses data with too few SNPs, and returns the cost of so much [exact.Solver.Work] and of the simulations.
+func Forecast(st *study.Study, observed method.Data, work float64) (method.Cost, error) {
+	const secondsEach, secondsEachSNP = 2.5e-9, 4e-6 // of work, and of a simulated SNP
+	snps := float64(st.Layout.Loci)                  // A design has none to count yet.
+	if observed.Genotypes != nil || observed.Counts != nil {
+		d, err := NewData(st, st.Spectrum, observed)
+		if err != nil {
+			return method.Cost{}, err
+		}
+		snps = d.SNPs()
+	}
+	simulated := 0.0
+	if corrected(st, st.Spectrum.Design) {
+		simulated += (fullTimes*1.5 + 6*roughTimes) * min(max(snps, fewestSimulated), mostSimulated)
+	}
+	if blocks(st.Layout) == 1 || st.Analysis.Data.Spectrum != "" {
+		simulated += simulatedRows * snpsEachRow
+	}
+	return method.Cost{Loci: int64(simulated * float64(st.Layout.Loci) / snps), Seconds: work*secondsEach + simulated*secondsEachSNP}, nil
+}
+
+// Pilot simulates nothing: the forecast is all in [Forecast]'s seconds.
+func Pilot(_ context.Context, _ *study.Study, _ *genotype.Block, threads int) (*pilot.Pilot, error) {
+	return &pilot.Pilot{Threads: threads}, nil
+}
+
+// Caveats returns what belongs beside the estimates.
+func (p *Problem) Caveats() (caveats []string) {
+	if len(p.deviations) == 0 {
+		caveats = append(caveats, "There are too few loci to resample, so linkage was simulated from the analysis's genome. "+
+			"If its loci are shorter than the real ones, or recombine more, the intervals and the fit's p-value are too sure.")
+	}
+	if p.Grid.Relative {
+		caveats = append(caveats, "Without a count of the loci that have no SNP, only the spectrum's shape is fitted. "+
+			"Ratios of sizes and times are estimated; their common scale comes from the priors.")
+	}
+	return caveats
+}

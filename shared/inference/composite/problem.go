@@ -1,0 +1,137 @@
+// Package composite fits models to a joint frequency spectrum, for every method that does. It joins the exact
+// expected spectrum to a simulated correction for the flaws that are not linear, and to a covariance that allows
+// for linkage. docs/methods/sfs.md has the details.
+//
+// A [Problem] lives in the estimator, and orders fits, draws and simulations from the simulators.
+package composite
+
+import (
+	"context"
+	"slices"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference/method"
+	"github.com/demeflow/demeflow/shared/numeric/random"
+	"github.com/demeflow/demeflow/shared/popgen/sumstat"
+)
+
+// fixedSeed stands in for the run's wherever chance would otherwise change the likelihood itself.
+const fixedSeed = 0x736673
+
+// The uses of randomness.
+const (
+	forBlocks = iota
+	forStarts
+	forDraws
+	forJobs
+)
+
+// A Problem is one data set, and what has been learnt about how to compare models with it.
+type Problem struct {
+	*method.Script
+	*Data
+	Study *study.Study
+	// Work adds up the [exact.Solver.Work] of the fits and draws so far.
+	Work float64
+	// VariesSizes says that models with a size_cv will be fitted, though the analysis has none.
+	VariesSizes bool
+
+	local   evaluator // it holds the target
+	payload []byte    // the target's, once it is needed
+	rng     random.Stream
+	linkage linkage
+	streams int // of simulations, so far
+}
+
+// NewProblem starts with the plain Poisson likelihood.
+func NewProblem(script *method.Script, st *study.Study, data *Data, seed uint64) (*Problem, error) {
+	p := &Problem{Script: script, Data: data, Study: st, local: evaluator{study: st}, rng: random.New(seed, fixedSeed, forJobs)}
+	p.linkage.rows = data.deviations
+	design := *data.Grid.Design
+	design.Exposure *= data.share
+	return p, p.aim(target{Design: design, Counts: data.Counts})
+}
+
+func (p *Problem) aim(t target) error {
+	p.payload = nil
+	return p.local.aim(t)
+}
+
+// Unweigh returns to the Poisson likelihood of the data.
+func (p *Problem) Unweigh() {
+	p.payload, p.local.Metric, p.local.Counts = nil, nil, p.Counts
+}
+
+// Seed returns the next job's.
+func (p *Problem) Seed() uint64 { return p.rng.Uint64() }
+
+// Models returns the analysis's own.
+func (p *Problem) Models() []*Model {
+	var models []*Model
+	for i := range p.Study.Analysis.Models {
+		models = append(models, &Model{Analysis: p.Study.Analysis, Index: i})
+	}
+	return models
+}
+
+// order has tasks done, and returns their terms.
+func (p *Problem) order(work *study.Work, tasks []task, terms, loci int) (rows [][]float64, err error) {
+	if len(tasks) == 0 {
+		return nil, nil
+	}
+	if p.payload == nil {
+		if p.payload, err = msgpack.Marshal(&p.local.target); err != nil {
+			return nil, err
+		}
+	}
+	o := study.Order{Work: work, Purpose: study.Genealogies, Count: len(tasks), Payload: p.payload, Terms: terms, Sampled: loci}
+	if o.Values, err = pack(tasks); err != nil {
+		return nil, err
+	}
+	done, err := p.Do(o)
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range done[0] {
+		rows = append(rows, row.Sums.Terms)
+	}
+	return rows, nil
+}
+
+// ValuesOnly is the work on a validation's test data that only draws their true values: [Simulated] makes the rest.
+var ValuesOnly = &study.Work{
+	Name: "values",
+	Shape: func(st *study.Study, o study.Order) (study.Shape, error) {
+		shape, err := study.Statistics.Shape(st, o)
+		return study.Shape{Blocks: 1, Values: shape.Values, Terms: 1}, err
+	},
+	NewHandler: func(*study.Study) study.Handler {
+		return func(context.Context, study.Order, int, []float64, int) (sumstat.Sums, error) {
+			return sumstat.Sums{Terms: []float64{0}}, nil
+		}
+	},
+}
+
+// Simulated returns a test data set of a validation, in blocks as real data would be.
+func Simulated(script *method.Script, st *study.Study, pod *method.Pod) (*Data, error) {
+	count := blocks(st.Layout)
+	if st.Analysis.Data.Spectrum != "" {
+		count = 1
+	}
+	each := st.Layout.Loci / count
+	done, err := script.Do(study.Order{
+		Work: study.Spectra, Purpose: study.Pseudo, Study: pod.OriginIndex, Model: pod.Model,
+		Count: count, Sampled: each, Values: slices.Repeat([][]float64{pod.Values}, count),
+	})
+	if err != nil {
+		return nil, err
+	}
+	var rows [][]float64
+	for _, row := range done[0] {
+		rows = append(rows, row.Sums.Terms)
+	}
+	d := fromBlocks(st.Spectrum, rows, float64(count*each)/float64(st.Layout.Loci))
+	return d, d.check(st)
+}
