@@ -40,11 +40,8 @@ func suits(st *study.Study) (bool, string) {
 	if a.Data.Spectrum != "" {
 		return true, "The data is a spectrum."
 	}
-	g := &a.Genome
-	// What only linkage or the spread over loci shows is left to the methods that see them.
-	unseen := g.Recombination.Mean.Free || g.Recombination.CV.Free || g.Mutation.CV.Free
 	large := slices.ContainsFunc(a.Models, func(m analysis.Model) bool { return len(m.Prior.Free) > MostParameters })
-	if len(a.Models) == 1 || unseen || large || len(st.Layout.Panel.Populations) > 8 ||
+	if len(a.Models) == 1 || large || len(st.Layout.Panel.Populations) > 8 ||
 		a.Has("statistics") || a.Has("inference.simulations") || len(method.TableKeys(a)) > 0 {
 		return false, ""
 	}

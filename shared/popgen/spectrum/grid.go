@@ -21,8 +21,8 @@ type Design struct {
 	Folded   bool  `json:"Folded"`
 	// Cap, if above 0, is the most haplotypes of a population in those tables. A population with more also has
 	// a table to itself, of at most SingleCap, since rare alleles tell most about its recent past.
-	Cap       int `json:"Cap,omitzero" msgpack:"Cap,omitempty"`
-	SingleCap int `json:"SingleCap,omitzero" msgpack:"SingleCap,omitempty"`
+	Cap       int `json:"Cap,omitempty"`
+	SingleCap int `json:"SingleCap,omitempty"`
 	// MinMinor leaves out the cells with fewer minor alleles. A site that a frequency filter removed
 	// can only project to those, so the others need no correction.
 	MinMinor int    `json:"MinMinor"`
