@@ -20,6 +20,7 @@ import (
 const (
 	// A log gets a line for each stage, and otherwise one in lineEvery.
 	lineEvery = 10 * time.Second
+	logWidth  = 120
 	// quietFor is how long a status may stand before the user is told that nothing is moving.
 	quietFor = 15 * time.Second
 )
@@ -86,11 +87,24 @@ func (d *display) show(s *contracts.Status, updated time.Time) {
 		d.draw(append([]string{bar + headline}, estimateTable(s)...))
 	} else if s.Stage != d.stage || time.Since(d.printed) >= lineEvery {
 		d.stage, d.printed = s.Stage, time.Now()
-		if len(s.Estimates) > 0 {
-			headline += "; provisional" + estimates(s, " %s=%s (%s to %s)")
-		}
-		fmt.Fprintln(d.out, time.Now().Format(time.TimeOnly), headline)
+		fmt.Fprintln(d.out, logLine(time.Now().Format(time.TimeOnly)+" "+headline, s))
 	}
+}
+
+// logLine adds as many provisional estimates as fit.
+func logLine(line string, s *contracts.Status) string {
+	lead := "; provisional"
+	for i, e := range s.Estimates {
+		longer := line + lead + estimateText(e, " %s=%s (%s to %s)")
+		if len(longer) > logWidth-len(" and 999 more") {
+			if i > 0 {
+				line += fmt.Sprintf(" and %d more", len(s.Estimates)-i)
+			}
+			break
+		}
+		line, lead = longer, ""
+	}
+	return fmt.Sprintf("%.*s", logWidth, line)
 }
 
 // draw replaces the lines on the terminal. They are cut to fit, since a wrapped line could not be erased.
@@ -133,22 +147,21 @@ func estimateTable(s *contracts.Status) []string {
 	}
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, "\n  provisional\tmedian\t95% interval", estimates(s, "\n  %s\t%s\t%s to %s"))
+	fmt.Fprint(table, "\n  provisional\tmedian\t95% interval")
+	for _, e := range s.Estimates {
+		fmt.Fprint(table, estimateText(e, "\n  %s\t%s\t%s to %s"))
+	}
 	_ = table.Flush() // A strings.Builder does not fail.
 	return strings.Split(text.String(), "\n")
 }
 
-// estimates writes each estimate's name, median and interval in a format.
-func estimates(s *contracts.Status, format string) string {
-	var text strings.Builder
-	for _, e := range s.Estimates {
-		name := e.Parameter
-		if e.Model != "" {
-			name = e.Model + "." + name
-		}
-		fmt.Fprintf(&text, format, oneLine(name), result.Number(e.Median, 3), result.Number(e.Q025, 3), result.Number(e.Q975, 3))
+// estimateText writes an estimate's name, median and interval in a format.
+func estimateText(e contracts.Estimate, format string) string {
+	name := e.Parameter
+	if e.Model != "" {
+		name = e.Model + "." + name
 	}
-	return text.String()
+	return fmt.Sprintf(format, oneLine(name), result.Number(e.Median, 3), result.Number(e.Q025, 3), result.Number(e.Q975, 3))
 }
 
 // roughly writes a forecast no more exactly than it deserves.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,6 +41,16 @@ func TestALogGetsAPlainLineForEachStage(t *testing.T) {
 	d.show(status, time.Now())
 	const want = " 50%, 3 min left: reference table, 100 of 200; provisional split.T=4010 (2500 to 6100)\n"
 	if log := out.String(); strings.Count(log, "\n") != 2 || !strings.Contains(log, want) || strings.Contains(log, "\x1b") {
+		t.Errorf("the log is %q", log)
+	}
+}
+
+func TestALogsLinesFitTheirWidth(t *testing.T) {
+	var out strings.Builder
+	status := halfway()
+	status.Estimates = slices.Repeat(status.Estimates, 200)
+	newDisplay(&out).show(status, time.Now())
+	if log := out.String(); len(log) > logWidth+1 || !strings.HasSuffix(log, "(2500 to 6100) and 199 more\n") {
 		t.Errorf("the log is %q", log)
 	}
 }

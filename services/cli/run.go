@@ -2,8 +2,11 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/inference"
@@ -19,7 +22,7 @@ type runCommand struct {
 	selection
 }
 
-func (c *runCommand) Run(ctx context.Context, console Console) error {
+func (c *runCommand) Run(ctx context.Context, console Console, line *kong.Context) error {
 	a, data, err := c.loadWithData(ctx, console, c.Analysis, c.selection)
 	if err != nil {
 		return err
@@ -37,7 +40,12 @@ func (c *runCommand) Run(ctx context.Context, console Console) error {
 	if err != nil {
 		return err
 	}
-	return printResults(console, files, c.Out)
+	var r result.Result
+	if err := errors.Join(printResults(console, files, c.Out), result.Decode(result.ResultFile, files[result.ResultFile], &r)); err != nil {
+		return err
+	}
+	_, err = io.WriteString(console.Err, printable(nextStep(&r, a, line.Args, c.Out)))
+	return err
 }
 
 // loadWithData reads an analysis for inference, and its data.
@@ -64,6 +72,6 @@ func printResults(console Console, files map[string][]byte, dir string) error {
 	if _, err := io.WriteString(console.Out, printable(text)); err != nil || dir == "" {
 		return err
 	}
-	_, err = fmt.Fprintf(console.Err, "The results are in %s\n", dir)
+	_, err = fmt.Fprintf(console.Err, "\nThe results are in %s\n", dir)
 	return err
 }

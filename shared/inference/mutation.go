@@ -58,22 +58,14 @@ func rescale(joint *prior.Joint, s *analysis.Scaling, draws [][]float64, seed ui
 	const candidates = 128
 	rng := random.New(seed, rescaleStream)
 	pivot := joint.Free[s.Pivot]
-	powers := make([]float64, len(joint.Free))
-	for j, p := range joint.Free {
-		powers[j] = float64(s.Powers[p.Name]) / float64(s.Powers[pivot.Name])
-	}
 	move := func(dst, draw []float64, level float64) []float64 {
-		c := pivot.Quantile(level) / draw[s.Pivot]
-		for j, power := range powers {
-			dst[j] = draw[j] * math.Pow(c, power)
-		}
-		return dst
+		return slide(joint, s, dst, draw, pivot.Quantile(level))
 	}
 	// The candidates follow the pivot's prior, so each weighs as the other priors do, as densities of logarithms.
 	weigh := func(values []float64) float64 {
 		weight := joint.LogDensity(values) - pivot.LogDensity(values[s.Pivot])
 		for j, p := range joint.Free {
-			if !p.Log && j != s.Pivot && powers[j] != 0 {
+			if !p.Log && j != s.Pivot && s.Powers[p.Name] != 0 {
 				weight += math.Log(math.Abs(values[j]))
 			}
 		}
@@ -82,7 +74,7 @@ func rescale(joint *prior.Joint, s *analysis.Scaling, draws [][]float64, seed ui
 	moved := make([][]float64, len(draws))
 	weights := make([]float64, candidates)
 	for i, draw := range draws {
-		values := make([]float64, len(powers))
+		values := make([]float64, len(joint.Free))
 		moved[i] = draw
 		// The draw's own level is one of the evenly spaced candidates, which makes the step exact however few they are.
 		_, offset := math.Modf(pivot.CDF(draw[s.Pivot]) * candidates)
@@ -101,4 +93,13 @@ func rescale(joint *prior.Joint, s *analysis.Scaling, draws [][]float64, seed ui
 		}
 	}
 	return moved
+}
+
+// slide sets dst to the values that give the same data as a draw, and at which the pivot has another value.
+func slide(joint *prior.Joint, s *analysis.Scaling, dst, draw []float64, pivot float64) []float64 {
+	c := math.Pow(pivot/draw[s.Pivot], 1/float64(s.Powers[joint.Free[s.Pivot].Name]))
+	for j, p := range joint.Free {
+		dst[j] = draw[j] * math.Pow(c, float64(s.Powers[p.Name]))
+	}
+	return dst
 }

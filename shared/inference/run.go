@@ -15,6 +15,7 @@ import (
 	"github.com/demeflow/demeflow/shared/inference/method"
 	"github.com/demeflow/demeflow/shared/inference/reference"
 	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/output/answer"
 	"github.com/demeflow/demeflow/shared/output/report"
 	"github.com/demeflow/demeflow/shared/output/result"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
@@ -84,6 +85,9 @@ func (r *run) Files() (map[string][]byte, error) {
 		Words: r.plan.Method.Words, Seed: a.Seed, Algorithm: a.Genome.Algorithm, LociSimulated: r.loci,
 		Caveats: append(caveats(st), out.Caveats...), Analysis: string(a.Resolved()), Checksums: r.in.Checksums,
 	}
+	for _, p := range st.Layout.Panel.Populations {
+		whole.Populations = append(whole.Populations, p.Name)
+	}
 	if r.plan.Method.Spectrum == nil {
 		if whole.Statistics, err = asked(r.in.Setups[0], st); err != nil {
 			return nil, err
@@ -98,7 +102,8 @@ func (r *run) Files() (map[string][]byte, error) {
 	if out.Amend != nil {
 		out.Amend(&whole)
 	}
-	r.complete(&whole.Estimate)
+	r.complete(&whole.Estimate, whole.Populations)
+	whole.Answer = answer.Sentences(&whole)
 	files[result.PosteriorFile] = result.PosteriorTSV(whole.Posterior)
 	if whole.Scenario != nil {
 		files[result.FittedFile] = whole.Scenario.Graph.YAML()
@@ -138,7 +143,7 @@ func (r *run) addModels(whole *result.Result, out *result.Outcome, files map[str
 		if m.Name == "" {
 			continue
 		}
-		r.complete(&part.Estimate)
+		r.complete(&part.Estimate, whole.Populations)
 		part.Fit = cmp.Or(p.Fit, out.Fit)
 		part.Warn(part.Fit.Findings(1), part.Bounded(), p.Findings, r.audit.Findings)
 		if files[m.Path(result.ResultFile)], err = part.JSON(); err != nil {
@@ -160,10 +165,13 @@ func (r *run) describe(model int, p result.Posterior) (result.Estimate, error) {
 	if err != nil {
 		return result.Estimate{}, err
 	}
+	var scaling *analysis.Scaling
 	if a.Genome.Mutation.Mean.Free && !p.MarginsOnly {
-		if s := r.scaling(model, p.Draws); s != nil && s.Pivot >= 0 {
-			p.Draws = rescale(m.Prior, s, p.Draws, a.Seed)
-		}
+		scaling = r.scaling(model, p.Draws)
+	}
+	rescaled := scaling != nil && scaling.Pivot >= 0
+	if rescaled {
+		p.Draws = rescale(m.Prior, scaling, p.Draws, a.Seed)
 	}
 	e := result.Summarise(m.Prior, p, before)
 	e.Model = m.Name
@@ -176,6 +184,12 @@ func (r *run) describe(model int, p result.Posterior) (result.Estimate, error) {
 	if point == nil {
 		point = joint.Densest(len(m.Prior.Free))
 	}
+	if rescaled { // Every point along the line fits as well, so take the one in the middle.
+		middle := slide(m.Prior, scaling, make([]float64, len(point)), point, e.Posterior.Margin(scaling.Pivot).Quantile(0.5))
+		if m.Prior.Allows(middle) {
+			point = middle
+		}
+	}
 	for j, x := range point {
 		e.Fitted.Add(m.Prior.Free[j].Name, x)
 	}
@@ -185,19 +199,19 @@ func (r *run) describe(model int, p result.Posterior) (result.Estimate, error) {
 }
 
 // complete adds what follows from a method's last word on an estimate.
-func (r *run) complete(e *result.Estimate) {
+func (r *run) complete(e *result.Estimate, populations []string) {
 	a := r.task.Study.Analysis
 	if r.plan.Method.OwnModels {
-		e.InYears(e.TimesByName(), a.GenerationTime)
+		e.InYears(e.TimesByName(), result.Generations, a.GenerationTime)
+		answer.Explain(e, answer.RolesByName(populations))
 		e.Sensitivity.Priors = e.OtherPriors(e.PriorsByName())
 		e.Follow(e.PowersByName())
 		return
 	}
 	model := slices.Index(a.Names(), e.Model)
 	m := &a.Models[model]
-	if e.Scenario.Graph.TimeUnits == result.Generations {
-		e.InYears(m.Times(), a.GenerationTime)
-	}
+	e.InYears(m.Times(), m.TimeUnits(), a.GenerationTime)
+	answer.Explain(e, m.Roles(populations))
 	if !e.Bootstrapped() {
 		e.Sensitivity.Priors = e.OtherPriors(m.Prior.Free)
 	}

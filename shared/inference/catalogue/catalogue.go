@@ -72,3 +72,17 @@ func Choose(st *study.Study) (m *method.Method, reason string, err error) {
 	}
 	return nil, "", st.Analysis.Errorf("inference.method", "no method suits this analysis by default; name one")
 }
+
+// SecondOpinion returns a fast method that shares neither the statistics nor the estimator of the one that ran, or nil.
+func SecondOpinion(ran string, a *analysis.Analysis) *method.Method {
+	i := slices.Index(Names(), ran)
+	if i < 0 || Methods[i].OwnModels || a.Data.Spectrum != "" {
+		return nil
+	}
+	for _, m := range Methods {
+		if !m.Table && !m.OwnModels && (m.Spectrum == nil) != (Methods[i].Spectrum == nil) {
+			return m
+		}
+	}
+	return nil
+}

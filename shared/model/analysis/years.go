@@ -116,3 +116,11 @@ func spans(events []float64, x float64) bool {
 	}
 	return false
 }
+
+// TimeUnits returns the units of the model's times, or nothing if it has no demography.
+func (m *Model) TimeUnits() string {
+	if m.graph == nil {
+		return ""
+	}
+	return m.graph.TimeUnits()
+}

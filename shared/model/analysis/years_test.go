@@ -55,3 +55,40 @@ func TestGenerationTime(t *testing.T) {
 		}
 	}
 }
+
+func TestRolesAreKnownByTheirUse(t *testing.T) {
+	const tree = `parameters:
+  a: {uniform: [100, 200]}
+  b: {uniform: [10, 50]}
+  c: {uniform: [1e3, 1e4]}
+  d: {uniform: [1e3, 1e4]}
+  e: {uniform: [0, 1e-3]}
+  f: {uniform: [0.1, 0.4]}
+  g: {uniform: [0, 1]}
+  h: c * e
+  unused: {uniform: [0, 1]}
+demography:
+  time_units: generations
+  demes:
+    - {name: root, epochs: [{start_size: d, end_time: a}]}
+    - {name: X, ancestors: [root], epochs: [{start_size: c}]}
+    - {name: Y, ancestors: [root], epochs: [{start_size: c}]}
+    - {name: Z, ancestors: [X, Y], proportions: [f, 1 - f], start_time: b, epochs: [{start_size: 5}]}
+  migrations: [{demes: [X, Y], rate: e}]
+genome: {mutation_rate: 1e-8, recombination_rate: 0, size_cv: g}
+`
+	a, err := Parse("a.yaml", []byte(tree))
+	if err != nil {
+		t.Fatal(err)
+	}
+	roles := a.Models[0].Roles([]string{"X", "Y", "Z"})
+	for name, want := range map[string]string{
+		"a": "time since X split from the ancestor of Y and Z", "b": "time since Y and Z split", "c": "present effective size of X and Y",
+		"d": "effective size of the ancestor of X, Y and Z", "e": "migration rate between X and Y", "f": "share of Z that came from X",
+		"g": "variation between loci in effective size", "h": "number of migrants a generation from X to Y", "unused": "",
+	} {
+		if roles[name].Words != want {
+			t.Errorf("%s is the %q, want %q", name, roles[name].Words, want)
+		}
+	}
+}

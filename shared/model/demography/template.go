@@ -92,6 +92,9 @@ func (t *Template) Names() []string {
 	return names
 }
 
+// TimeUnits returns the units of the graph's times.
+func (t *Template) TimeUnits() string { return t.timeUnits }
+
 // A compiler reads one graph.
 type compiler struct {
 	*document.Reader

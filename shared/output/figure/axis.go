@@ -87,21 +87,30 @@ func (a Axis) Ticks(length float64, room func(text string) float64) []Tick {
 	if ticks != nil {
 		return ticks
 	}
+	apart := func(x, y Tick) bool {
+		return math.Abs(a.Share(x.Value)-a.Share(y.Value))*length >= (room(x.Text)+room(y.Text))/2
+	}
 	for _, candidate := range a.candidates() {
 		fits := true
 		for i := 1; i < len(candidate); i++ {
-			gap := math.Abs(a.Share(candidate[i].Value)-a.Share(candidate[i-1].Value)) * length
-			fits = fits && gap >= (room(candidate[i].Text)+room(candidate[i-1].Text))/2
+			fits = fits && apart(candidate[i-1], candidate[i])
 		}
 		if len(candidate) == 0 || len(candidate) == 1 && len(ticks) > 1 { // One tick gives no scale.
 			continue
 		}
 		ticks = candidate
 		if fits {
-			break
+			return ticks
 		}
 	}
-	return ticks
+	// No round set fits, so leave out the labels that would touch the one before.
+	var kept []Tick
+	for _, tick := range ticks {
+		if n := len(kept); n == 0 || apart(kept[n-1], tick) {
+			kept = append(kept, tick)
+		}
+	}
+	return kept
 }
 
 // candidates lists sets of ticks, from fine to coarse.

@@ -11,6 +11,7 @@ type Plot struct {
 	*Drawing
 	X, Y                     Axis
 	Left, Right, Top, Bottom float64 // the edges of the area within the axes
+	Gap                      float64 // to the next plot in a row of them; 0 for one that stands alone
 }
 
 // NewPanel returns a plot of the usual size.
@@ -46,11 +47,15 @@ var axisLine = Style{Stroke: Grey}
 // DrawX draws the level axis, with or without its words.
 func (p *Plot) DrawX(words bool) {
 	p.Line(axisLine, Point{p.Left, p.Bottom}, Point{p.Right, p.Bottom})
-	for _, tick := range p.X.Ticks(p.Right-p.Left, Across) {
+	for _, tick := range p.X.Ticks(p.Right-p.Left-p.Gap, Across) {
 		x := p.At(tick.Value, p.Y.Low).X
 		p.Line(axisLine, Point{x, p.Bottom}, Point{x, p.Bottom + 4})
 		if p.X.Categories != nil {
 			tick.Text = Fit(tick.Text, 1.1*(p.Right-p.Left)/float64(len(p.X.Categories)))
+		}
+		if p.Gap > 0 { // A label at an end moves in, to stay clear of the neighbour's.
+			spill := 0.45*TextWidth(tick.Text) - p.Gap/2 + 2
+			x = min(max(x, p.Left+spill), p.Right-spill)
 		}
 		if words {
 			p.Text(Font{Anchor: Middle, Small: true}, Point{x, p.Bottom + 13}, tick.Text)

@@ -4,20 +4,12 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/demeflow/demeflow/shared/output/answer"
 	"github.com/demeflow/demeflow/shared/output/figure"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
 
-// probability never rounds to certainty.
-func probability(p float64) string {
-	switch {
-	case p < 0.0005:
-		return "< 0.001"
-	case p >= 0.9995:
-		return "> 0.999"
-	}
-	return fmt.Sprintf("%.3f", p)
-}
+func probability(p float64) string { return answer.Probability(p) }
 
 func (r *run) choiceVerdict() {
 	c := r.result.Choice
@@ -26,7 +18,9 @@ func (r *run) choiceVerdict() {
 	if c.Confusion != nil {
 		text += fmt.Sprintf(" The right model is chosen for %.0f%% of held-out simulations.", 100*c.Confusion.Accuracy)
 	}
-	if best.Probability >= 0.9 {
+	if r.result.AllRejected() {
+		r.notice(bad, "No model fits the data.", "The probabilities below only rank models that are all rejected, so none is a winner.")
+	} else if best.Probability >= answer.Decisive {
 		r.notice(good, "The data favour "+c.Best+".", text)
 	} else {
 		r.notice(mixed, "The data do not settle the choice; "+c.Best+" is the "+r.say("most probable", "best supported")+" model.", text)

@@ -21,6 +21,7 @@ type tree struct {
 	*figure.Drawing
 	graph    *demography.Graph
 	largest  float64
+	years    float64 // in a generation; 0 leaves the graph's own units
 	arrows   []arrow
 	times    []float64 // at which something happens, from the present back
 	heights  []float64 // of those times
@@ -51,8 +52,8 @@ func arrowsOf(g *demography.Graph) []arrow {
 }
 
 // drawDemography returns the drawing, and the sentences that explain its scales.
-func drawDemography(g *demography.Graph, sampleTimes map[string]float64) (*figure.Drawing, string) {
-	t := &tree{Drawing: &figure.Drawing{}, graph: g, arrows: arrowsOf(g), centres: make([]float64, len(g.Demes)), children: make([][]int, len(g.Demes))}
+func drawDemography(g *demography.Graph, sampleTimes map[string]float64, years float64) (*figure.Drawing, string) {
+	t := &tree{Drawing: &figure.Drawing{}, graph: g, years: years, arrows: arrowsOf(g), centres: make([]float64, len(g.Demes)), children: make([][]int, len(g.Demes))}
 	scale := "Widths are proportional to the sizes, which are given in individuals."
 	if len(t.arrows) > 24 {
 		scale, t.arrows = scale+" The migrations are too many to draw.", nil
@@ -155,14 +156,7 @@ func (t *tree) timeAt(y float64) float64 {
 func (t *tree) halfWidth(size float64) float64 { return max(widestTube*size/t.largest, 1.5) / 2 }
 
 func sizeAt(e demography.Epoch, time float64) float64 {
-	if e.StartSize == e.EndSize {
-		return e.StartSize
-	}
-	done := min(max((e.StartTime-time)/(e.StartTime-e.EndTime), 0), 1)
-	if e.SizeFunction == demography.Linear {
-		return e.StartSize + done*(e.EndSize-e.StartSize)
-	}
-	return e.StartSize * math.Pow(e.EndSize/e.StartSize, done)
+	return e.SizeAt(min(max(time, e.EndTime), e.StartTime))
 }
 
 // edge returns the side of a deme's tube that faces another deme, at a height.
@@ -212,14 +206,18 @@ func (t *tree) shift(deme int, by float64) {
 
 func (t *tree) drawTimes(left, right float64) {
 	t.Line(figure.Style{Stroke: figure.Grey}, figure.Point{X: left, Y: t.y(math.Inf(1))}, figure.Point{X: left, Y: t.y(0)})
+	units, factor := t.graph.TimeUnits, 1.0
+	if t.years > 0 {
+		units, factor = "years", t.years
+	}
 	t.Text(figure.Font{Anchor: figure.Middle, Upright: true}, figure.Point{X: 14, Y: t.Height / 2},
-		"Time before present ("+figure.Fit(t.graph.TimeUnits, 150)+")")
+		"Time before present ("+figure.Fit(units, 150)+")")
 	for _, time := range t.times {
 		y := t.y(time)
 		t.taken = append(t.taken, y)
 		t.Line(figure.Style{Stroke: figure.Faint, Width: 0.7}, figure.Point{X: left, Y: y}, figure.Point{X: right, Y: y})
 		t.Line(figure.Style{Stroke: figure.Grey}, figure.Point{X: left - 4, Y: y}, figure.Point{X: left, Y: y})
-		t.Text(figure.Font{Anchor: figure.End, Small: true}, figure.Point{X: left - 7, Y: y}, figure.Number(time, 3))
+		t.Text(figure.Font{Anchor: figure.End, Small: true}, figure.Point{X: left - 7, Y: y}, figure.Number(factor*time, 3))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/demeflow/demeflow/shared/output/figure"
 	"github.com/demeflow/demeflow/shared/output/result"
+	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
 func pValue(p float64) string { return "p = " + figure.Number(p, 2) }
@@ -15,7 +16,13 @@ func pValue(p float64) string { return "p = " + figure.Number(p, 2) }
 func (r *run) fitVerdict(f *result.Fit) {
 	misfits := ""
 	if len(f.Misfits) > 0 {
-		misfits = " It fails to reproduce " + some(f.Misfits, 3) + "."
+		named := slices.Clone(f.Misfits)
+		for i, name := range named {
+			if text := r.statistic(name); text != "" {
+				named[i] = "the " + text + " (" + name + ")"
+			}
+		}
+		misfits = " It fails to reproduce " + some(named, 3) + "."
 	}
 	switch {
 	case f.PValue <= 0.01:
@@ -53,12 +60,13 @@ func (r *run) fit() {
 	r.figure("fit", fmt.Sprintf("Checks of %s: how far the observed value lies from the mean of %s "+
 		r.result.Words.Replicates+
 		". About one statistic in twenty falls outside the band by chance. Statistics that misfit are red triangles.",
-		which, figure.Count(f.Draws)), nil, checksPlot(worst[:min(len(worst), most)]))
+		which, figure.Count(f.Draws)), nil, r.checksPlot(worst[:min(len(worst), most)]))
+	r.levelResiduals(f.Checks)
 
 	t := newTable("z is in standard deviations of the simulations. A statistic can also misfit by being at odds with the others.",
 		"Statistic", "Observed", "Simulated mean", "Simulated 95%", "z", "z given the others")
 	for _, c := range worst {
-		name := words(c.Statistic)
+		name := cell{Text: c.Statistic, Detail: r.statistic(c.Statistic)}
 		if c.Misfit {
 			name.Tone = bad
 		}
@@ -71,13 +79,26 @@ func (r *run) fit() {
 	r.add(block{Folded: "Every statistic", Table: t})
 }
 
-func checksPlot(checks []result.Check) *figure.Drawing {
+// statistic says in words what a statistic is, or nothing for one of another program's.
+func (r *run) statistic(name string) string {
+	if n, ok := sumstat.ParseName(name, r.result.Populations); ok {
+		return n.String()
+	}
+	return ""
+}
+
+func (r *run) checksPlot(checks []result.Check) *figure.Drawing {
 	names, reach := make([]string, len(checks)), 3.5
 	for i, c := range checks {
 		names[i], reach = c.Statistic, max(reach, min(1.1*math.Abs(c.Z), 15))
 	}
 	x := figure.Axis{Label: "Observed − simulated (standard deviations)", Low: -reach, High: reach}
-	plot := figure.NewPlot("", x, downwards(names), 560, 56+16*float64(len(checks)))
+	plot := figure.NewPlot("", x, downwards(names), 480, 56+16*float64(len(checks)))
+	for i, c := range checks {
+		text := figure.Fit(r.statistic(c.Statistic), 530)
+		plot.Text(figure.Font{Small: true, Colour: figure.Grey}, figure.Point{X: plot.Right + 14, Y: plot.At(0, float64(i)).Y}, text)
+		plot.Width = max(plot.Width, plot.Right+20+0.9*figure.TextWidth(text))
+	}
 	plot.Bar(figure.Style{Fill: figure.Faint, Opacity: 0.5}, -1.96, plot.Y.Low, 1.96, plot.Y.High)
 	plot.Curve(figure.Style{Stroke: figure.Grey, Width: 0.7}, figure.Point{Y: plot.Y.Low}, figure.Point{Y: plot.Y.High})
 	for i, c := range checks {

@@ -11,6 +11,7 @@ import (
 	"github.com/demeflow/demeflow/shared/output/figure"
 	"github.com/demeflow/demeflow/shared/output/result"
 	"github.com/demeflow/demeflow/shared/popgen/observe"
+	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
 // prose gathers the sentences of a paragraph.
@@ -21,25 +22,27 @@ func (p *prose) say(format string, args ...any) { *p = append(*p, fmt.Sprintf(fo
 func (r *run) methods() {
 	res := r.result
 	r.section("methods", "Methods")
-	var data, estimation prose
+	var data, model, estimation prose
 	data.say("We inferred demographic history by %s with demeflow, version %s, and the random seed %d.",
 		res.Words.Approach, res.Version, res.Seed)
 	if a := r.audit; a != nil && len(a.Samples) > 0 {
 		data.say("The data were %s SNPs in %s loci, genotyped in %d individuals (%s); %s of calls were missing.",
 			figure.Count(a.Sites.Kept), figure.Count(a.Loci.Count), len(a.Samples), individuals(a), percent(a.Sites.Missing))
+		if a.Source != "" {
+			data.say("The VCF was written by %s.", a.Source)
+		}
+	}
+	if r.analysis != nil {
+		data.filters(r.analysis)
+		r.models(&model)
+		model.rates(r.analysis, res.Likelihood == nil)
 	}
 	if res.Likelihood != nil {
-		data.say("Demography was specified in the Demes format (Gower et al. 2022).")
-		if filters := describeFilters(dataset.Declared(r.analysis)); len(filters) > 0 {
-			data.say("We kept %s.", and(filters))
-		}
 		estimation.spectrum(res.Likelihood)
 	} else if r.analysis != nil {
-		data.simulations(r.analysis)
+		estimation.simulations(r.analysis)
 	}
-	if len(res.Statistics) > 0 {
-		estimation.say("Each data set was summarised by %d statistics.", len(res.Statistics))
-	}
+	estimation.statistics(res.Statistics, res.Populations)
 	estimation.say("%s were estimated by %s.", r.say("Posteriors", "Parameters"), res.Words.Estimator)
 	if res.Table != nil {
 		estimation.table(res.Table)
@@ -51,7 +54,7 @@ func (r *run) methods() {
 		estimation.say("In all, %s %s were simulated.", figure.Count(res.LociSimulated), res.Words.Simulated)
 	}
 	if res.Choice != nil {
-		estimation.say("We compared %d models. %s", len(res.Models), res.Choice.Method)
+		estimation.say("%s", res.Choice.Method)
 	}
 	if res.Fit != nil && res.Fit.Draws > 0 {
 		estimation.say("Fit was checked against %s %s.", figure.Count(res.Fit.Draws), res.Words.Replicates)
@@ -60,7 +63,7 @@ func (r *run) methods() {
 		}
 	}
 	estimation.say("We report %s.", r.say("posterior medians and central 95% credible intervals", "the maximum and central 95% bootstrap intervals"))
-	r.cite(data, estimation)
+	r.cite(data, model, estimation)
 
 	r.add(block{Heading: "To repeat this run"})
 	var notes []string
@@ -69,9 +72,6 @@ func (r *run) methods() {
 	}
 	if res.Table != nil {
 		notes = append(notes, res.Table.Notes...)
-	}
-	if len(res.Parameters) > 0 {
-		notes = append(notes, fmt.Sprintf("The weighted draws of posterior.tsv are worth %s equal ones.", figure.Number(res.EffectiveDraws, 3)))
 	}
 	r.add(block{List: notes})
 	if r.analysis != nil {
@@ -91,12 +91,31 @@ func (p *prose) simulations(a *analysis.Analysis) {
 	if a.Genome.Algorithm == "smc-prime" {
 		process = "the SMC′ approximation to the coalescent with recombination (Marjoram & Wall 2006)"
 	}
-	p.say("Demography was specified in the Demes format (Gower et al. 2022), and independent loci were simulated under %s.", process)
-	past := strings.NewReplacer(" is ", " was ", " are ", " were ", " varies ", " varied ", " follows ", " followed ")
-	p.say("%s", typeset(past.Replace(strings.Join(a.Genome.Describe(), " "))))
+	p.say("Independent loci were simulated under %s.", process)
+	if len(a.Data.VCF) > 0 {
+		p.say("They were given the lengths, the missing calls and the filters of the observed ones.")
+	}
+}
+
+func (p *prose) statistics(names, populations []string) {
+	var kinds []string
+	for _, name := range names {
+		if n, ok := sumstat.ParseName(name, populations); ok && !slices.Contains(kinds, n.Kind()) {
+			kinds = append(kinds, n.Kind())
+		}
+	}
+	switch {
+	case len(kinds) > 0:
+		p.say("Each data set was summarised by %d statistics: %s.", len(names), and(kinds))
+	case len(names) > 0:
+		p.say("Each data set was summarised by %d statistics.", len(names))
+	}
+}
+
+func (p *prose) filters(a *analysis.Analysis) {
 	d := &a.Data
-	if len(d.VCF) > 0 {
-		p.say("Simulated loci were given the lengths and the missing calls of the observed ones.")
+	if len(d.ExcludeSamples) > 0 {
+		p.say("We left out %s.", some(d.ExcludeSamples, 8))
 	}
 	if d.MinDepth > 0 {
 		p.say("Calls with fewer than %d reads were set to missing.", d.MinDepth)
@@ -108,7 +127,7 @@ func (p *prose) simulations(a *analysis.Analysis) {
 		p.say("Reads and genotype calls were simulated, with a read error rate of %s.", d.Sequencing.ErrorRate.Text)
 	}
 	if filters := describeFilters(dataset.Declared(a)); len(filters) > 0 {
-		p.say("In observed and simulated data alike, we kept %s.", and(filters))
+		p.say("We kept %s.", and(filters))
 	}
 	phase, alleles := "unphased", "the ancestral allele as unknown"
 	if d.Phased {
@@ -118,6 +137,9 @@ func (p *prose) simulations(a *analysis.Analysis) {
 		alleles = map[string]string{
 			"AA": "the VCF's AA allele", "ref": "the reference allele", "outgroup": "the allele of the outgroup " + d.Outgroup,
 		}[d.Ancestral] + " as ancestral"
+	}
+	if d.Spectrum != "" {
+		return
 	}
 	p.say("Genotypes were treated as %s, and %s.", phase, alleles)
 }

@@ -42,7 +42,7 @@ type section struct {
 type block struct {
 	Heading, Text string
 	Notice        *notice
-	List          []string
+	List, Answer  []string
 	Table         *table
 	Figure        *picture
 	Listing       string

@@ -9,6 +9,7 @@ import (
 
 	"github.com/demeflow/demeflow/shared/model/prior"
 	"github.com/demeflow/demeflow/shared/numeric"
+	"github.com/demeflow/demeflow/shared/output/answer"
 	"github.com/demeflow/demeflow/shared/output/figure"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
@@ -30,11 +31,13 @@ func (r *run) posteriors() {
 		"Parameter", "Mean", "Mode", "95% HDI", "Prior")
 	m := r.model(e.Model)
 	for _, entry := range e.Parameters {
-		p, digits := entry.Value, precision(entry.Value)
+		p, digits := entry.Value, answer.Digits(entry.Value)
 		law := "central 95% from " + interval(p.Prior95[0], p.Prior95[1], 3).Text
 		if m != nil {
 			if i := m.Prior.Index(entry.Name); i >= 0 {
 				law = typeset(m.Prior.Free[i].String())
+			} else if result.IsTwin(entry) {
+				law = "from the time in generations"
 			} else if i := slices.Index(m.Prior.Derived, entry.Name); i >= 0 {
 				law = "derived as " + m.Prior.Formula(i)
 			}
@@ -211,6 +214,7 @@ func (r *run) pairs(e *result.Estimate) {
 		for col := range row {
 			plot := &figure.Plot{Drawing: d, X: axes[col], Y: axes[row], Left: left + float64(col)*(side+gap), Top: gap + float64(row-1)*(side+gap)}
 			plot.Right, plot.Bottom = plot.Left+side, plot.Top+side
+			plot.Gap = gap
 			plot.DrawX(row == len(columns)-1)
 			plot.DrawY(col == 0)
 			drawPair(plot, s, columns[col], columns[row], shown)

@@ -25,13 +25,15 @@ var references = map[string]string{
 	"Wood 2010":                  "Wood SN (2010). Statistical inference for noisy nonlinear ecological dynamic systems. Nature 466:1102–1104.",
 }
 
-// cite adds the paragraphs, then the references that they cite.
+// cite adds the paragraphs, then the references that they cite, and saves both as plain text.
 func (p *page) cite(paragraphs ...prose) {
 	var all string
 	for _, sentences := range paragraphs {
 		text := strings.Join(sentences, " ")
-		p.add(block{Text: text})
-		all += text
+		if text != "" {
+			p.add(block{Text: text})
+			all += text + "\n\n"
+		}
 	}
 	var cited []string
 	for _, key := range slices.Sorted(maps.Keys(references)) {
@@ -42,4 +44,5 @@ func (p *page) cite(paragraphs ...prose) {
 	if len(cited) > 0 {
 		p.add(block{Heading: "References", List: cited})
 	}
+	p.files["methods.txt"] = []byte(all + strings.Join(cited, "\n") + "\n")
 }

@@ -4,7 +4,6 @@ package report
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/format/document"
 	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/output/answer"
 	"github.com/demeflow/demeflow/shared/output/figure"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
@@ -40,6 +40,7 @@ func Run(res *result.Result) (map[string][]byte, error) {
 			return nil, fmt.Errorf("report: the audit: %w", err)
 		}
 	}
+	r.answer()
 	r.verdicts()
 	if res.Choice != nil {
 		r.choice()
@@ -48,7 +49,8 @@ func Run(res *result.Result) (map[string][]byte, error) {
 	r.posteriors()
 	r.spectrum()
 	r.fit()
-	r.rounds()
+	r.sensitivity()
+	r.convergence()
 	r.otherModels()
 	if r.audit != nil && len(r.audit.Samples) > 0 {
 		r.data()
@@ -71,6 +73,13 @@ func (r *run) model(name string) *analysis.Model {
 		return nil
 	}
 	return &r.analysis.Models[slices.Index(r.analysis.Names(), name)]
+}
+
+func (r *run) answer() {
+	if len(r.result.Answer) > 0 {
+		r.section("answer", "Answer")
+		r.add(block{Answer: r.result.Answer})
+	}
 }
 
 func (r *run) verdicts() {
@@ -108,7 +117,7 @@ func (r *run) estimates(e *result.Estimate) {
 	var fixed result.Named[string]
 	suspect := r.result.Fit.Poor() || e.Model != r.result.Model
 	for _, entry := range e.Parameters {
-		p, digits := entry.Value, precision(entry.Value)
+		p, digits := entry.Value, answer.Digits(entry.Value)
 		verdict := cell{Text: string(p.Verdict), Detail: typeset(p.Note), Tone: bad}
 		switch p.Verdict {
 		case result.WellEstimated:
@@ -123,7 +132,7 @@ func (r *run) estimates(e *result.Estimate) {
 		if e.Likelihood != nil {
 			point = p.Mode
 		}
-		t.row(words(entry.Name), number(point, digits), interval(p.Q025, p.Q975, digits), verdict)
+		t.row(cell{Text: entry.Name, Detail: meaning(p)}, number(point, digits), interval(p.Q025, p.Q975, digits), verdict)
 		for _, rate := range p.DependsOn {
 			if _, seen := fixed.Get(rate.Name); !seen {
 				fixed.Add(rate.Name, rate.Value)
@@ -143,13 +152,20 @@ func (r *run) estimates(e *result.Estimate) {
 	r.add(block{Table: t})
 }
 
-// precision gives enough digits to show a narrow interval, and no more than the draws support.
-func precision(p result.Parameter) int {
-	ratio := math.Abs(p.Median) / (p.Q975 - p.Q025)
-	if !(ratio > 1) || math.IsInf(ratio, 0) {
-		return 3
+// meaning says what a parameter is, and in what unit.
+func meaning(p result.Parameter) string {
+	if p.Meaning != "" && p.Unit != "" {
+		return p.Meaning + ", in " + p.Unit
 	}
-	return min(3+int(math.Log10(ratio)), 8)
+	return p.Meaning
+}
+
+// years returns the years in a generation, or 0.
+func (r *run) years() float64 {
+	if r.analysis == nil {
+		return 0
+	}
+	return r.analysis.GenerationTime.Years
 }
 
 func interval(low, high float64, digits int) cell {
@@ -167,7 +183,7 @@ func (r *run) demography() {
 func (r *run) fitted(e *result.Estimate, name string) {
 	// With more demes than a page can show, the words below must do.
 	if s := e.Scenario; s != nil && drawable(s.Graph) {
-		drawing, scale := drawDemography(s.Graph, s.SampleTimes)
+		drawing, scale := drawDemography(s.Graph, s.SampleTimes, r.years())
 		under := ""
 		if e.Model != "" {
 			under = " under the model " + e.Model
@@ -204,12 +220,7 @@ func (r *run) otherModels() {
 }
 
 // and joins words as "a, b and c".
-func and(items []string) string {
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
-}
+func and(items []string) string { return analysis.List(items) }
 
 // some lists the first few of many names.
 func some(names []string, most int) string {

@@ -68,11 +68,11 @@ func sound(t *testing.T, files map[string][]byte) {
 func TestRun(t *testing.T) {
 	files := render(t, modelChoice(t, 0.02, 1000))
 	sound(t, files)
-	says(t, files["report.html"], "The data favour admixture.", "0.960", "The model does not fit the data (p = 0.004)", "fails to reproduce dxy",
+	says(t, files["report.html"], "The data favour admixture.", "0.960", "The model does not fit the data (p = 0.004)", "fails to reproduce the absolute divergence over all samples (dxy)",
 		"well estimated", "against the upper bound", "hardly informed", "Model choice", "log-uniform from 1,000 to 1,000,000", "derived as 25 * T",
 		"Rounds", "isolation (probability 0.040)", "Likely duplicates", "demeflow, version 1.0.0, and the random seed 77", "1.25×10⁻⁸", "(Wood 2010)", "Nature 466", "sha256:00ff")
 	want := strings.Fields("figures/demography-isolation.svg figures/demography.svg figures/fit.svg figures/models.svg figures/pairs.svg " +
-		"figures/posteriors-isolation.svg figures/posteriors.svg figures/rounds.svg figures/samples.svg figures/spectrum.svg report.html")
+		"figures/posteriors-isolation.svg figures/posteriors.svg figures/rounds.svg figures/samples.svg figures/spectrum.svg methods.txt report.html")
 	if got := slices.Sorted(maps.Keys(files)); !slices.Equal(got, want) {
 		t.Errorf("wrote %q, want %q", got, want)
 	}
@@ -162,4 +162,34 @@ func BenchmarkRun(b *testing.B) {
 	for b.Loop() {
 		render(b, r)
 	}
+}
+
+// overlapScript logs each pair of labels whose boxes cross, and each label that its figure cuts off.
+const overlapScript = `<script>
+for (const details of document.querySelectorAll("details")) details.open = true;
+for (const svg of document.querySelectorAll("svg")) {
+  const labels = [...svg.querySelectorAll("text")].map(t => [t.textContent, t.getBoundingClientRect()]), edge = svg.getBoundingClientRect();
+  labels.forEach(([text, a], i) => {
+    if (text && (a.left < edge.left - 1 || a.right > edge.right + 1)) console.log("cut off: " + text);
+    for (const [other, b] of labels.slice(0, i))
+      if (Math.min(a.right, b.right) - Math.max(a.left, b.left) > 0.5 && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 4)
+        console.log("overlap: " + text + " | " + other);
+  });
+}
+console.log("measured");
+</script></body>`
+
+var policy = regexp.MustCompile(`<meta http-equiv[^>]*>`)
+
+// legible fails if labels overlap in a browser, which measures them with its own fonts.
+func legible(t *testing.T, page []byte) {
+	t.Helper()
+	_, console := open(t, bytes.Replace(policy.ReplaceAll(page, nil), []byte("</body>"), []byte(overlapScript), 1))
+	if len(console) != 1 || !strings.Contains(console[0], "measured") {
+		t.Errorf("the console has:\n%s", strings.Join(console, "\n"))
+	}
+}
+
+func TestLabelsDoNotOverlap(t *testing.T) {
+	legible(t, render(t, modelChoice(t, 0.04, 200))["report.html"])
 }

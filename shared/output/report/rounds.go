@@ -12,7 +12,7 @@ func (r *run) rounds() {
 	if len(rounds) == 0 {
 		return
 	}
-	r.section("rounds", "Rounds")
+	r.add(block{Heading: "Rounds"})
 	r.text("Each round simulates where the round before found %s.", r.say("the posterior, and lets the likelihood count for more of the loci", "the best fits"))
 	x := figure.Axis{Label: "Round", Low: float64(rounds[0].Round) - 0.4, High: float64(rounds[len(rounds)-1].Round) + 0.4, Whole: true}
 	var panels []*figure.Drawing
@@ -58,7 +58,7 @@ func (r *run) rounds() {
 		panels, caption = append(panels, plot.Drawing), caption+" The last panel is the check on the emulator, which should lie near the dashed line."
 	}
 	r.figure("rounds", caption, nil, panels...)
-	r.add(block{Table: t})
+	r.add(block{Folded: "Every round", Table: t})
 }
 
 // reference is the line of what a perfect method would give.

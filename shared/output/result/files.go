@@ -87,16 +87,24 @@ func Text(files map[string][]byte) (string, error) {
 	if files[ValidationFile] != nil {
 		view, name = &Validation{}, ValidationFile
 	}
+	if err := Decode(name, files[name], view); err != nil {
+		return "", err
+	}
+	return view.Text(), nil
+}
+
+// Decode reads result.json or validation.json of any format so far.
+func Decode(file string, text []byte, into any) error {
 	var header struct {
 		Format int `json:"format"`
 	}
-	if err := json.Unmarshal(files[name], &header); err == nil && header.Format > Format {
-		return "", fault.At(name, 0, "the file has format %d, and this demeflow reads format %d; use a newer demeflow", header.Format, Format)
+	if err := json.Unmarshal(text, &header); err == nil && header.Format > Format {
+		return fault.At(file, 0, "the file has format %d, and this demeflow reads format %d; use a newer demeflow", header.Format, Format)
 	}
-	if err := json.Unmarshal(files[name], view); err != nil {
-		return "", fault.At(name, 0, "the file is damaged: %w", err)
+	if err := json.Unmarshal(text, into); err != nil {
+		return fault.At(file, 0, "the file is damaged: %w", err)
 	}
-	return view.Text(), nil
+	return nil
 }
 
 // PosteriorTSV returns posterior.tsv. Its numbers read back exactly, so it has the summaries of result.json.

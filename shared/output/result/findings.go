@@ -66,3 +66,8 @@ func (e *Estimate) Assume(rates Named[string]) {
 		e.Parameters[i].Value.DependsOn = rates
 	}
 }
+
+// AllRejected reports whether there was a choice of models, and the data failed the test of each.
+func (r *Result) AllRejected() bool {
+	return r.Choice != nil && !slices.ContainsFunc(r.Models, func(m Entry[Model]) bool { return !m.Value.Fit.Poor() })
+}

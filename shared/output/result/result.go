@@ -25,6 +25,9 @@ type Result struct {
 	// LociSimulated counts the loci behind the result, those of a reused table included.
 	LociSimulated int64 `json:"loci_simulated"`
 
+	Populations []string `json:"populations,omitempty"` // those sampled, in order
+	Answer      []string `json:"answer,omitempty"`      // what was found, in plain sentences
+
 	// In a model choice the run's own Estimate is that of the most probable model.
 	Estimate
 	Fit    *Fit         `json:"fit,omitempty"`
@@ -76,11 +79,13 @@ type Parameter struct {
 	// Robust95 is the 95% interval averaged over a user's model and its neighbours.
 	Robust95 *[2]float64 `json:"robust95,omitempty"`
 
-	Unit    string      `json:"unit,omitempty"` // of a time
-	Log     bool        `json:"log_scale,omitempty"`
-	Derived bool        `json:"derived,omitempty"` // an expression of other parameters
-	Bounds  *[2]float64 `json:"bounds,omitempty"`  // of the prior; none for an expression
-	Prior95 [2]float64  `json:"prior95"`           // the prior's central 95%, after its constraints
+	Role    analysis.Role `json:"-"`
+	Meaning string        `json:"meaning,omitempty"` // the role in words
+	Unit    string        `json:"unit,omitempty"`    // of a time
+	Log     bool          `json:"log_scale,omitempty"`
+	Derived bool          `json:"derived,omitempty"` // an expression of other parameters
+	Bounds  *[2]float64   `json:"bounds,omitempty"`  // of the prior; none for an expression
+	Prior95 [2]float64    `json:"prior95"`           // the prior's central 95%, after its constraints
 	// Narrowing is the width of the 95% interval over that of Prior95, on the prior's own scale.
 	Narrowing float64 `json:"width_over_prior"`
 	Verdict   Verdict `json:"verdict"`

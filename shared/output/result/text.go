@@ -88,6 +88,15 @@ func (r *Result) Text() string {
 		p.line("The estimates assume %s.", strings.Join(rates, " and "))
 	}
 	p.notes("Note", r.Caveats)
+	if len(r.Answer) > 0 {
+		p.line("\nAnswer")
+		for _, sentence := range r.Answer {
+			p.line("  %s", sentence)
+		}
+	}
+	if len(r.Warnings) > 0 {
+		p.line("")
+	}
 	p.notes("Warning", r.Warnings)
 	return p.String()
 }

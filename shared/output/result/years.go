@@ -23,15 +23,15 @@ func (e *Estimate) TimesByName() []string {
 	return times
 }
 
-// InYears marks the times, and follows each with its twin in years if the generation time is known. A twin that
+// InYears marks the times with their unit, and follows each with its twin in years if the generation time is known. A twin that
 // the user has defined stays as it is.
-func (e *Estimate) InYears(times []string, g analysis.GenerationTime) {
+func (e *Estimate) InYears(times []string, unit string, g analysis.GenerationTime) {
 	var all Named[Parameter]
 	for _, entry := range e.Parameters {
 		p, twin := entry.Value, entry.Name+YearsSuffix
 		isTime := slices.Contains(times, entry.Name)
 		if isTime {
-			p.Unit = Generations
+			p.Unit = unit
 		}
 		all.Add(entry.Name, p)
 		if !isTime || g.Years == 0 || slices.Contains(e.Posterior.Names, twin) {
@@ -94,4 +94,9 @@ func (p *Parameter) spread(e *Estimate, name string, g analysis.GenerationTime) 
 		p.Narrowing = numeric.Distance(p.Q025, p.Q975, p.Log) / wide
 	}
 	p.Note = "As in generations. The interval also allows for the generation time, which is " + g.Prior.String() + " years."
+}
+
+// IsTwin reports whether a parameter repeats another time, in years.
+func IsTwin(entry Entry[Parameter]) bool {
+	return entry.Value.Unit == Years && entry.Value.Derived && strings.HasSuffix(entry.Name, YearsSuffix)
 }

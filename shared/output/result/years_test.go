@@ -26,7 +26,7 @@ func TestYearsCarryTheGenerationTimesUncertainty(t *testing.T) {
 		{analysis.GenerationTime{Years: 3, Prior: new(prior.Uniform("generation_time", 2, 4))}, 2050, 3950},
 	} {
 		e := Summarise(joint, Posterior{Draws: draws}, before)
-		e.InYears(e.TimesByName(), c.g)
+		e.InYears(e.TimesByName(), Generations, c.g)
 		p, _ := e.Parameters.Get("T_a_b_years")
 		if math.Abs(p.Q025-c.low) > 5 || math.Abs(p.Q975-c.high) > 5 || p.Unit != Years || len(e.Parameters) != 3 {
 			t.Errorf("%+v gives %+v", c.g, e.Parameters)

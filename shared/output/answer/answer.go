@@ -1,0 +1,147 @@
+package answer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/model/demography"
+	"github.com/demeflow/demeflow/shared/output/figure"
+	"github.com/demeflow/demeflow/shared/output/result"
+)
+
+// A telling gathers the sentences about a result.
+type telling struct {
+	*result.Result
+	sentences []string
+}
+
+func (t *telling) say(format string, args ...any) {
+	t.sentences = append(t.sentences, fmt.Sprintf(format, args...))
+}
+
+// Sentences returns the answer: whether to believe it, when populations split, whether genes flowed, how large they
+// were, and what the data cannot decide. The parameters must have been explained.
+func Sentences(r *result.Result) []string {
+	t := &telling{Result: r}
+	t.fit()
+	t.splits()
+	t.flow()
+	t.sizes()
+	t.undecided()
+	return t.sentences
+}
+
+// informed returns the parameters of a kind that the data say something of, without their twins in years.
+func (t *telling) informed(kind analysis.RoleKind) result.Named[result.Parameter] {
+	return slices.DeleteFunc(slices.Clone(t.Parameters), func(entry result.Entry[result.Parameter]) bool {
+		p := entry.Value
+		return p.Role.Kind != kind || p.Meaning == "" || result.IsTwin(entry) || p.Verdict == result.HardlyInformed
+	})
+}
+
+// Decisive is the probability from which the data are said to favour a model or a feature.
+const Decisive = 0.9
+
+func (t *telling) fit() {
+	if t.Choice == nil {
+		if t.Fit.Poor() {
+			t.say("The model does not fit the data (p = %s), so what follows is only its nearest approach to them.", figure.Number(t.Fit.PValue, 2))
+		}
+		return
+	}
+	best, _ := t.Models.Get(t.Model)
+	switch {
+	case t.AllRejected():
+		t.say("None of the %d models fits the data, so there is no winner. What follows is the nearest approach of %s.", len(t.Models), t.Model)
+	case best.Fit.Poor():
+		t.say("%s is the most probable of the %d models, but does not fit the data (p = %s). What follows is its nearest approach to them.",
+			t.Model, len(t.Models), figure.Number(best.Fit.PValue, 2))
+	case best.Probability >= Decisive:
+		t.say("Of the %d models, the data favour %s (probability %s).", len(t.Models), t.Model, Probability(best.Probability))
+	default:
+		t.say("The data do not settle the choice among the %d models. What follows is under the most probable, %s (%s).",
+			len(t.Models), t.Model, Probability(best.Probability))
+	}
+}
+
+func (t *telling) splits() {
+	for _, entry := range t.informed(analysis.SplitTime) {
+		role := entry.Value.Role
+		t.say("%s %s.", capital(analysis.Parting(role.First, role.Second)), ago(&t.Estimate, entry.Name))
+	}
+}
+
+// capital starts a sentence, unless its first word is a population's name.
+func capital(text string) string {
+	if rest, ok := strings.CutPrefix(text, "the "); ok {
+		return "The " + rest
+	}
+	return text
+}
+
+func (t *telling) flow() {
+	for _, entry := range t.informed(analysis.Admixture) {
+		p := entry.Value
+		t.say("About %s%% of %s came from %s (%s to %s%%).", figure.Number(100*p.Median, 2), p.Role.Second[0], p.Role.First[0],
+			figure.Number(100*p.Q025, 2), figure.Number(100*p.Q975, 2))
+	}
+	for _, entry := range t.informed(analysis.Migration) {
+		const vague = 30 // An interval that spans this factor has the prior's lower end, not the data's.
+		if p := entry.Value; p.Verdict == result.AtLowerBound || p.Q975 > vague*p.Q025 {
+			t.say("The %s is at most %s a generation, and may be negligible.", p.Meaning, round(p.Q975, p))
+		} else {
+			t.say("The %s is %s a generation.", p.Meaning, about(p))
+		}
+	}
+	if t.Scenario == nil || len(t.Populations) < 2 || t.Choice != nil {
+		return
+	}
+	g := t.Scenario.Graph
+	if len(g.Migrations)+len(g.Pulses) == 0 && !slices.ContainsFunc(g.Demes, func(d demography.Deme) bool { return len(d.Ancestors) > 1 }) {
+		t.say("The model assumes that no genes flowed between them.")
+	}
+}
+
+func (t *telling) sizes() {
+	var today []string
+	for _, entry := range t.informed(analysis.PresentSize) {
+		today = append(today, about(entry.Value)+" in "+analysis.List(entry.Value.Role.First))
+	}
+	if len(today) > 0 {
+		t.say("The effective size today is %s.", analysis.List(today))
+	}
+	for _, entry := range t.informed(analysis.AncestorSize) {
+		t.say("The %s was %s.", entry.Value.Meaning, about(entry.Value))
+	}
+	if len(t.Populations) > 1 {
+		return
+	}
+	// One population has no splits to tell of, so its other sizes and times are the answer.
+	for _, entry := range t.informed(analysis.Other) {
+		p := InYears(&t.Estimate, entry.Name)
+		if p.Unit == "" {
+			t.say("The %s was %s.", p.Meaning, about(p))
+		} else {
+			t.say("The %s is about %s %s (%s).", p.Meaning, round(p.Median, p), p.Unit, span(p))
+		}
+	}
+}
+
+func (t *telling) undecided() {
+	const most = 4
+	var unknown []string
+	for _, entry := range t.Parameters {
+		p := entry.Value
+		if p.Verdict == result.HardlyInformed && p.Meaning != "" && p.Role.Kind != analysis.Nuisance && !p.Derived {
+			unknown = append(unknown, "the "+p.Meaning)
+		}
+	}
+	if len(unknown) > most {
+		unknown = append(unknown[:most-1], fmt.Sprintf("%d more parameters", len(unknown)-most+1))
+	}
+	if len(unknown) > 0 {
+		t.say("The data say little of %s.", analysis.List(unknown))
+	}
+}
