@@ -3,6 +3,7 @@ package cli
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"hash"
 	"io"
 	"math"
@@ -83,7 +84,7 @@ func (c *estimateCommand) read() (*estimateInput, error) {
 		}
 		in.observed = append(in.observed, stats)
 	}
-	if in.table, err = table.Read(parameters, rows.Statistics); err != nil {
+	if err := in.readTable(table, parameters, rows.Statistics); err != nil {
 		return nil, err
 	}
 	in.checksums = map[string]string{"table": hex.EncodeToString(table.sum.Sum(nil)), "observed": hex.EncodeToString(observed.sum.Sum(nil))}
@@ -104,6 +105,30 @@ func (c *estimateCommand) read() (*estimateInput, error) {
 		}
 	}
 	return in, nil
+}
+
+// readTable reads the table, and notes it if its rows are of several of DIYABC's scenarios.
+func (in *estimateInput) readTable(table *summedTable, parameters, statistics []string) (err error) {
+	const column = "scenario"
+	if !slices.Contains(table.Columns, column) || slices.Contains(slices.Concat(parameters, statistics), column) {
+		in.table, err = table.Read(parameters, statistics)
+		return err
+	}
+	all, err := table.Read(parameters, append(slices.Clip(statistics), column))
+	if err != nil {
+		return err
+	}
+	scenarios := map[uint64]bool{}
+	for i := range all.Len() {
+		_, stats := all.Row(i)
+		scenarios[math.Float64bits(stats[len(statistics)])] = true
+	}
+	if len(scenarios) > 1 {
+		in.notes = append(in.notes, fmt.Sprintf("The table's rows are of %d scenarios, and the estimates average over them. "+
+			"Keep the rows of one scenario to estimate under it alone.", len(scenarios)))
+	}
+	in.table, _ = all.Select(statistics)
+	return nil
 }
 
 // parameters returns the columns to estimate, and sets the prior if an analysis gives it.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/demeflow/demeflow/shared/data/audit"
 	"github.com/demeflow/demeflow/shared/data/starter"
 	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/format/document"
@@ -30,6 +31,7 @@ type initCommand struct {
 	Loci              *int     `placeholder:"N" help:"All the loci that were surveyed, with or without SNPs, if you know it."`
 	Length            *int     `placeholder:"BASES" help:"The length of a locus or window, if the VCF's positions understate it."`
 	FailedSNPs        string   `name:"failed-snps" placeholder:"real|errors" help:"What the SNPs that failed FILTER are. Asked for if there are many."`
+	Accept            []string `placeholder:"CODE" help:"Findings in the data that you know to be harmless, as under data.accept."`
 	threadFlag
 }
 
@@ -70,6 +72,9 @@ func (c *initCommand) Run(ctx context.Context, console Console) error {
 	}
 	if err := c.settleFailures(ask, plan.Findings); err != nil {
 		return err
+	}
+	if others := plan.Findings.OtherChromosomes; len(others) > 0 {
+		fmt.Fprintf(console.Err, "Left out, as sex chromosomes or organelles: %q\n", audit.List(others, 8))
 	}
 	text := starter.Write(plan)
 	a, err := analysis.Parse("the analysis from these flags", text)

@@ -14,7 +14,7 @@ import (
 
 // settleLoci surveys the data, and asks what a locus is if the data cannot say.
 func (c *initCommand) settleLoci(ctx context.Context, ask *questioner, unused []string) (found *dataset.Findings, err error) {
-	known := dataset.Known{VCF: c.VCF, Popmap: c.Popmap, Exclude: unused}
+	known := dataset.Known{VCF: c.VCF, Popmap: c.Popmap, Exclude: unused, Accept: c.Accept}
 	if c.Length != nil {
 		known.Length = *c.Length
 		if known.Length < 1 || known.Length > analysis.MaxLength {

@@ -92,7 +92,7 @@ func TestInitWritesEveryTemplate(t *testing.T) {
 func TestInitLeavesAnUnknownOrderToTheData(t *testing.T) {
 	dir := t.TempDir()
 	a, _ := initialised(t, filepath.Join(dir, "a.yaml"),
-		append(awkwardData(t, dir, passing), "--mutation-rate=1e-8", "--template=tree,admixture", "--loci=90")...)
+		append(awkwardData(t, dir, passing), "--mutation-rate=1e-8", "--template=tree,admixture", "--loci=90", "--accept=too-many-empty-loci")...)
 	var names []string
 	for _, m := range a.Models {
 		names = append(names, m.Name)

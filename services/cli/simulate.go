@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/format/msformat"
+	"github.com/demeflow/demeflow/shared/format/textfile"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 	"github.com/demeflow/demeflow/shared/popgen/sumstat"
@@ -39,11 +41,6 @@ func (c *simulateCommand) Run(ctx context.Context, console Console) error {
 	a, model, err := c.fixedAnalysis()
 	if err != nil {
 		return err
-	}
-	if own, err := os.Stat(a.Data.Popmap); err == nil {
-		if out, err := os.Stat(c.PopmapOut); err == nil && os.SameFile(own, out) {
-			return fault.Usage("--popmap-out would overwrite %s, the analysis's own map; name another file", c.PopmapOut)
-		}
 	}
 	data, err := dataset.Load(ctx, a, c.threads())
 	if err != nil {
@@ -137,8 +134,8 @@ func (c *simulateCommand) printLoci(ctx context.Context, console Console, s *stu
 		writer := data.Writer()
 		header, appendBlock = writer.AppendHeader(nil, layout.Loci), writer.AppendBlock
 		if c.PopmapOut != "" {
-			if err := os.WriteFile(c.PopmapOut, writer.AppendPopmap(nil), 0o666); err != nil {
-				return fault.Usage("--popmap-out: %w; choose a place that you can write to", err)
+			if err := c.savePopmap(writer.AppendPopmap(nil)); err != nil {
+				return err
 			}
 		}
 	}
@@ -163,4 +160,18 @@ func (c *simulateCommand) printLoci(ctx context.Context, console Console, s *stu
 			spare <- text
 			return err
 		})
+}
+
+// savePopmap never replaces a file, unless it is empty. One that has the same text is left, so that a command can be repeated.
+func (c *simulateCommand) savePopmap(text []byte) error {
+	if info, err := os.Stat(c.PopmapOut); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		if held, err := textfile.Read(c.PopmapOut, int64(len(text))); err == nil && bytes.Equal(held, text) {
+			return nil
+		}
+		return fault.Usage("--popmap-out would overwrite %s, which holds something else; name another file, or delete it", c.PopmapOut)
+	}
+	if err := os.WriteFile(c.PopmapOut, text, 0o666); err != nil {
+		return fault.Usage("--popmap-out: %w; choose a place that you can write to", err)
+	}
+	return nil
 }

@@ -27,6 +27,7 @@ type assembly struct {
 	offered           int // SNPs given to the sieve
 	unvarying         int // SNPs of the VCF that these samples and calls lack
 	lost, lostFailed  int
+	lostBeside        int // of the lost SNPs, those that share a record with another kind of variant
 	failed            int // SNPs, whatever the filters would say
 	observed, records genotype.Block
 }
@@ -173,6 +174,9 @@ func (m *assembly) countLost(c *locus) {
 	m.load(c, func(s *site) bool { return s.reason != snp && s.reason != failed && s.flags&unlisted == 0 })
 	m.bySite.Apply(&m.locus, m.rng)
 	m.lost += m.locus.Sites()
+	m.load(c, func(s *site) bool { return (s.reason == indel || s.reason == symbolic) && s.flags&unlisted == 0 })
+	m.bySite.Apply(&m.locus, m.rng)
+	m.lostBeside += m.locus.Sites()
 	m.load(c, func(s *site) bool { return s.reason == failed && s.flags&unlisted == 0 })
 	m.failed += m.locus.Sites()
 	m.bySite.Apply(&m.locus, m.rng)
@@ -254,6 +258,11 @@ func (m *assembly) setLoss() error {
 	if passed == 0 {
 		m.Audit.Warn(finding.NoSNP, nil)
 	}
+	if m.allSites { // Bases with an indel and no SNP are masked, which mirrors the loss of as large a share of SNPs.
+		masked := float64(m.seen.otherBare) / float64(m.seen.otherBare+m.seen.passBare+1)
+		m.lost -= min(m.lostBeside, int(masked*float64(m.lost+passed)))
+	}
+	m.checkSliver(passed)
 	loss := share(m.lost, m.lost+passed)
 	if m.a.Data.FailedSNPs != "errors" {
 		// Where invariant bases failed too they are masked, which mirrors that much of the loss.
@@ -271,6 +280,27 @@ func (m *assembly) setLoss() error {
 				"unless the simulations lose as many. To say which they are,", 100*failing)
 	}
 	return nil
+}
+
+// checkSliver refuses an analysis that can use only a sliver of the SNPs in its loci.
+func (m *assembly) checkSliver(passed int) {
+	worst, advice := repeated, "Set data.locus to id if the IDs name the loci, list each file once, "+
+		"and join or remove repeated records with bcftools norm."
+	if m.seen.reasons[repeated] <= m.offered {
+		if 10*passed >= m.lost+passed {
+			return
+		}
+		for _, r := range []reason{indel, symbolic, multiallelic, unpolarised} {
+			if m.seen.reasons[r] > m.seen.reasons[worst] {
+				worst, advice = r, "Check the VCF, and data.ancestral."
+			}
+		}
+	}
+	if lost := max(m.lost, m.seen.reasons[repeated]); lost >= fewestJudged/2 {
+		m.doubt("data.vcf", finding.MostSNPsLost, finding.Fields{
+			"kept": passed, "snps": passed + lost, "reason": reasonTexts[worst][1], "advice": advice,
+		})
+	}
 }
 
 // calledAlleles returns the number of the panel's alleles that a site has.

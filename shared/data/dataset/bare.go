@@ -1,9 +1,12 @@
 package dataset
 
 import (
+	"io"
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/demeflow/demeflow/shared/data/evidence"
 	"github.com/demeflow/demeflow/shared/format/spectrumfile"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 )
@@ -14,10 +17,18 @@ func (dr *draft) readSpectrum() (err error) {
 	if len(d.VCF) > 0 || d.Popmap != "" || d.Missing > 0 {
 		return dr.a.Errorf("data.spectrum", "takes the place of data.vcf, data.popmap and data.missing; keep one or the other")
 	}
-	if dr.Spectrum, err = readFile(dr, "data.spectrum", d.Spectrum, spectrumfile.Read); err != nil {
+	panel := &dr.Layout.Panel
+	var sampled []int
+	for _, pop := range panel.Populations {
+		sampled = append(sampled, pop.Individuals*panel.Ploidy)
+	}
+	dr.Spectrum, err = readFile(dr, "data.spectrum", d.Spectrum, func(r io.Reader, path string) (*spectrumfile.File, error) {
+		return spectrumfile.Read(r, path, sampled)
+	})
+	if err != nil {
 		return err
 	}
-	file, panel := dr.Spectrum, &dr.Layout.Panel
+	file := dr.Spectrum
 	if len(file.Sizes) != len(panel.Populations) {
 		return dr.a.Errorf("samples", "has %d populations and the spectrum has %d; list the spectrum's, in its order",
 			len(panel.Populations), len(file.Sizes))
@@ -44,9 +55,20 @@ func (dr *draft) readSpectrum() (err error) {
 	case file.Folded && dr.Layout.Polarised:
 		return dr.a.Errorf("data.ancestral", "the spectrum is folded, so it has no ancestral alleles; write unknown")
 	}
-	if floor := file.Floor(); floor > max(1, d.MinMAC) && d.MinMAC != 1 && d.MinMAF == 0 {
+	snps, open := file.ByMinor()
+	switch floor, exact := evidence.BareFloor(snps, open, slices.Min(file.Sizes)); {
+	case floor <= max(1, d.MinMAC) || d.MinMAC == 1 || d.MinMAF > 0:
+	case exact:
 		return dr.a.Errorf("data", "the spectrum has no SNP with fewer than %d minor alleles, so it was filtered; add "+
 			"`min_mac: %[1]d`, or `min_mac: 1` if it was not", floor)
+	default:
+		return dr.a.Errorf("data", "the spectrum has fewer singletons (%.0f) than SNPs with %d minor alleles (%.0f), as after a "+
+			"frequency filter and a projection, which would read as a decline in size; use the spectrum from before the filter, "+
+			"or add `min_mac: %d`, or `min_mac: 1` if there was none", snps[1], floor-1, snps[floor-1], floor)
+	}
+	if bases := float64(dr.Audit.Loci.Callable); file.Bases > 0 && !d.OnlyVariable && math.Abs(bases/file.Bases-1) > 0.02 {
+		return dr.a.Errorf("genome.loci", "the loci have %.0f bases, but the spectrum's cells add up to %.0f; make the two agree",
+			bases, file.Bases)
 	}
 	dr.note("The spectrum has %v haplotypes. genome.loci times genome.length must be the bases that had that many calls.", file.Sizes)
 	return nil

@@ -20,6 +20,14 @@ func (in *reading) checkCalls() error {
 		return err
 	}
 	d, seen := &in.a.Data, &in.seen
+	switch {
+	case 2*seen.untyped > seen.listed:
+		return fault.At(d.VCF[0], 0, "the SNPs have no GT, only likelihoods or dosages, as ANGSD and bcftools mpileup write them; "+
+			"call the genotypes (ANGSD's -doGeno, bcftools call), or give ANGSD's spectrum as data.spectrum")
+	case seen.listed >= fewestJudged/2 && seen.missing == seen.records*len(in.roster.samples):
+		return fault.At(d.VCF[0], 0, "every call is missing or has no reads behind it, as in the output of CombineGVCFs; "+
+			"genotype the samples first, as GenotypeGVCFs does")
+	}
 	majorREF := seen.spectrum.MajorREF()
 	for _, f := range in.headers {
 		shown := map[string]bool{}
@@ -109,17 +117,25 @@ func (in *reading) checkDepths() {
 	if loss == 0 || d.Sequencing != nil || in.Layout.Panel.Ploidy == 1 {
 		return
 	}
-	safe := evidence.SafeDepth(judged, d.MinDepth)
 	found := fmt.Sprintf("shallow calls miss heterozygotes: they lower the heterozygosity of %s by %.0f%%", worst, 100*loss)
 	if affected > 1 {
 		found += fmt.Sprintf(", and that of %d samples in all by over 5%%", affected)
 	}
 	if d.MinDepth > 0 {
+		safe := evidence.SafeDepth(judged, d.MinDepth)
 		in.Audit.Warn(finding.ShallowCalls, finding.Fields{"min_depth": d.MinDepth, "loss": found, "safe_depth": safe})
 		return
 	}
 	in.shallow = true
-	in.problem("data.vcf", Suggestion{Key: "min_depth", Value: strconv.Itoa(safe), Comment: "shallower calls miss heterozygotes"},
+	least, kept := evidence.ChooseDepth(judged)
+	if kept < 0.25 {
+		in.problem("data.vcf", Suggestion{Key: "sequencing", Value: "{depth: observed, error_rate: 0.001}",
+			Comment: "the calls are too shallow to filter, so reads are simulated; the rate may have a prior"},
+			"%s. `min_depth: %d` would keep only %.0f%% of the calls. To simulate the reads instead,", found, least, 100*kept)
+		return
+	}
+	in.problem("data.vcf", Suggestion{Key: "min_depth", Value: strconv.Itoa(least),
+		Comment: fmt.Sprintf("shallower calls miss heterozygotes; %.0f%% of the calls are kept", 100*kept)},
 		"%s. Simulate the reads with `sequencing: {depth: observed, error_rate: ...}`, or, to treat those calls as missing,", found)
 }
 

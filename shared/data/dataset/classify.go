@@ -13,6 +13,11 @@ func (g *gatherer) classify(s site) {
 		if !g.anyALT(g.called) {
 			s.flags |= absent
 		}
+		if g.wanted && g.other != star {
+			g.otherBare++
+		} else if g.wanted {
+			g.setGaps(&s)
+		}
 		g.emit(s)
 		return
 	}
@@ -88,7 +93,7 @@ func (g *gatherer) anyALT(among []uint64) bool {
 func (g *gatherer) whyInvariant(s *site) reason {
 	before := 0 // alleles, counting the calls below min_depth and min_gq
 	for allele := range g.kinds {
-		if overlap(g.carriers(allele), g.samplesAt.chosen) {
+		if g.kinds[allele] != star && overlap(g.carriers(allele), g.samplesAt.chosen) {
 			before++
 		}
 	}
@@ -116,7 +121,7 @@ func (g *gatherer) setGaps(s *site) {
 	s.lent = s.gaps
 	if g.in.a.Data.Sequencing != nil && g.in.a.Data.MinGQ > 0 {
 		for w, missing := range g.calls.Missing {
-			g.scratch[w] = missing | g.lowDepth[w]
+			g.scratch[w] = missing | g.lowDepth[w] | g.starred[w]
 		}
 		s.lent = g.keepGaps(like)
 	}

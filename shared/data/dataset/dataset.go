@@ -124,6 +124,7 @@ func (pl *placement) load(ctx context.Context, threads int) error {
 	if pl.Observed != nil {
 		pl.Layout.ChooseDonors(&pl.census)
 		pl.Audit.Examine(pl.Layout.Panel, pl.Observed)
+		pl.checkGenotypes()
 	}
 	pl.warnOfScale()
 	return pl.Layout.Validate()

@@ -22,6 +22,7 @@ type placement struct {
 	nameless       int  // further loci, known only to have no record
 	invariantKnown bool // the loci include all those without SNPs
 	allSites       bool
+	emptyExplained bool // a finding says why many loci have no record
 	census         observe.Census
 
 	// What the sites have evidently been through.
@@ -82,7 +83,7 @@ func (pl *placement) placeLoci() error {
 	if err := pl.checkNames(); err != nil {
 		return err
 	}
-	pl.allSites = isAllSites(groups)
+	pl.settleAllSites(groups)
 	place := pl.placeNamed
 	if pl.a.Data.Locus == "window" || pl.a.Data.Locus == "bed" {
 		place = pl.placeSpans
@@ -103,28 +104,10 @@ func (pl *placement) placeLoci() error {
 			"the VCF does not say how many loci have no SNP, and a contig's length is not its callable length. Give one of: "+
 				"genome.loci, the number of loci surveyed; a BED file of them, as data.locus or data.callable; an all-sites VCF; "+
 				"or, if the number is unknown,")
+	} else {
+		pl.checkEmptyLoci()
 	}
 	return nil
-}
-
-// isAllSites reports whether the records give invariant bases too: most have no SNP, and they lie end to end.
-func isAllSites(groups []group) bool {
-	var bases, runs, variants int64
-	for _, g := range groups {
-		end := int64(-2)
-		for i := range g.sites {
-			s := &g.sites[i]
-			if s.pos > end {
-				runs++
-			}
-			if s.flags&(absent|unlisted) == 0 {
-				variants += int64(s.span)
-			}
-			next := max(end, s.pos+int64(s.span))
-			bases, end = bases+next-max(end, s.pos), next
-		}
-	}
-	return bases > 0 && bases >= 5*runs && bases > 2*variants
 }
 
 // checkNames finds chromosomes that the VCF spells otherwise, for which a setting would do nothing.
@@ -212,13 +195,7 @@ func (pl *placement) maskAll() {
 func (pl *placement) snpCounts() evidence.SNPCounts {
 	counts := evidence.SNPCounts{pl.nameless}
 	for _, c := range pl.loci {
-		n := 0
-		for i := 0; i < len(c.sites) && n < 3; i++ {
-			if c.sites[i].flags&listed != 0 {
-				n++
-			}
-		}
-		counts.Add(n)
+		counts.Add(c.listedSNPs())
 	}
 	return counts
 }

@@ -96,7 +96,10 @@ func TestMaskBeyondTheVCFIsRefused(t *testing.T) {
 	}
 	_, err := tryLoad(t, files{"x.vcf": vcfOf(lines...), "mask.bed": "1 0 10000\n2 0 10000\n"}, "length: 100",
 		"locus: window, callable: mask.bed, thin: 1, min_mac: 1")
-	wantRefusal(t, err, "no record in 100 loci in a row, from 2:1 to 2:10000")
+	wantRefusal(t, err, "no record on 2, where about 150 SNPs are expected")
+	_, err = tryLoad(t, files{"x.vcf": vcfOf(lines...), "mask.bed": "1 0 20000\n"}, "length: 100",
+		"locus: window, callable: mask.bed, thin: 1, min_mac: 1")
+	wantRefusal(t, err, "no record in 100 loci in a row, from 1:10001 to 1:20000")
 }
 
 func TestWindowsOverRADLociAreRefused(t *testing.T) {

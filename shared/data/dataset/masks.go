@@ -29,7 +29,7 @@ func (mk *masks) read() error {
 		mk.chromosomes = setOf(d.Chromosomes)
 	}
 	if d.Callable != "" {
-		mask, err := readFile(mk.draft, "data.callable", d.Callable, regions.ReadBED)
+		mask, err := readFile(mk.draft, "data.callable", d.Callable, regions.ReadSurveyed)
 		if err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ func (mk *masks) read() error {
 	}
 	var avoid []regions.Region
 	for i, path := range d.Exclude {
-		some, err := readFile(mk.draft, listKey("data.exclude", i), path, regions.ReadBED)
+		some, err := readFile(mk.draft, listKey("data.exclude", i), path, regions.ReadAvoided)
 		if err != nil {
 			return err
 		}
@@ -79,7 +79,7 @@ func compareRegions(a, b regions.Region) int {
 
 func (mk *masks) planBED() error {
 	path := mk.a.Data.LocusBED
-	loci, err := readFile(mk.draft, "data.locus", path, regions.ReadBED)
+	loci, err := readFile(mk.draft, "data.locus", path, regions.ReadSurveyed)
 	if err != nil {
 		return err
 	}

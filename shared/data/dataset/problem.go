@@ -1,6 +1,22 @@
 package dataset
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/demeflow/demeflow/shared/finding"
+)
+
+func (dr *draft) accepts(kind finding.Kind) bool { return slices.Contains(dr.a.Data.Accept, kind.Code) }
+
+// doubt refuses data for a finding, or warns of it if the analysis accepts it.
+func (dr *draft) doubt(key string, kind finding.Kind, fields finding.Fields) {
+	if dr.accepts(kind) {
+		dr.Audit.Warn(kind, fields)
+		return
+	}
+	dr.refuse(dr.a.Errorf(key, "%s If you know better, `accept: [%s]` under data goes on.", kind.With(fields), kind.Code))
+}
 
 // problem records a mistake at a key, whose text ends with the line to add.
 func (dr *draft) problem(key string, fix Suggestion, format string, args ...any) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"regexp"
 	"slices"
 
 	"github.com/demeflow/demeflow/shared/data/evidence"
@@ -30,20 +29,24 @@ type tallies struct {
 	spectrum evidence.Spectrum
 	stretch  int64
 	last     rare
+
+	referenced  map[string]bool // the samples with a call that is all REF
+	populations map[string]presence
 }
 
 // counts are the tallies that add up in any order.
 type counts struct {
-	records, split         int
-	reasons                [reasons]int
-	missing                int // of the chosen samples' calls, as written
-	heterozygous, unphased int
-	firstUnphased          place
-	withDepth, withGQ      bool
-	depths                 []evidence.Depths // of each individual
-	reads                  []int64
-	haploid, misploid      []place // each individual's first haploid call, and first of the wrong ploidy
-	failedBare, passBare   int64   // invariant bases
+	records, split                  int
+	listed, untyped                 int // records of SNPs; those without GT
+	reasons                         [reasons]int
+	missing                         int // of the chosen samples' calls, as written
+	heterozygous, unphased          int
+	firstUnphased                   place
+	withDepth, withGQ               bool
+	depths                          []evidence.Depths // of each individual
+	reads                           []int64
+	haploid, misploid               []place // each individual's first haploid call, and first of the wrong ploidy
+	failedBare, otherBare, passBare int64   // bases without a SNP: that failed FILTER, that have another variant, and the rest
 }
 
 // A place is a line of one of the VCFs. The zero value is nowhere.
@@ -64,6 +67,7 @@ func (c *counts) add(o *counts) {
 	c.records, c.split, c.missing = c.records+o.records, c.split+o.split, c.missing+o.missing
 	c.heterozygous, c.unphased = c.heterozygous+o.heterozygous, c.unphased+o.unphased
 	c.failedBare, c.passBare = c.failedBare+o.failedBare, c.passBare+o.passBare
+	c.listed, c.untyped, c.otherBare = c.listed+o.listed, c.untyped+o.untyped, c.otherBare+o.otherBare
 	c.withDepth, c.withGQ = c.withDepth || o.withDepth, c.withGQ || o.withGQ
 	c.firstUnphased.keepFirst(o.firstUnphased)
 	for r, n := range o.reasons {
@@ -122,6 +126,7 @@ func (in *reading) readSource(ctx context.Context, f *variant.File, number int, 
 			return err
 		}
 		in.store.words, in.seen.counts = in.Layout.Panel.Words(), newCounts(len(in.roster.samples))
+		in.seen.referenced, in.seen.populations = map[string]bool{}, map[string]presence{}
 	}
 	samplesAt, err := in.roster.newSampleColumns(f.Path, f.Line, f.Samples)
 	if err != nil {
@@ -130,7 +135,8 @@ func (in *reading) readSource(ctx context.Context, f *variant.File, number int, 
 	var gatherers []*gatherer
 	err = f.Scan(ctx, func() variant.Gatherer {
 		g := &gatherer{in: in, samplesAt: samplesAt, samples: len(f.Samples), file: number, chunks: chunks,
-			counts: newCounts(len(in.roster.samples))}
+			counts:     newCounts(len(in.roster.samples)),
+			homozygous: make([]uint64, len(samplesAt.chosen)), presences: make([]presence, len(samplesAt.populations))}
 		gatherers = append(gatherers, g)
 		return g
 	})
@@ -139,6 +145,7 @@ func (in *reading) readSource(ctx context.Context, f *variant.File, number int, 
 	}
 	for _, g := range gatherers {
 		in.seen.add(&g.counts)
+		in.addReference(g)
 	}
 	in.Checksums[listKey("data.vcf", number)] = f.Checksum()
 	in.headers = append(in.headers, f)
@@ -154,6 +161,8 @@ type gatherer struct {
 	file      int
 	chunks    *[][]site
 	counts
+	homozygous []uint64 // the samples that have had a call that is all REF
+	presences  []presence
 
 	sites        []site
 	columns      []uint64
@@ -184,29 +193,6 @@ func (g *gatherer) Add(r *variant.Record) error {
 	}
 	g.tally(&s)
 	g.classify(s)
-	return nil
-}
-
-// locusID matches the IDs of Stacks 2 (12:45:+), Stacks 1 (12_45) and ipyrad (loc12_pos45).
-var locusID = regexp.MustCompile(`^(\d+|loc\d+)(?::|_|_pos)(\d{1,9})(?::([+-]))?(?:_.*)?$`)
-
-func (g *gatherer) readID(r *variant.Record, s *site) error {
-	tag := r.ID
-	if string(tag) == "." || len(tag) == 0 {
-		return r.Errorf("the record has no ID, which `locus: id` needs; set data.locus to chrom, window or a BED file")
-	}
-	s.column = none
-	if parts := locusID.FindSubmatch(tag); parts != nil {
-		column, _ := variant.Position(parts[2])
-		tag, s.column = parts[1], int32(column)
-		if string(parts[3]) == "-" {
-			s.flags |= reverse
-		}
-	}
-	if n := len(g.tags); n == 0 || g.tags[n-1] != string(tag) {
-		g.tags = append(g.tags, string(tag))
-	}
-	s.tag = int32(len(g.tags) - 1)
 	return nil
 }
 

@@ -21,19 +21,25 @@ type record struct {
 
 	ref, hets       []uint64
 	lowDepth, lowGQ []uint64 // calls below min_depth; calls below min_gq
-	called          []uint64 // of the chosen samples, after both
+	starred         []uint64 // calls with a star, which are missing
+	called          []uint64 // of the chosen samples, after those
 	scratch         []uint64
 	present         []int
 }
 
 // kindOf tells a substitution from other alleles. No allele, and GATK's and bcftools' stand-ins
-// for one not seen, are invariant.
+// for one not seen, are invariant. A star is a base that its carriers lack, or that was not read.
 func kindOf(allele, ref []byte) reason {
+	if variant.IsUnseen(allele) {
+		return invariant
+	}
 	switch string(allele) {
 	case "*":
 		return star
-	case ".", "<NON_REF>", "<*>", "<X>":
-		return invariant
+	case "N", "n":
+		if len(ref) == 1 && upper(ref[0]) != 'N' {
+			return star
+		}
 	case "-", "+", "I", "D": // as TASSEL and PLINK write them
 		return indel
 	}
@@ -60,7 +66,7 @@ func (g *gatherer) describe(r *variant.Record, calls *variant.Calls, s *site) {
 		case i == 0:
 		case kind == snp:
 			s.flags |= listed
-		case kind != invariant && g.other == snp:
+		case kind != invariant && (g.other == snp || g.other == star):
 			g.other = kind
 		}
 	}
@@ -73,7 +79,7 @@ func (g *gatherer) describe(r *variant.Record, calls *variant.Calls, s *site) {
 
 	words := len(calls.Missing)
 	if g.ref == nil {
-		for _, column := range []*[]uint64{&g.ref, &g.hets, &g.lowDepth, &g.lowGQ, &g.called, &g.scratch} {
+		for _, column := range []*[]uint64{&g.ref, &g.hets, &g.lowDepth, &g.lowGQ, &g.starred, &g.called, &g.scratch} {
 			*column = make([]uint64, words)
 		}
 	}
@@ -85,12 +91,16 @@ func (g *gatherer) describe(r *variant.Record, calls *variant.Calls, s *site) {
 	}
 	s.called = int32(2*g.samples - lacking)
 	alt, segregating := 0, haploid
+	clear(g.starred)
 	for allele := 1; allele < len(r.Alleles); allele++ {
 		for w, carriers := range calls.Carriers(allele) {
 			g.ref[w] &^= carriers
 			g.hets[w] |= (carriers ^ carriers>>1) & firsts &^ calls.Haploid[w]
 			alt += bits.OnesCount64(carriers)
 			segregating |= g.hets[w]
+			if g.kinds[allele] == star {
+				g.starred[w] |= (carriers | carriers>>1) & firsts * 3
+			}
 		}
 	}
 	if len(r.Alleles) == 2 && s.flags&listed != 0 && !r.Failed {
@@ -107,13 +117,13 @@ func (g *gatherer) tally(s *site) {
 	g.markBelow(g.lowGQ, calls.Quality, g.in.a.Data.MinGQ)
 	for w := range chosen {
 		g.missing += bits.OnesCount64(calls.Missing[w] & chosen[w] & firsts)
-		g.called[w] = chosen[w] &^ (calls.Missing[w] | calls.Haploid[w]<<1 | g.lowDepth[w] | g.lowGQ[w])
+		g.called[w] = chosen[w] &^ (calls.Missing[w] | calls.Haploid[w]<<1 | g.lowDepth[w] | g.lowGQ[w] | g.starred[w])
 	}
 	if !g.wanted {
 		return
 	}
 	ploidy := g.in.Layout.Panel.Ploidy
-	for w := range chosen {
+	for w := 0; w < len(chosen) && !calls.Implied; w++ {
 		wrong := calls.Haploid[w]
 		if ploidy == 1 {
 			wrong = ^(wrong | calls.Missing[w])
@@ -129,14 +139,21 @@ func (g *gatherer) tally(s *site) {
 	if s.flags&listed == 0 || g.line.Failed {
 		return
 	}
+	if g.listed++; !calls.Typed {
+		g.untyped++
+	}
+	g.tallyReference()
+	hets, individuals := 0, 0
 	for w, called := range g.called {
-		g.heterozygous += bits.OnesCount64(g.hets[w] & called)
+		hets, individuals = hets+bits.OnesCount64(g.hets[w]&called), individuals+bits.OnesCount64(called&firsts)
 		if unphased := g.hets[w] & called & calls.Unphased[w]; unphased != 0 {
 			g.unphased += bits.OnesCount64(unphased)
 			g.firstUnphased.keepFirst(here)
 		}
 	}
-	if len(calls.Depth) > 0 {
+	g.heterozygous += hets
+	// A site that is heterozygous in nearly all is a paralog's, and deep for that reason.
+	if len(calls.Depth) > 0 && (individuals < 8 || 10*hets < 9*individuals) {
 		g.tallyDepths()
 	}
 }

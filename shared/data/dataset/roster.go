@@ -67,6 +67,9 @@ func (ro *roster) choose(samples []string) error {
 	for _, e := range m.Entries {
 		entries[e.Sample], known[e.Population] = e, true
 	}
+	for _, e := range m.Absent {
+		known[e.Population] = true
+	}
 	if samples == nil {
 		for _, e := range m.Entries {
 			samples = append(samples, e.Sample)
@@ -122,6 +125,18 @@ func (ro *roster) choose(samples []string) error {
 	}
 	if len(m.Others) > 0 && len(ro.Audit.OnlyInVCF) > 0 {
 		ro.Audit.Warn(finding.SamplesUnmatched, finding.Fields{"only_in_vcf": ro.Audit.OnlyInVCF, "only_in_map": m.Others})
+	}
+	for _, deme := range demes {
+		var lacking []string
+		for _, e := range m.Absent {
+			if popmap.DemeName(e.Population) == deme && !excluded[e.Population] && !excluded[e.Sample] && e.Population != d.Outgroup {
+				lacking = append(lacking, e.Sample)
+			}
+		}
+		present := slices.ContainsFunc(m.Entries, func(e popmap.Entry) bool { return popmap.DemeName(e.Population) == deme })
+		if len(lacking) > 0 && !present && !chosen {
+			ro.doubt("data.popmap", finding.PopulationAbsent, finding.Fields{"deme": deme, "samples": lacking})
+		}
 	}
 	return ro.makePanel(demes, members)
 }
@@ -179,7 +194,8 @@ type sampleColumns struct {
 	sample           []int   // of each individual of the panel
 	haplotype        []int32 // of each chosen bit
 	chosen, outgroup []uint64
-	used             []int // the chosen samples and the outgroup's
+	populations      [][]uint64 // the chosen bits of each
+	used             []int      // the chosen samples and the outgroup's
 }
 
 func (ro *roster) newSampleColumns(path string, line int, samples []string) (*sampleColumns, error) {
@@ -205,6 +221,14 @@ func (ro *roster) newSampleColumns(path string, line int, samples []string) (*sa
 			s.haplotype[2*at+k] = int32(i*ploidy + k)
 			s.chosen[at/32] |= 1 << ((2*at + k) % 64)
 		}
+	}
+	rest := s.sample
+	for _, pop := range ro.Layout.Panel.Populations {
+		members := make([]uint64, words)
+		for _, at := range rest[:pop.Individuals] {
+			members[at/32] |= s.chosen[at/32] & (3 << (2 * at % 64))
+		}
+		s.populations, rest = append(s.populations, members), rest[pop.Individuals:]
 	}
 	return s, nil
 }

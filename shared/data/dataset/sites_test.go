@@ -24,7 +24,7 @@ var everyKind = []string{
 	"c 36 . A AT PASS . GT 0/1 0/0 0/0 0/0",    // masked
 	"c 41 . A * PASS . GT 0/1 0/0 0/0 0/0",     // masked
 	"c 46 . A <DEL> PASS . GT 0/1 0/0 0/0 0/0", // masked
-	"c 51 . A T,* PASS . GT 0/1 0/2 0/0 0/0",   // lost
+	"c 51 . A T,* PASS . GT 0/1 0/2 0/0 0/0",   // kept, with a call missing
 	"c 56 . A T PASS . GT 0/1 0/0 0/0 0/0",     // with the next, one SNP lost
 	"c 56 . A G PASS . GT 0/0 0/1 0/0 0/0",
 	"c 61 . A T PASS . GT 0/0 0/0 0/1 0/0", // kept, since the next does not vary
@@ -37,16 +37,17 @@ var everyKind = []string{
 func TestRecordsAreDecidedFromTheCalls(t *testing.T) {
 	folder := files{"x.vcf": vcfOf(everyKind...)}
 	d := mustLoad(t, folder, "loci: 1, length: 100", "failed_snps: real")
-	wantText(t, draw(d.Observed, 8), "0:0100.... 10:01..0000 15:01001100 60:00000100 70:01000000 73:01010000 |")
+	wantText(t, draw(d.Observed, 8), "0:0100.... 10:01..0000 15:01001100 50:01..0000 60:00000100 70:01000000 73:01010000 |")
 	wantText(t, leftOut(d), "map[failed_filter:1 indel:1 invariant:1 monomorphic:2 multiallelic:1 repeated_position:2 "+
-		"spanning_deletion:2 symbolic:1 uncalled:1]")
+		"spanning_deletion:1 symbolic:1 uncalled:1]")
 	wantText(t, d.Layout.Shapes[0].Masked, "[{35 36} {40 41} {45 46}]")
-	wantText(t, d.Layout.SNPLoss, "0.4")
+	wantText(t, fmt.Sprintf("%.6g", d.Layout.SNPLoss), "0.3")
 	// Monomorphic and empty records lend their gaps too, and the middle of a run is dropped.
-	wantText(t, draw(&d.Layout.Records, 8), "0:0000.... 10:00..0000 15:00000000 25:000000.. 30:00000000 73:00000000 80:........ |")
+	wantText(t, draw(&d.Layout.Records, 8), "0:0000.... 10:00..0000 15:00000000 25:000000.. 30:00000000 "+
+		"50:00..0000 60:00000000 73:00000000 80:........ |")
 
 	d = mustLoad(t, folder, "loci: 1, length: 100", "failed_snps: errors, min_depth: 10")
-	wantText(t, []any{d.Layout.SNPLoss, leftOut(d)["shallow"], d.Layout.Shapes[0].Masked[3]}, "[0.375 1 {65 66}]")
+	wantText(t, []any{d.Layout.SNPLoss, leftOut(d)["shallow"], d.Layout.Shapes[0].Masked[3]}, "[0.25 1 {65 66}]")
 
 	_, err := tryLoad(t, folder, "loci: 1, length: 100", "")
 	wantRefusal(t, err, "failed FILTER", "failed_snps: real")

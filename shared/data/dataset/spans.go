@@ -3,7 +3,6 @@ package dataset
 import (
 	"fmt"
 	"maps"
-	"math"
 	"sort"
 
 	"github.com/demeflow/demeflow/shared/finding"
@@ -200,36 +199,4 @@ func (pl *placement) checkClumps() {
 				"the SNPs lie in clumps"}},
 		})
 	}
-}
-
-// checkCoverage refuses loci that the VCF evidently does not cover, which would pass for invariant ones.
-func (pl *placement) checkCoverage() error {
-	if pl.a.Data.OnlyVariable || pl.allSites || len(pl.a.Data.VCF) == 0 {
-		return nil
-	}
-	recorded, first, longest := 0, 0, pl.loci[:0]
-	for i, c := range pl.loci {
-		if len(c.sites) > 0 {
-			recorded, first = recorded+1, i+1
-		} else if i+1-first > len(longest) {
-			longest = pl.loci[first : i+1]
-		}
-	}
-	// Neighbouring loci are linked, so an empty run must be long as well as improbable.
-	empty := 1 - float64(recorded)/float64(len(pl.loci)-len(longest)+1)
-	if len(longest) == 0 || 10*len(longest) < len(pl.loci) || float64(len(longest))*math.Log10(empty) > -20 {
-		return nil
-	}
-	from, to, key := longest[0], longest[len(longest)-1], "data.callable"
-	if from.name != "" {
-		return pl.a.Errorf("data.vcf", "the VCF has no record in %d loci in a row, from %s to %s, which would count as invariant; "+
-			"give every part of the VCF, or list only the loci that it covers, or add "+
-			"`invariant_loci: absent` under data", len(longest), from.name, to.name)
-	}
-	if pl.a.Data.Locus == "bed" {
-		key = "data.locus"
-	}
-	return pl.a.Errorf(key, "the VCF has no record in %d loci in a row, from %s:%d to %s:%d, which would count as invariant; "+
-		"keep only what the VCF covers in the BED file, or list its chromosomes under data.chromosomes", len(longest), from.chrom,
-		from.Start+1, to.chrom, to.End)
 }

@@ -28,7 +28,7 @@ var reasonTexts = [reasons][2]string{
 	shallow:      {"shallow", "monomorphic without the calls below min_depth or min_gq"},
 	uncalled:     {"uncalled", "without a call in these samples"},
 	indel:        {"indel", "indels"},
-	star:         {"spanning_deletion", "with the allele *, of a spanning deletion"},
+	star:         {"spanning_deletion", "with no ALT allele but * or N"},
 	symbolic:     {"symbolic", "with a symbolic or ambiguous allele"},
 	multiallelic: {"multiallelic", "with more than two alleles"},
 	repeated:     {"repeated_position", "at a repeated position"},

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/model/analysis"
@@ -14,11 +15,12 @@ import (
 
 // Findings are what a VCF and its population map show before there is an analysis.
 type Findings struct {
-	Source        string                // the program that wrote the VCF, if it says
-	Populations   []genotype.Population // in the map's order, with names fit for demes
-	Records, SNPs int
-	Diversity     float64 // rough pairwise differences a base, to centre priors on; 0 when unknown
-	Genome, Data  []Suggestion
+	Source           string                // the program that wrote the VCF, if it says
+	Populations      []genotype.Population // in the map's order, with names fit for demes
+	Records, SNPs    int
+	OtherChromosomes []string // sex chromosomes and organelles, which are left out
+	Diversity        float64  // rough pairwise differences a base, to centre priors on; 0 when unknown
+	Genome, Data     []Suggestion
 }
 
 // A Suggestion is a line for the `genome` or `data` section of an analysis file.
@@ -35,6 +37,7 @@ type Known struct {
 	Exclude []string // samples and populations that the analysis will not use
 	BED     string   // the loci, if a file lists them
 	ByID    bool     // each ID is a locus
+	Accept  []string // as data.accept
 	Length  int      // of a locus or window; 0 when unknown
 }
 
@@ -51,7 +54,7 @@ func Survey(ctx context.Context, known Known, threads int) (*Findings, error) {
 		return nil, fault.Usage("the IDs do not show how long a locus is; give --length, such as 64 for TASSEL's tags")
 	}
 	a := &analysis.Analysis{File: known.VCF[0], Seed: 1,
-		Data: analysis.Data{VCF: known.VCF, Popmap: known.Popmap, ExcludeSamples: known.Exclude}}
+		Data: analysis.Data{VCF: known.VCF, Popmap: known.Popmap, ExcludeSamples: known.Exclude, Accept: known.Accept}}
 	found := g.suggest(a, known)
 	pl := newStages(a)
 	if err := pl.load(ctx, threads); err != nil {
@@ -66,6 +69,9 @@ func Survey(ctx context.Context, known Known, threads int) (*Findings, error) {
 	}
 	if refusal != nil {
 		return nil, refusal
+	}
+	if len(known.Accept) > 0 {
+		found.Data = append(found.Data, Suggestion{Key: "accept", Value: "[" + strings.Join(known.Accept, ", ") + "]", Comment: "as you gave it"})
 	}
 	if pl.clumped {
 		found.Data = slices.DeleteFunc(found.Data, func(s Suggestion) bool { return s.Key == "invariant_loci" })

@@ -12,6 +12,7 @@ const MaxDepth = observe.MaxDepth
 const (
 	tolerated   = 0.05 // loss of heterozygosity
 	fewestCalls = 100  // by which a sample can be judged
+	shallow     = 10   // reads, up to which a loss of heterozygotes is put down to the depth
 	deep        = 20   // reads, above which no caller misses a heterozygote
 )
 
@@ -33,11 +34,7 @@ func (d *Depths) Loss(minDepth int) float64 {
 	if all, _ := d.Between(1, MaxDepth); all < fewestCalls || calls == 0 {
 		return 0
 	}
-	// However calls are made, n reads show only one of two alleles with probability 2^(1−n).
-	loss := 0.0
-	for depth := max(minDepth, 1); depth <= deep; depth++ {
-		loss += math.Ldexp(float64(d[depth].Calls), 1-depth) / float64(calls)
-	}
+	loss := d.unsampled(minDepth)
 	// Cautious callers lose more, which shows against the sample's own deeper calls.
 	for cut := max(minDepth, 1); cut <= deep; cut++ {
 		deepCalls, deepHets := d.Between(cut+1, MaxDepth)
@@ -47,7 +44,10 @@ func (d *Depths) Loss(minDepth int) float64 {
 		all, deeper := float64(hets)/float64(calls), float64(deepHets)/float64(deepCalls)
 		// The standard error of deeper − all. Six of them allow for many samples, many cuts and linked sites.
 		se := math.Sqrt(all * (1 - all) * (1/float64(deepCalls) - 1/float64(calls)))
-		if deeper-all > 6*se {
+		// Null alleles halve the depth of homozygotes, and paralogs double that of heterozygotes, at any depth.
+		// Only a loss that shows in calls of few reads is the caller's.
+		few, fewHets := d.Between(minDepth, shallow)
+		if deeper-all > 6*se && deeper*float64(few)-float64(fewHets) > 0.4*(deeper-all)*float64(calls) {
 			loss = max(loss, 1-all/deeper)
 		}
 	}
@@ -83,4 +83,34 @@ func SafeDepth(samples []Depths, minDepth int) int {
 		}
 	}
 	return minDepth
+}
+
+// ChooseDepth returns the min_depth to advise, and the share of calls that it keeps. That is the
+// [SafeDepth], unless it would cost over half of the calls: the few that are deepest in shallow data
+// are those of repeats. It is never so low that sampling alone misses over 5% of the heterozygotes.
+func ChooseDepth(samples []Depths) (minDepth int, kept float64) {
+	var pooled Depths
+	for i := range samples {
+		pooled.Add(&samples[i])
+	}
+	all, _ := pooled.Between(1, MaxDepth)
+	keeps := func(depth int) float64 {
+		calls, _ := pooled.Between(depth, MaxDepth)
+		return float64(calls) / float64(all)
+	}
+	minDepth = SafeDepth(samples, 0)
+	for minDepth > 1 && keeps(minDepth) < 0.5 && pooled.unsampled(minDepth-1) <= tolerated {
+		minDepth--
+	}
+	return minDepth, keeps(minDepth)
+}
+
+// unsampled returns the share of heterozygotes whose reads show one allele, which n reads do with
+// probability 2^(1−n) however calls are made.
+func (d *Depths) unsampled(minDepth int) (loss float64) {
+	calls, _ := d.Between(minDepth, MaxDepth)
+	for depth := max(minDepth, 1); depth <= deep; depth++ {
+		loss += math.Ldexp(float64(d[depth].Calls), 1-depth) / float64(max(calls, 1))
+	}
+	return loss
 }

@@ -79,3 +79,37 @@ func TestUnmirrorable(t *testing.T) {
 		}
 	}
 }
+
+func TestBareFloor(t *testing.T) {
+	for _, c := range []struct {
+		snps         []float64
+		masked, want int
+	}{
+		{[]float64{0, 0, 0, 90, 50}, 0, 3},
+		{[]float64{0, 0, 0, 90, 50}, 2, 1},
+		{[]float64{0, 1, 0, 90, 50}, 0, 1},
+		{[]float64{0, 2159, 3419, 3137, 2500, 2133, 1905}, 0, 3},
+		{[]float64{0, 2900, 3000, 3000, 3000, 3000, 3000}, 0, 1},
+	} {
+		open := make([]bool, len(c.snps))
+		for minor := range open {
+			open[minor] = minor > c.masked
+		}
+		if got, _ := BareFloor(c.snps, open, 12); got != c.want {
+			t.Errorf("%v: got %d, want %d", c.snps, got, c.want)
+		}
+	}
+}
+
+// In shallow data the few deep calls are those of repeats, and far more often heterozygous.
+func TestChooseDepthKeepsShallowData(t *testing.T) {
+	var d Depths
+	for depth := 1; depth < 60; depth++ {
+		calls := 1e5 * float64(depth*depth) * math.Exp(-float64(depth)/3)
+		d[depth].Calls = int32(calls)
+		d[depth].Heterozygous = int32(calls * (0.1 + 0.004*float64(min(depth, 25))) * (1 - math.Ldexp(1, 1-depth)))
+	}
+	if depth, kept := ChooseDepth([]Depths{d}); depth < 4 || depth > 9 || kept < 0.5 {
+		t.Errorf("min_depth %d keeps %.2f of the calls", depth, kept)
+	}
+}

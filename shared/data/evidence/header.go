@@ -8,8 +8,8 @@ import (
 var (
 	pruning = regexp.MustCompile(`(?i)--indep(-pair\w+)?\b|\.prune\.(in|out)\b|\bld[-_. ]?prun|snpgdsLDpruning|` +
 		`(\+|plugin +|pruneCommand=)prune\b.* (-m|-l|--max)`)
-	hardyWeinberg = regexp.MustCompile(`(?i)--hwe[ =]+[\d.]|\b(p_)?hwe(_\w+)?"? *[<>]`)
-	majorREF      = regexp.MustCompile(`(?i)^source="?(stacks|ipyrad)|^tassel=.*major allele|pseudo-reference`)
+	hardyWeinberg = regexp.MustCompile(`(?i)--hwe[ =]+[\d.]|\s-(hwe_pval|minHWEpval) +[\d.]|\b(p_)?hwe(_\w+)?"? *[<>]`)
+	majorREF      = regexp.MustCompile(`(?i)^source="?(stacks|ipyrad)|^tassel=.*major allele|pseudo-reference|^angsdCommand=.*-doMajorMinor +[12]\b`)
 )
 
 // Unmirrorable names the filter that a header line shows and that simulations cannot repeat, or returns "".
@@ -30,6 +30,11 @@ func WritesMajorREF(line string) bool { return majorREF.MatchString(line) }
 func Source(line string) string {
 	if strings.HasPrefix(line, "Tassel=") {
 		return "TASSEL"
+	}
+	for prefix, name := range map[string]string{"angsdVersion=": "ANGSD", "DeepVariant_version=": "DeepVariant"} {
+		if strings.HasPrefix(line, prefix) {
+			return name
+		}
 	}
 	if name, ok := strings.CutPrefix(line, "source="); ok {
 		return strings.Trim(name[:min(len(name), 80)], `" `)

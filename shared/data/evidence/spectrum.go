@@ -221,3 +221,31 @@ func Unmirrored(earlierLeast, declaredLeast, called int) float64 {
 	}
 	return 1 - mass(earlierLeast)/mass(declaredLeast)
 }
+
+// BareFloor returns the least minor count that a frequency filter has left whole in a bare spectrum, or 1.
+// Its SNPs are by minor count, and open says which counts are not masked. Projection blurs a
+// filter's edge into a peak, which is then not exact. smallest is the fewest haplotypes of a population.
+func BareFloor(snps []float64, open []bool, smallest int) (least int, exact bool) {
+	first := slices.IndexFunc(open[1:], func(is bool) bool { return is }) + 1
+	filled := slices.IndexFunc(snps[1:], func(x float64) bool { return x > 0 }) + 1
+	if first == 0 {
+		return 1, true
+	}
+	if filled > first && snps[filled] >= enough {
+		return filled, true
+	}
+	// Differences between populations make peaks of their own, from the smallest's size on.
+	peak, height := 0, 0.0
+	for minor := first + 1; minor+1 < min(len(snps), smallest) && minor <= max(2, len(snps)/2); minor++ {
+		if h := min(snps[minor], snps[minor+1]); h > height {
+			peak, height = minor, h
+		}
+	}
+	if rarest := snps[first]; height < enough || rarest > 0.8*height || height-rarest < 6*math.Sqrt(height+rarest) {
+		return 1, true
+	}
+	for snps[peak-1] > height {
+		peak--
+	}
+	return peak + 1, false
+}

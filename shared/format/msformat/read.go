@@ -31,6 +31,7 @@ type Reader struct {
 	line               int
 	text               []byte // of the current line, trimmed
 	loci               int
+	origins            bool // msms wrote the file, and numbers the origins of the selected allele from 1
 }
 
 // NewReader reads loci of the given haplotypes and bases, both above 0, from text. Errors cite name.
@@ -62,6 +63,9 @@ func (r *Reader) findLocus() error {
 	for !r.startsWith("//") {
 		if r.startsWith("segsites:") {
 			return r.mistake("segsites outside a locus; start each locus with a line //")
+		}
+		if r.startsWith("ms") {
+			r.origins = r.startsWith("msms") || bytes.Contains(r.text, []byte(" -Smark")) || bytes.Contains(r.text, []byte("Build:"))
 		}
 		if bytes.Contains(r.text, []byte("\r//")) {
 			return r.mistake("lines end in a carriage return alone; save the file with Unix or Windows line endings")
@@ -149,6 +153,8 @@ func (r *Reader) readHaplotypes(l *genotype.Locus) error {
 			switch {
 			case call-'0' <= 1:
 				l.Alleles[at] |= uint64(call-'0') << shift
+			case r.origins && (call-'0' <= 9 || call|0x20-'a' < 26):
+				l.Alleles[at] |= 1 << shift
 			case call == missingCall:
 				l.Missing = append(l.Missing, make([]uint64, len(l.Alleles)-len(l.Missing))...)
 				l.Missing[at] |= 1 << shift
@@ -161,6 +167,10 @@ func (r *Reader) readHaplotypes(l *genotype.Locus) error {
 	if r.next() && len(r.text) > 0 && len(bytes.Trim(r.text, "012")) == 0 {
 		return r.mistake("locus %d has more haplotypes than the %d that the samples add up to; "+
 			"correct the sample sizes, which count haplotypes", r.loci, r.haplotypes)
+	}
+	if len(l.Missing) > 0 && r.startsWith("OriginCount") {
+		return r.mistake("in msms's output 2 is a second origin of the selected allele, and not a missing call; " +
+			"keep the file's first line, which shows that msms wrote it")
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ const MaxFields = 2_000_000
 type Map struct {
 	Entries []Entry  // the VCF's samples, in the map's order
 	Others  []string // samples that the VCF lacks
+	Absent  []Entry  // the same, with their populations
 }
 
 // An Entry places one sample.
@@ -96,7 +97,7 @@ func Read(r io.Reader, path string, samples, demes []string) (*Map, error) {
 			continue
 		case !known[entry.Sample]:
 			if entry.Sample != "" && entry.Population != "" {
-				m.Others = append(m.Others, entry.Sample)
+				m.Others, m.Absent = append(m.Others, entry.Sample), append(m.Absent, entry)
 			}
 		case entry.Population == "":
 			return nil, fault.At(path, r.line, "sample %q has no population; add one or delete the line", entry.Sample)

@@ -45,10 +45,15 @@ func rows(r io.Reader, path string, heading func([]string), visit func(line int,
 // ReadBED reads the regions of a BED file, or the features of a GFF or GTF file.
 func ReadBED(r io.Reader, path string) ([]Region, error) {
 	var regions []Region
-	chrom := ""
+	chrom, label := "", ""
 	err := rows(r, path, func([]string) {}, func(line int, fields []string) error {
 		if fields[0] != chrom {
 			chrom = strings.Clone(fields[0]) // Rows share it, and let go of their lines.
+		}
+		if len(fields) < 4 || isGFF(fields) {
+			label = ""
+		} else if fields[3] != label {
+			label = strings.Clone(fields[3])
 		}
 		from, to, first := 1, 2, int64(0)
 		if isGFF(fields) {
@@ -59,7 +64,7 @@ func ReadBED(r io.Reader, path string) ([]Region, error) {
 			from, to, first = 3, 4, 1
 		}
 		span, err := parseSpan(path, line, fields, from, to, first)
-		regions = append(regions, Region{chrom, span, line})
+		regions = append(regions, Region{chrom, span, line, label})
 		return err
 	})
 	return regions, err

@@ -83,7 +83,20 @@ func ReadRates(r io.Reader, path string) (RateMap, error) {
 			return nil, err
 		}
 	}
+	if c.rate < 0 {
+		for _, chrom := range slices.Sorted(maps.Keys(rates)) {
+			// A real map may have no crossover on a short scaffold.
+			if spans := rates[chrom]; Mean(spans) == 0 && (len(spans) >= 100 || !rates.recombines()) {
+				return nil, fault.At(path, spans[0].line, "the map has no genetic distances on this chromosome: its cM column never rises, "+
+					"and 0 is PLINK's \"unknown\"; give a real map, or a number or a prior as the rate")
+			}
+		}
+	}
 	return rates, nil
+}
+
+func (m RateMap) recombines() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(m)), func(spans []Rated) bool { return Mean(spans) > 0 })
 }
 
 // finish turns a chromosome's rows into spans with rates per base.

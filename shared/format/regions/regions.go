@@ -19,7 +19,8 @@ func (s Span) Len() int64 { return s.End - s.Start }
 type Region struct {
 	Chrom string
 	Span
-	Line int
+	Line  int
+	Label string // a BED file's fourth column
 }
 
 // A Set has, for each chromosome, spans that are in order and apart.

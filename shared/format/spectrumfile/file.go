@@ -28,25 +28,15 @@ func (f *File) Project(d *spectrum.Design) []float64 {
 	return spectrum.NewGrid(d).Gather(cells, 0)
 }
 
-// Floor returns the least count of minor alleles that has many SNPs, if lower counts have none
-// and are not masked, as after a frequency filter. Otherwise it returns 1.
-func (f *File) Floor() int {
-	const many = 50
+// ByMinor returns the SNPs with each count of minor alleles, and whether any cell of that count is unmasked.
+func (f *File) ByMinor() (snps []float64, open []bool) {
 	g := spectrum.NewGrid(&spectrum.Design{Sizes: f.Sizes})
 	t := &g.Tables[0]
 	haplotypes := g.Derived(t, t.End-1)
-	snps, open := make([]float64, haplotypes/2+1), make([]bool, haplotypes/2+1)
+	snps, open = make([]float64, haplotypes/2+1), make([]bool, haplotypes/2+1)
 	for cell, x := range f.Cells {
 		minor := min(g.Derived(t, cell), haplotypes-g.Derived(t, cell))
 		snps[minor], open[minor] = snps[minor]+x, open[minor] || !f.Masked[cell]
 	}
-	for minor, skipped := 1, false; minor < len(snps); minor++ {
-		if snps[minor] >= many && skipped {
-			return minor
-		} else if snps[minor] > 0 {
-			break
-		}
-		skipped = skipped || open[minor]
-	}
-	return 1
+	return snps, open
 }

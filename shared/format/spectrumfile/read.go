@@ -1,11 +1,10 @@
-// Package spectrumfile reads and writes the frequency spectra of dadi, moments and fastsimcoal2.
+// Package spectrumfile reads and writes the frequency spectra of dadi, moments and fastsimcoal2, and reads ANGSD's.
 package spectrumfile
 
 import (
 	"fmt"
 	"io"
 	"math"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +22,7 @@ type File struct {
 	Cells  []float64
 	Masked []bool // by cell; a folded file's mask is the same at a cell and its mirror image
 	Folded bool
+	Bases  float64 // that ANGSD counted, with or without a SNP; 0 when unknown
 }
 
 type line struct {
@@ -31,15 +31,17 @@ type line struct {
 }
 
 type reader struct {
-	stated bool // the header says whether it is folded
-	path   string
-	lines  []line
+	stated  bool // the header says whether it is folded
+	path    string
+	sampled []int // haplotypes of each population
+	lines   []line
 	File
 }
 
-// Read parses a spectrum in dadi's format, or in any of fastsimcoal2's three.
-func Read(r io.Reader, path string) (*File, error) {
-	in := &reader{path: path}
+// Read parses a spectrum in dadi's format, in any of fastsimcoal2's three, or as ANGSD's bare row, which
+// needs the haplotypes that were sampled from each population.
+func Read(r io.Reader, path string, sampled []int) (*File, error) {
+	in := &reader{path: path, sampled: sampled}
 	err := tabular.Lines(r, path, func(number int, text string) error {
 		in.lines = append(in.lines, line{number, text})
 		return nil
@@ -47,11 +49,13 @@ func Read(r io.Reader, path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(in.lines) < 2 {
-		return nil, fault.At(path, 0, "has no spectrum; give a file of dadi's (.fs) or of fastsimcoal2's (.obs)")
-	}
 	parse := in.dadi
-	if strings.Contains(strings.ToLower(in.lines[0].text), "observation") {
+	switch {
+	case len(in.lines) > 0 && len(sampled) > 0 && in.isBare():
+		parse = in.bare
+	case len(in.lines) < 2:
+		return nil, fault.At(path, 0, "has no spectrum; give a file of dadi's (.fs), fastsimcoal2's (.obs) or ANGSD's (.sfs)")
+	case strings.Contains(strings.ToLower(in.lines[0].text), "observation"):
 		parse = in.fastsimcoal
 	}
 	if err := parse(); err != nil {
@@ -103,8 +107,6 @@ func (in *reader) fastsimcoal() error {
 	if in.lines[0].fields()[0] != "1" || len(in.lines) < 3 {
 		return fault.At(in.path, in.lines[0].number, "the file must hold exactly 1 observation; keep the one to analyse")
 	}
-	name := filepath.Base(in.path)
-	in.Folded = strings.Contains(name, "MAFpop") || strings.Contains(name, "MSFS")
 	head, rows := in.lines[1].fields(), in.lines[2:]
 	sizes := head[1:]
 	if strings.HasPrefix(head[0], "d") {
@@ -115,6 +117,8 @@ func (in *reader) fastsimcoal() error {
 			return in.fastsimcoalPair(column, len(head), rows)
 		}
 		sizes = []string{strconv.Itoa(len(head) - 1)}
+	} else if n, err := strconv.Atoi(head[0]); err == nil && n > 0 && n < len(sizes) && sizes[n][0]-'0' > 9 {
+		sizes = sizes[:n] // A note follows them.
 	} else if head[0] != strconv.Itoa(len(sizes)) {
 		return fault.At(in.path, in.lines[1].number,
 			"expected labels such as d0_0, or the number of populations and the haplotypes of each, with tabs between; correct the line")
@@ -226,6 +230,15 @@ func (in *reader) settleFolding() error {
 	}
 	if minor+major == 0 {
 		return fault.At(in.path, 0, "the spectrum has no SNP outside its mask; check the file")
+	}
+	if in.Folded && major+in.Cells[last] > 0 && len(in.sampled) == 1 && slices.Equal(in.Sizes, []int{in.sampled[0] / 2}) {
+		in.pad()
+		return in.settleFolding()
+	}
+	if in.Folded && major > 0 {
+		return fault.At(in.path, in.lines[0].number, "says folded, but has SNPs in its upper half, as a folded spectrum cannot. "+
+			"If it has only the cells of minor alleles, as ANGSD's may, pad it with zeros to one cell more than the haplotypes, "+
+			"and correct the header; otherwise write unfolded")
 	}
 	in.Folded = in.Folded || major == 0 && haplotypes > 2 && !hidden
 	if in.Folded && major == 0 {

@@ -2,6 +2,7 @@ package spectrumfile
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -27,7 +28,7 @@ var sameSpectrum = []string{
 
 func TestEveryFormatGivesTheSameCells(t *testing.T) {
 	for _, text := range sameSpectrum {
-		f, err := Read(strings.NewReader(text), "x.obs")
+		f, err := Read(strings.NewReader(text), "x.obs", nil)
 		if err != nil || !slices.Equal(f.Sizes, []int{1, 2}) || !slices.Equal(f.Cells, []float64{0, 1, 2, 10, 11, 12}) || f.Folded {
 			t.Errorf("%q gave %+v, %v", text, f, err)
 		}
@@ -50,7 +51,7 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		"1 observations\n3 4 4\n1 2\n":                              "x:2: expected labels such as",
 		"1 observation\nd0_0 d0_1\nd0_0 1 2\nd0_1 1 2\n":            "labels of two populations",
 	} {
-		if _, err := Read(strings.NewReader(text), "x"); !fault.IsInput(err) || !strings.Contains(err.Error(), want) {
+		if _, err := Read(strings.NewReader(text), "x", nil); !fault.IsInput(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", text, err, want)
 		}
 	}
@@ -65,7 +66,7 @@ func TestWritingAndReadingChangesNothing(t *testing.T) {
 			bins[i] = float64(1 + i*7%13)
 		}
 		for _, text := range [][]byte{Dadi(g, []string{"a", "b", "c", "d"}[:len(d.Sizes)], bins), Fastsimcoal(g, bins, 1e6)} {
-			f, err := Read(bytes.NewReader(text), "x")
+			f, err := Read(bytes.NewReader(text), "x", nil)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -91,11 +92,24 @@ func TestProjectionKeepsTheNeutralSpectrum(t *testing.T) {
 	}
 }
 
-func TestAFrequencyFilterShows(t *testing.T) {
-	for text, want := range map[string]int{"9\n0 0 0 90 50 30 0 0 0\n": 3, "9\n0 1 0 90 50 30 0 0 0\n": 1,
-		"9\n0 nan nan 90 50 30 nan nan 0\n": 1} {
-		if f, err := Read(strings.NewReader(text), "x"); err != nil || f.Floor() != want {
-			t.Errorf("%q: %v, want a floor of %d", text, err, want)
+func TestTheContentSaysWhetherASpectrumIsFolded(t *testing.T) {
+	for text, want := range map[string]string{
+		"90 8 4 2 1\n":                     "[4] false",
+		"90 8 4 0 0\n":                     "[4] true",
+		"90.5 8 4\n":                       "[4] true",
+		"3 folded\n0 8 4\n":                "[4] true",
+		"1 observations\n1 4\n0 8 4 2 0\n": "[4] false",
+		"5 folded\n0 8 4 2 0\n":            "says folded, but has SNPs in its upper half",
+		"90 8 4 2\n":                       "call for 5",
+		"90.0 8 4 2 1\n91.0 7 4 2 1\n":     "several spectra",
+	} {
+		f, err := Read(strings.NewReader(text), "x_MSFS.obs", []int{4})
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(f.Sizes, f.Folded)
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%q: got %s, want %s", text, got, want)
 		}
 	}
 }
@@ -105,14 +119,14 @@ func FuzzRead(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		file, err := Read(strings.NewReader(text), "x")
+		file, err := Read(strings.NewReader(text), "x", []int{4})
 		if err != nil {
 			if !fault.IsInput(err) {
 				t.Fatal(err)
 			}
 			return
 		}
-		file.Floor()
+		file.ByMinor()
 		if sum := floats.Sum(file.Project(&spectrum.Design{Sizes: file.Sizes, Folded: file.Folded})); math.IsNaN(sum) || sum < 0 {
 			t.Fatalf("the SNPs add up to %g", sum)
 		}
@@ -120,7 +134,7 @@ func FuzzRead(f *testing.F) {
 }
 
 func TestAMaskDoesNotFoldASpectrum(t *testing.T) {
-	f, err := Read(strings.NewReader("7 unfolded\n0 600 300 200 150 120 0\n1 0 0 0 1 1 1\n"), "f")
+	f, err := Read(strings.NewReader("7 unfolded\n0 600 300 200 150 120 0\n1 0 0 0 1 1 1\n"), "f", nil)
 	if err != nil || f.Folded || !f.Masked[4] {
 		t.Errorf("got %+v (%v)", f, err)
 	}

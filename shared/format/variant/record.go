@@ -23,7 +23,9 @@ type Record struct {
 type Details interface {
 	// Calls returns the genotypes, with their qualities if asked.
 	Calls(qualities bool) (*Calls, error)
-	// End returns the last base of a reference block, or 0.
+	// Reads returns, after Calls, a sample's reads of REF and of the first ALT allele, or two zeros.
+	Reads(sample int) (ref, alt int32)
+	// End returns, after Calls, the last base of a reference block, or 0.
 	End() int64
 	// Ancestral returns the ancestral allele as written, or nil.
 	Ancestral() []byte
@@ -36,10 +38,21 @@ func (r *Record) Errorf(format string, args ...any) error {
 	return fault.At(r.file.Path, r.Line, format, args...)
 }
 
+func (r *Record) tooManyAlleles() error {
+	return r.Errorf("the record has more than the limit of %d alleles; remove it with bcftools view -M", MaxAlleles)
+}
+
+// haplotypeKey is the INFO key with which Stacks joins a locus's SNPs into alleles that look like adjacent bases.
+const haplotypeKey = "snp_columns"
+
+func (r *Record) haplotypes() error {
+	return r.Errorf("the alleles are Stacks' haplotypes, which leave out the bases between SNPs; give populations.snps.vcf")
+}
+
 // Calls are a record's genotypes as columns of bits. Sample s has bits 2s and 2s+1, for its first
 // and second allele.
 type Calls struct {
-	// Missing has both bits of a call that lacks an allele, has no reads, or is polyploid.
+	// Missing has both bits of a call that lacks an allele, has no reads, failed its own filter, or is polyploid.
 	Missing []uint64
 	// These have bit 2s. A haploid's allele is its first.
 	Haploid, Polyploid, Unphased []uint64
@@ -48,6 +61,12 @@ type Calls struct {
 	// FORMAT has no such field.
 	Depth, Quality []int32
 
+	Typed bool // FORMAT has GT
+	// Implied is true for a reference block without GT, as freebayes writes. Each sample that has reads is
+	// then given two REF alleles, whatever its ploidy.
+	Implied bool
+
+	length  int32    // of a block, from LEN
 	columns []uint64 // the four above, then the carriers of each ALT allele
 }
 

@@ -29,6 +29,7 @@ type format struct {
 
 // The first format that matches reads a file. VCF is last, and takes anything.
 var formats = []format{
+	{"BCF", openBCF},
 	{"", openVCF},
 }
 
@@ -110,4 +111,9 @@ func (f *File) unreadable(err error) error {
 		return err
 	}
 	return fault.At(f.Path, 0, "cannot be read: %w; check the path, and copy the file again if it is cut short", err)
+}
+
+func (f *File) headerTooLarge() error {
+	return fault.At(f.Path, 0, "the header is larger than the limit of %d MiB or %d lines; drop the contig lines that no record uses",
+		maxHeader>>20, maxHeaderLines)
 }

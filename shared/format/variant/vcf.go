@@ -86,8 +86,6 @@ func (f *vcfSource) readHeader() error {
 			case bytes.HasPrefix(line, []byte("#CHROM")):
 				f.rest, f.line = slices.Concat(rest, f.rest), number+1
 				return f.setColumns(line, f.Path, number)
-			case number == 1 && bytes.HasPrefix(line, []byte("BCF")):
-				return fault.At(f.Path, 0, "is BCF; convert it with bcftools view -Oz, or pipe bcftools view to --vcf -")
 			case bytes.HasPrefix(line, []byte("#")):
 				f.add(line, number)
 			case bytes.Count(line, []byte("\t")) >= 7:
@@ -97,8 +95,7 @@ func (f *vcfSource) readHeader() error {
 			}
 		}
 	}
-	return fault.At(f.Path, 0, "the header is larger than the limit of %d MiB or %d lines; drop the contig lines that no record uses",
-		maxHeader>>20, maxHeaderLines)
+	return f.headerTooLarge()
 }
 
 func (f *vcfSource) scan(ctx context.Context, newGatherer func() Gatherer) error {

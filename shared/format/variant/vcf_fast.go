@@ -50,30 +50,37 @@ func (c *Calls) scanBare(text []byte, s, at, samples int) (int, int) {
 	return s, at
 }
 
-// scanCommon reads samples with any further fields, of which one may be the depth.
-func (c *Calls) scanCommon(text []byte, s, at, samples, depthField int) (int, int) {
+// scanCommon reads samples with any further fields, of which one may be the depth. It leaves a call
+// that may have nothing behind it, other than by a depth of 0.
+func (r *vcfRecord) scanCommon(s, at, depthField int) (int, int) {
 	const tabbed, continued = 0x0930_7c30, 0x3a30_7c30 // "0|0\t" and "0|0:"
+	c, f, text, starts := &r.calls, &r.fields, r.samples, r.starts
+	// Without a depth, other fields may show that a call has no reads. PL shows it in a way that is seen here.
+	needsDepth := depthField > 0 || !f.scaled && f.likelihoods+f.quality > 0
 	var ones, dots, slashes uint64
-	for s+1 < samples && at+4 <= len(text) {
+	for s+1 < len(starts) && at+4 <= len(text) {
 		o, d, slash, rest := decode(uint64(binary.LittleEndian.Uint32(text[at:])) | tabbed<<32)
 		if uint32(rest) != tabbed && uint32(rest) != continued {
 			break
 		}
-		at += 3
+		i, depth := at+3, int32(-1)
 		if depthField > 0 {
-			depth := int32(-1)
-			for field := 1; field < depthField && at < len(text) && text[at] == ':'; field++ {
-				at = nextField(text, at+1)
+			for field := 1; field < depthField && i < len(text) && text[i] == ':'; field++ {
+				i = nextField(text, i+1)
 			}
-			if at < len(text) && text[at] == ':' {
-				depth, at = sum(text, at+1)
+			if i < len(text) && text[i] == ':' {
+				depth, i = sum(text, i+1)
 			}
 			c.Depth[s] = depth
 			if depth == 0 {
 				d = 1
 			}
 		}
-		at = nextTab(text, at) + 1
+		end := nextTab(text, i)
+		if d == 0 && (depth < 0 && needsDepth || f.likelihoods > 0 && f.mayBeZero(text[at:end])) {
+			break
+		}
+		starts[s], at = int32(at), end+1
 		shift := uint(2*s) & 63
 		ones, dots, slashes = ones|(o|o>>15)&3<<shift, dots|(d|d>>15)&3<<shift, slashes|slash<<shift
 		s++
@@ -84,6 +91,23 @@ func (c *Calls) scanCommon(text []byte, s, at, samples, depthField int) (int, in
 	}
 	c.add(s/32, ones, dots, slashes)
 	return s, at
+}
+
+// skipFields passes so many fields, from the colon before the first.
+func skipFields(text []byte, i, fields int) int {
+	for ; fields > 0 && i < len(text) && text[i] == ':'; fields-- {
+		i = nextField(text, i+1)
+	}
+	return i
+}
+
+// mayBeZero reports whether a sample's likelihoods may all be 0. They are usually its last field.
+func (f *fields) mayBeZero(sample []byte) bool {
+	if n := len(sample); f.likelihoods == f.last {
+		return n > 4 && string(sample[n-3:]) == "0,0" && sample[n-4]-'0' > 9
+	}
+	i := skipFields(sample, 3, f.likelihoods-1)
+	return i+4 <= len(sample) && string(sample[i+1:i+4]) == "0,0"
 }
 
 // firstOf has, as its lowest bit, the top bit of the word's first byte that equals b.

@@ -9,6 +9,8 @@ type vcfRecord struct {
 	Record
 	info, format, samples []byte
 	fields                fields
+	described             []byte  // the FORMAT that fields describes
+	starts                []int32 // of each sample's text, where FORMAT has more than GT
 }
 
 func (r *vcfRecord) parse(line []byte) error {
@@ -46,6 +48,9 @@ func (r *vcfRecord) parse(line []byte) error {
 	if len(r.Chrom) == 0 {
 		return r.Errorf("CHROM is empty; restore the record from the caller's output")
 	}
+	if bytes.HasPrefix(r.info, []byte(haplotypeKey+"=")) {
+		return r.haplotypes()
+	}
 	return r.setAlleles(columns[3], columns[4])
 }
 
@@ -60,7 +65,7 @@ func (r *vcfRecord) setAlleles(ref, alt []byte) error {
 		}
 		r.Alleles = append(r.Alleles, allele)
 		if len(r.Alleles) > MaxAlleles {
-			return r.Errorf("the record has more than the limit of %d alleles; remove it with bcftools view -M", MaxAlleles)
+			return r.tooManyAlleles()
 		}
 	}
 	return nil
@@ -82,13 +87,17 @@ func failed(filter []byte) bool {
 	switch string(filter) {
 	case "PASS", ".", "", "0", "pass", "Pass": // 0 is VCF 3's PASS.
 		return false
+	case "RefCall", "REFCALL", "NoCall": // DeepVariant, Clair3 and Platypus say here what GT says too.
+		return false
 	}
 	return true
 }
 
 func (r *vcfRecord) End() int64 {
-	end, _ := Position(r.infoValue("END"))
-	return end
+	if end, ok := Position(r.infoValue("END")); ok {
+		return end
+	}
+	return r.blockEnd()
 }
 
 func (r *vcfRecord) Ancestral() []byte { return r.infoValue("AA") }

@@ -92,26 +92,52 @@ func slowly(text string) (lines []string) {
 		pos, _ := strconv.Atoi(columns[1])
 		out := fmt.Sprintf("%s:%d", columns[0], pos)
 		for s := range samples {
-			out += " " + slowCall(strings.Split(columns[8], ":"), strings.Split(columns[9+s], ":"))
+			keys := strings.Split(columns[8], ":")
+			out += " " + slowCall(keys, strings.SplitN(columns[9+s], ":", max(len(keys), 2)))
 		}
 		lines = append(lines, out)
 	}
 	return lines
 }
 
-var zeroDepth = regexp.MustCompile(`^0[0,]*([^,0-9].*)?$`)
+var (
+	zeroDepth = regexp.MustCompile(`^0[0,]*([^,0-9].*)?$`)
+	numeric   = regexp.MustCompile(`^\d`)
+)
+
+// unsupported is the obvious twin of the rules for a call that has nothing behind it.
+func unsupported(keys, values []string) bool {
+	get := func(names ...string) (value string, inFormat bool) {
+		for _, name := range names {
+			for i := len(keys) - 1; i > 0; i-- {
+				if keys[i] == name {
+					return append(values, make([]string, len(keys))...)[i], true
+				}
+			}
+		}
+		return "", false
+	}
+	depth := ""
+	for _, names := range [][]string{{"AD", "LAD", "CATG"}, {"DP", "NR"}, {"MIN_DP"}} {
+		if value, _ := get(names...); numeric.MatchString(value) {
+			depth = value
+		}
+	}
+	likelihoods, hasLikelihoods := get("PL", "GL", "GP")
+	each := strings.Split(strings.TrimPrefix(strings.ReplaceAll(likelihoods, ",-", ","), "-"), ",")
+	flat := len(each) > 1 && !strings.HasPrefix(likelihoods, ".,") && len(slices.Compact(each)) == 1
+	quality, _ := get("GQ", "RGQ")
+	filter, _ := get("FT")
+	if _, scaled := get("PL"); depth == "" && !scaled && (flat || !hasLikelihoods && zeroDepth.MatchString(quality)) {
+		return true
+	}
+	return zeroDepth.MatchString(depth) || failed([]byte(strings.TrimSpace(filter))) ||
+		flat && strings.HasPrefix(likelihoods, "0,0") && strings.HasSuffix(likelihoods, "0,0")
+}
 
 func slowCall(keys, values []string) string {
-	at := map[string]int{}
-	for i, key := range keys {
-		at[key] = i
-	}
-	depth := at["DP"]
-	if depth == 0 {
-		depth = at["AD"]
-	}
 	gt := strings.TrimSpace(values[0])
-	if keys[0] != "GT" || strings.Contains(gt, ".") || depth > 0 && depth < len(values) && zeroDepth.MatchString(values[depth]) {
+	if keys[0] != "GT" || strings.Contains(gt, ".") || unsupported(keys, values) {
 		return "."
 	}
 	gt = strings.TrimLeft(gt, "|/")
@@ -154,11 +180,14 @@ func bgzf(text string, block int) []byte {
 func TestCallsMatchTheSlowTwin(t *testing.T) {
 	common := []string{"0|0", "0/0", "0|1", "1/0", "1|1", "./.", ".|.", "./1", "0|."}
 	rare := []string{".", "0", "1", "2/1", "0|11", "0/1/1", "|0|1", "./././."}
+	fields := []string{"", ":0", ":0,0", ":0,3", ":.", ":120:9", ":.:0", ":7:0,0,0", ":0,0,0:7", ":60,0", ":-0.48,-0.48", ":PASS"}
 	testkit.Property(t, func(t *rapid.T) {
 		samples := rapid.IntRange(1, 100).Draw(t, "samples")
 		text := header(samples)
 		for i := range 4 {
-			format := rapid.SampledFrom([]string{"GT", "GT", "GT:DP:GQ", "GT:AD"}).Draw(t, "format")
+			format := rapid.SampledFrom([]string{
+				"GT", "GT", "GT:DP:GQ", "GT:AD", "GT:AD:DP", "GT:PL", "GT:PL:DP", "GT:DP:PL", "GT:GL", "GT:GQ", "GT:DP:MIN_DP", "GT:FT",
+			}).Draw(t, "format")
 			text += fmt.Sprintf("c\t%d\t.\tA\tC,G,T,AA,AC,AG,AT,CA,CC,CG,CT\t.\t.\t.\t%s", i, format)
 			odd := rapid.IntRange(0, 2*samples).Draw(t, "odd")
 			for s := range samples {
@@ -168,7 +197,7 @@ func TestCallsMatchTheSlowTwin(t *testing.T) {
 				}
 				text += "\t" + rapid.SampledFrom(calls).Draw(t, "call")
 				if format != "GT" {
-					text += rapid.SampledFrom([]string{"", ":0", ":0,0", ":0,3", ":.", ":120:9"}).Draw(t, "fields")
+					text += rapid.SampledFrom(fields).Draw(t, "fields")
 				}
 			}
 			text += rapid.SampledFrom([]string{"\n", "\r\n", "\n\n", "\t\n"}).Draw(t, "end")
@@ -218,7 +247,9 @@ func TestMistakesNameTheirLine(t *testing.T) {
 	const record = "c\t1\t.\tA\tC\t.\t.\t.\tGT\t"
 	for _, c := range []struct{ text, want string }{
 		{"", "x.vcf: has no #CHROM line"},
-		{"BCF\x02\x02", "is BCF"},
+		{"BCF\x04\x00\x00\x00\x00\x00", "is BCF version 4"},
+		{header(1) + "1\t0\t.\tAC\tGT\t.\t.\tsnp_columns=4,60\tGT\t0/1", "give populations.snps.vcf"},
+		{header(2) + "1\t1\t.\tA\t<*>\t.\t.\t.\tGT:LEN\t0/0:5\t0/0:9", "different lengths, LEN 5 and 9"},
 		{"sample\tpop\n", "x.vcf:1: does not start like a VCF"},
 		{"#CHROM POS ID\n", "x.vcf:1: the header line must be"},
 		{fixedColumns + "\tFORMAT\ta\ta \n", `two samples are named "a"`},
@@ -274,7 +305,7 @@ func TestSpecificationExamples(t *testing.T) {
 		case harmful.MatchString(path):
 			t.Errorf("%s was read", path)
 		case !slices.Equal(got, slowly(string(text))):
-			t.Errorf("%s: got %q", path, got)
+			t.Errorf("%s: got %.200q", path, strings.Join(got, "\n"))
 		case isValid:
 			valid++
 		}
@@ -311,7 +342,8 @@ func FuzzRead(f *testing.F) {
 		if err != nil && !fault.IsInput(err) {
 			t.Fatal(err)
 		}
-		if err == nil && file[0] == '#' && !slices.Equal(got, slowly(string(file))) {
+		// The twin does not read reference blocks without GT.
+		if err == nil && file[0] == '#' && !bytes.Contains(file, []byte("END=")) && !bytes.Contains(file, []byte("LEN")) && !slices.Equal(got, slowly(string(file))) {
 			t.Fatalf("got %q, want %q", got, slowly(string(file)))
 		}
 	})

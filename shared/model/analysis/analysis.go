@@ -100,6 +100,7 @@ type Data struct {
 	FailedSNPs     string // "", "real" or "errors"
 	Missing        float64
 	Sequencing     *Sequencing
+	Accept         []string // codes of the findings that neither stop the run nor are corrected
 }
 
 // A Projection gives the haplotypes of a deme in a frequency spectrum.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/format/document"
 )
 
@@ -26,7 +27,7 @@ var sections = map[string][]string{
 	"data": {
 		"vcf", "popmap", "spectrum", "projection", "locus", "callable", "exclude", "chromosomes", "windows", "invariant_loci",
 		"phased", "switch_error", "ancestral", "ancestral_error", "min_maf", "min_mac", "snps_per_locus", "thin",
-		"min_depth", "min_gq", "max_missing", "max_obs_het", "exclude_samples", "failed_snps", "missing", "sequencing",
+		"min_depth", "min_gq", "max_missing", "max_obs_het", "exclude_samples", "failed_snps", "missing", "sequencing", "accept",
 	},
 	"inference": {"method", "simulations", "tolerance", "reduce", "components", "transform", "scale", "heteroscedastic", "recalibrate"},
 }
@@ -225,6 +226,9 @@ func (d *Data) readFilters(r *document.Reader, n *document.Node) {
 	d.MinDepth, d.MinGQ = r.Int(n.Get("min_depth"), 0, math.MaxInt16), r.Int(n.Get("min_gq"), 0, math.MaxInt16)
 	d.MaxMissing, d.MaxObsHet = share("max_missing"), share("max_obs_het")
 	d.ExcludeSamples = r.Texts(n.Get("exclude_samples"))
+	for _, item := range document.OneOrMore(n.Get("accept")) {
+		d.Accept = append(d.Accept, r.Choice(item, finding.Acceptable()...))
+	}
 }
 
 func (a *Analysis) readStatistics(r *document.Reader, n *document.Node) {

@@ -2,6 +2,7 @@ package demography
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -15,10 +16,11 @@ func (g *Graph) YAML() []byte {
 	if g.Description != "" {
 		fmt.Fprintf(&out, "description: %q\n", g.Description)
 	}
-	if len(g.DOI) > 0 {
-		fmt.Fprintf(&out, "doi: %s\n", list(g.DOI, strconv.Quote))
+	// The reference library refuses empty text here.
+	if doi := slices.DeleteFunc(slices.Clone(g.DOI), func(text string) bool { return text == "" }); len(doi) > 0 {
+		fmt.Fprintf(&out, "doi: %s\n", list(doi, strconv.Quote))
 	}
-	fmt.Fprintf(&out, "time_units: %s\n", word(g.TimeUnits))
+	fmt.Fprintf(&out, "time_units: %s\n", word(cmp.Or(g.TimeUnits, "unnamed")))
 	if g.TimeUnits != "generations" {
 		fmt.Fprintf(&out, "generation_time: %s\n", decimal(g.GenerationTime))
 	}
@@ -52,9 +54,22 @@ func (g *Graph) YAML() []byte {
 	}
 	for _, p := range g.Pulses {
 		fmt.Fprintf(&out, "  - {sources: %s, dest: %s, proportions: %s, time: %s}\n",
-			list(p.Sources, name), name(p.Dest), list(p.Proportions, decimal), decimal(p.Time))
+			list(p.Sources, name), name(p.Dest), list(atMostOne(p.Proportions), decimal), decimal(p.Time))
 	}
 	return out.Bytes()
+}
+
+// atMostOne takes off the rounding by which proportions may add up to over 1, which other readers refuse.
+func atMostOne(shares []float64) []float64 {
+	excess := -1.0
+	for _, x := range shares {
+		excess += x
+	}
+	shares = slices.Clone(shares)
+	if excess > 0 {
+		shares[slices.Index(shares, slices.Max(shares))] -= excess + 1e-15
+	}
+	return shares
 }
 
 func (e Epoch) fields() string {

@@ -99,6 +99,9 @@ func (s *Scope) number(node ast.Node, depth int) (*term, error) {
 	case *ast.IdentifierNode:
 		return s.name(n.Value)
 	case *ast.UnaryNode:
+		if n.Operator == "not" || n.Operator == "!" {
+			return nil, errors.New("`not` applies to a number here; put the comparison in brackets, as in not (N + 1 < M)")
+		}
 		if n.Operator == "-" || n.Operator == "+" {
 			return binary(arithmetic[n.Operator], s.number, &ast.IntegerNode{}, n.Node, depth)
 		}
@@ -156,6 +159,11 @@ func (s *Scope) condition(node ast.Node, depth int) (*term, error) {
 		}
 	case *ast.BinaryNode:
 		if operation := comparisons[n.Operator]; operation != nil {
+			// The grammar binds `not` to the first operand, where people mean the comparison.
+			if not, ok := n.Left.(*ast.UnaryNode); ok && (not.Operator == "not" || not.Operator == "!") {
+				compared := &ast.BinaryNode{Operator: n.Operator, Left: not.Node, Right: n.Right}
+				return s.condition(&ast.UnaryNode{Operator: "not", Node: compared}, depth)
+			}
 			t, err := binary(operation, s.number, n.Left, n.Right, depth)
 			if err == nil && !t.constant() {
 				t.sense = senses[n.Operator]

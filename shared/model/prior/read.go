@@ -14,6 +14,7 @@ import (
 const (
 	MaxParameters  = 500 // constants and expressions included
 	MaxConstraints = 500
+	MaxBound       = 1e30 // in size, so that sums of squares and their products stay finite
 )
 
 // Read builds a prior from the entries of `parameters` and `constraints`, and returns with it the
@@ -124,8 +125,11 @@ func readPrior(r *document.Reader, n *document.Node, scope *expression.Scope) Pa
 			expression.Show(p.Low), expression.Show(p.High))
 	case p.Log && p.Low <= 0:
 		r.Fail(family, "the lower bound %s has no logarithm; give the bounds in natural units and above 0, or use uniform", expression.Show(p.Low))
-	case math.IsInf(p.High-p.Low, 0):
-		r.Fail(family, "the bounds are too far apart to compute with; narrow them")
+	case max(-p.Low, p.High) > MaxBound || p.Log && p.Low < 1/MaxBound:
+		r.Fail(family, "the bounds are too far apart to compute with; narrow them to within ±%g, and from %g on a log scale",
+			MaxBound, 1/MaxBound)
+	case p.High-p.Low < max(1/MaxBound, 1e-9*math.Abs(p.High)):
+		r.Fail(family, "the bounds are too close together to compute with; write one number to fix the parameter")
 	case p.shape != nil && r.Err == nil:
 		p.shape.below = p.shape.law.CDF(p.ToScale(p.Low))
 		p.shape.mass = p.shape.law.CDF(p.ToScale(p.High)) - p.shape.below

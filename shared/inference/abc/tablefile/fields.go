@@ -3,6 +3,7 @@ package tablefile
 import (
 	"bytes"
 	"math"
+	"regexp"
 	"strconv"
 )
 
@@ -136,4 +137,29 @@ func scanNumber(text []byte) (float64, int) {
 		return 0, 0
 	}
 	return x, i
+}
+
+var word = regexp.MustCompile(`\S+`)
+
+// align fills in the blank cells of a table in fixed columns, as DIYABC writes the parameters that a
+// row's scenario lacks. Each field must lie under one name, and otherwise they are returned as they are.
+func (r *Reader) align(line []byte, fields [][]byte) [][]byte {
+	if r.spans == nil {
+		r.spans = word.FindAllIndex(r.header, -1)
+	}
+	aligned, column := make([][]byte, len(r.spans)), 0
+	for _, at := range word.FindAllIndex(line, -1) {
+		for column < len(r.spans) && r.spans[column][1] <= at[0] {
+			column++
+		}
+		if column == len(r.spans) || r.spans[column][0] >= at[1] || column+1 < len(r.spans) && r.spans[column+1][0] < at[1] {
+			return fields
+		}
+		aligned[column] = line[at[0]:at[1]]
+		column++
+	}
+	if column < len(r.spans) { // The row is cut short.
+		return fields
+	}
+	return aligned
 }

@@ -40,7 +40,8 @@ type Reader struct {
 	separator  byte // a space stands for any run of spaces and tabs
 	skip       int  // fields before the first named column
 	fields     [][]byte
-	pending    []byte // the first row, read to see whether it has a name
+	spans      [][]int // of the names in the header, once a row has blank cells
+	pending    []byte  // the first row, read to see whether it has a name
 }
 
 // Decode reads the named columns of a file's bytes, gzipped or not. Nil statistics mean every other
@@ -291,6 +292,9 @@ func (r *Reader) scanCarefully(line []byte, destinations []int, row []float64, p
 	fields := r.split(line)
 	for len(fields) > len(destinations) && len(fields[len(fields)-1]) == 0 {
 		fields = fields[:len(fields)-1]
+	}
+	if r.separator == ' ' && r.skip == 0 && len(fields) < len(destinations) {
+		fields = r.align(line, fields)
 	}
 	if len(fields) != len(destinations) {
 		return r.lineErrorf("has %d fields, and the header on line %d calls for %d; mend or delete this line, or whatever stands above the column names",
