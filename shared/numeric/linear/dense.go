@@ -43,29 +43,16 @@ func (w Whitener) Outside(c mat.Matrix) *mat.Dense { return Sandwich(c, w.Back) 
 
 // RowTimes returns row·A.
 func RowTimes(row []float64, a *mat.Dense) []float64 {
-	return Product(mat.NewDense(1, len(row), row), a).RawRowView(0)
+	product := make([]float64, a.RawMatrix().Cols)
+	for i, x := range row {
+		floats.AddScaled(product, x, a.RawRowView(i))
+	}
+	return product
 }
 
 func symmetric(c *mat.Dense) *mat.SymDense {
 	n, _ := c.Dims()
 	return mat.NewSymDense(n, c.RawMatrix().Data)
-}
-
-// Product returns AB.
-func Product(a, b mat.Matrix) *mat.Dense {
-	var c mat.Dense
-	c.Mul(a, b)
-	return &c
-}
-
-// Sandwich returns AᵀCA.
-func Sandwich(c, a mat.Matrix) *mat.Dense { return Product(a.T(), Product(c, a)) }
-
-// Gram returns AᵀA/divisor.
-func Gram(a *mat.Dense, divisor float64) *mat.Dense {
-	var s mat.SymDense
-	s.SymOuterK(1/divisor, mat.DenseCopyOf(a.T()))
-	return mat.DenseCopyOf(&s)
 }
 
 // Plus returns A + factor·B.

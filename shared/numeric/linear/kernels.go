@@ -29,3 +29,17 @@ func addProductsGo(sums, rows []float64, width int) {
 		}
 	}
 }
+
+// addPanelGo adds, to a 4 × 8 block whose rows are stride apart, four rows of a matrix times a panel of eight columns.
+func addPanelGo(block []float64, stride int, a []float64, down, across int, panel []float64) {
+	for i := range blockRows {
+		s := (*[panelWidth]float64)(block[i*stride:])
+		s0, s1, s2, s3, s4, s5, s6, s7 := s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7]
+		for at, b := i*down, panel; len(b) >= panelWidth; at, b = at+across, b[panelWidth:] {
+			x := a[at]
+			s0, s1, s2, s3 = math.FMA(x, b[0], s0), math.FMA(x, b[1], s1), math.FMA(x, b[2], s2), math.FMA(x, b[3], s3)
+			s4, s5, s6, s7 = math.FMA(x, b[4], s4), math.FMA(x, b[5], s5), math.FMA(x, b[6], s6), math.FMA(x, b[7], s7)
+		}
+		*s = [panelWidth]float64{s0, s1, s2, s3, s4, s5, s6, s7}
+	}
+}

@@ -9,10 +9,11 @@ var vectors = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 //go:noescape
 func fourDistancesAVX2(dst, rows, query *float64, stride, width, groups int)
 
-// addBlockAVX2 adds to a 4 × 8 block of sums the products of 4 columns, from left, with 8, from right.
+// addBlockAVX2 adds to a 4 × 8 block of sums the product of 4 rows, from left, and 8 columns, from right.
+// The other arguments are distances in elements: between the block's rows, left's rows, left's columns and right's rows.
 //
 //go:noescape
-func addBlockAVX2(sums, left, right *float64, width, rows int)
+func addBlockAVX2(sums, left, right *float64, stride, down, across, step, depth int)
 
 func squaredDistances(dst, rows []float64, stride int, query []float64) {
 	done := 0
@@ -34,7 +35,18 @@ func addProducts(sums, rows []float64, width int) {
 	_ = sums[width*width-1]
 	for a := 0; a < width; a += 4 {
 		for b := a &^ 7; b < width; b += 8 {
-			addBlockAVX2(&sums[a*width+b], &rows[a], &rows[b], width, len(rows)/width)
+			addBlockAVX2(&sums[a*width+b], &rows[a], &rows[b], width, 1, width, width, len(rows)/width)
 		}
 	}
+}
+
+func addPanel(block []float64, stride int, a []float64, down, across int, panel []float64) {
+	if !vectors {
+		addPanelGo(block, stride, a, down, across, panel)
+		return
+	}
+	depth := len(panel) / panelWidth
+	_ = block[(blockRows-1)*stride+panelWidth-1]
+	_ = a[(blockRows-1)*down+(depth-1)*across]
+	addBlockAVX2(&block[0], &a[0], &panel[0], stride, down, across, panelWidth, depth)
 }

@@ -49,14 +49,21 @@ columns:
 	VZEROUPPER
 	RET
 
-// func addBlockAVX2(sums, left, right *float64, width, rows int)
-TEXT ·addBlockAVX2(SB), NOSPLIT, $0-40
+// func addBlockAVX2(sums, left, right *float64, stride, down, across, step, depth int)
+TEXT ·addBlockAVX2(SB), NOSPLIT, $0-64
 	MOVQ    sums+0(FP), DI
 	MOVQ    left+8(FP), SI
 	MOVQ    right+16(FP), R8
-	MOVQ    width+24(FP), DX
-	MOVQ    rows+32(FP), CX
+	MOVQ    stride+24(FP), DX
+	MOVQ    down+32(FP), AX
+	MOVQ    across+40(FP), R10
+	MOVQ    step+48(FP), R11
+	MOVQ    depth+56(FP), CX
 	SHLQ    $3, DX
+	SHLQ    $3, AX
+	SHLQ    $3, R10
+	SHLQ    $3, R11
+	LEAQ    (AX)(AX*2), BX // three of left's rows
 	LEAQ    (DI)(DX*2), R9 // the block's third line
 	VMOVUPD (DI), Y0
 	VMOVUPD 32(DI), Y1
@@ -71,9 +78,9 @@ row:
 	VMOVUPD      (R8), Y8
 	VMOVUPD      32(R8), Y9
 	VBROADCASTSD (SI), Y10
-	VBROADCASTSD 8(SI), Y11
-	VBROADCASTSD 16(SI), Y12
-	VBROADCASTSD 24(SI), Y13
+	VBROADCASTSD (SI)(AX*1), Y11
+	VBROADCASTSD (SI)(AX*2), Y12
+	VBROADCASTSD (SI)(BX*1), Y13
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
 	VFMADD231PD  Y8, Y11, Y2
@@ -82,8 +89,8 @@ row:
 	VFMADD231PD  Y9, Y12, Y5
 	VFMADD231PD  Y8, Y13, Y6
 	VFMADD231PD  Y9, Y13, Y7
-	ADDQ         DX, SI
-	ADDQ         DX, R8
+	ADDQ         R10, SI
+	ADDQ         R11, R8
 	DECQ         CX
 	JNZ          row
 

@@ -7,3 +7,7 @@ func squaredDistances(dst, rows []float64, stride int, query []float64) {
 }
 
 func addProducts(sums, rows []float64, width int) { addProductsGo(sums, rows, width) }
+
+func addPanel(block []float64, stride int, a []float64, down, across int, panel []float64) {
+	addPanelGo(block, stride, a, down, across, panel)
+}
