@@ -106,7 +106,9 @@ func (v *validation) begin() ([]study.Order, error) {
 				analyst = slices.Index(a.Names(), origin.Analysis.Models[m].Name)
 			}
 			for range count {
-				v.test.Pods = append(v.test.Pods, &method.Pod{Index: len(v.test.Pods), Origin: origin, OriginIndex: truth, Model: m, Analyst: analyst})
+				v.test.Pods = append(v.test.Pods, &method.Pod{
+					Index: len(v.test.Pods), Origin: origin, OriginIndex: truth, Model: m, Step: step, Analyst: analyst,
+				})
 			}
 		}
 	}
@@ -139,6 +141,7 @@ func (v *validation) Add(order int, row study.Row) {
 		return
 	}
 	p := v.test.Pods[v.first[order]+row.Index]
+	p.Draw = row.Index
 	p.Values, p.Sums, p.Truth = row.Values, row.Sums, map[string]float64{}
 	joint := p.Origin.Analysis.Models[p.Model].Prior
 	for j, x := range joint.AppendVariables(nil, p.Values) {

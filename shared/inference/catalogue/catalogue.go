@@ -22,7 +22,7 @@ var Methods = append([]*method.Method{
 
 // Works are the kinds of work that the services take.
 var Works = []*study.Work{
-	study.Statistics, study.Covariances, study.Spectra,
+	study.Statistics, study.Covariances, sequential.Windows, study.Spectra,
 	composite.Fits, composite.Draws, composite.Simulations, composite.ValuesOnly,
 }
 

@@ -5,6 +5,7 @@ import (
 	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/output/result"
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
 	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
@@ -24,6 +25,7 @@ type Pod struct {
 	// [study.Pseudo] gives OriginIndex as its Study.
 	Origin             *study.Study
 	OriginIndex, Model int
+	Step, Draw         int // the Round of the order that made it, and its index there
 	Values             []float64
 	Truth              map[string]float64 // by the names of parameters
 	Sums               sumstat.Sums       // from the method's TestWork
@@ -37,6 +39,27 @@ type Pod struct {
 	PValue        float64
 	Probabilities []float64
 	Trials        result.Named[result.Trial]
+}
+
+// Genotypes simulates the data set again.
+func (p *Pod) Genotypes() (*genotype.Block, error) {
+	o, simulator := study.Order{Purpose: study.Pseudo, Round: p.Step, Model: p.Model}, p.Origin.NewSimulator()
+	if err := simulator.Prepare(o, p.Draw, p.Values); err != nil {
+		return nil, err
+	}
+	var all, block genotype.Block
+	var locus genotype.Locus
+	all.Reset(p.Origin.Layout.Panel.Words())
+	for b := range p.Origin.Blocks(o) {
+		if err := simulator.Block(&block, b); err != nil {
+			return nil, err
+		}
+		for i := range block.Loci() {
+			block.View(&locus, i)
+			all.Append(&locus)
+		}
+	}
+	return &all, nil
 }
 
 // Try compares a data set's posterior with its truth. Different data sets can be tried at once.

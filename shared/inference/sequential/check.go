@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/demeflow/demeflow/shared/numeric/linear"
+	"github.com/demeflow/demeflow/shared/numeric/parallel"
 	"github.com/demeflow/demeflow/shared/output/result"
 	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
@@ -15,7 +16,7 @@ import (
 const (
 	posteriorDraws = 4000 // A hundred lie beyond each end of a 95% interval.
 	// finalResolution is the resolution of the posterior itself, which whole data sets have tested.
-	finalResolution = 20
+	finalResolution = 50
 )
 
 // An estimate is what a modelRun ends with.
@@ -34,10 +35,12 @@ type estimate struct {
 
 // conclude tests the likelihood on the whole data sets, corrects it, and draws the posterior.
 func (s *modelRun) conclude() {
-	e := s.emulator
 	// A cap on the simulations can leave the blocks too small to vouch for all the data's precision.
-	effective := min(s.observed.loci, finalResolution*s.pairs[0].loci)
+	effective := s.resolved(finalResolution)
+	e, means := s.emulator, each(s.sums, termMeans)
 	s.inflation = s.calibrate(newLikelihood(e, linear.Plus(e.errorCovariance(), 1/effective, e.locus), effective, s.observed.mean))
+	e = e.corrected(s.focus.accuracy(e.variances, e.loci, float64(s.plan.checkLoci())), s.region.places()[:len(means)], means)
+	s.emulator = e
 	s.counted = effective / max(1, s.inflation)
 	s.covariance = linear.Scaled(max(1, s.inflation), linear.Plus(e.errorCovariance(), 1/effective, s.locus))
 	s.discrepancy = findDiscrepancy(e, s.covariance, s.observed.mean)
@@ -60,29 +63,33 @@ func (s *modelRun) conclude() {
 // score, so the factor is near 1 when the likelihood is right, and larger when it is too narrow.
 func (s *modelRun) calibrate(l *likelihood) float64 {
 	const leastFactor, mostFactor, bisections = 0.25, 1000, 9 // to within 2%
+	const rounding = 1e-6                                     // Without parameters the slope is 0 for any factor.
 	data := each(s.sums, func(sums sumstat.Sums) []float64 { return l.project(termMeans(sums)) })
 	chiSquared := mat.NewDense(len(data), len(s.region.particles), nil)
 	logDets := make([]float64, len(s.region.particles))
-	for j, at := range s.region.places() {
-		n, _ := l.at(at)
+	l.at(s.region.places(), func(j int, n *normal) {
 		logDets[j] = n.logDet
 		for i := range data {
 			chiSquared.Set(i, j, n.chiSquared(data[i]))
 		}
-	}
+	})
 	// The score is concave in the inverse of the factor, so bisection finds where its slope is 0.
 	low, high := math.Log(leastFactor), math.Log(mostFactor)
-	deviances := make([]float64, len(logDets))
+	surprises := make([]float64, len(data))
 	// A normal likelihood almost never surprises by more, and one wild data set must not set the factor.
-	mostSurprise := 15 + 1.5*float64(s.space.Dims())
+	const surpriseBase, surprisePerParameter = 15, 1.5
+	mostSurprise := surpriseBase + surprisePerParameter*float64(s.space.Dims())
 	for range bisections {
-		middle, slope := (low+high)/2, 0.0
-		for i := range data {
-			row := chiSquared.RawRowView(i) // data set i was simulated at particle i
-			surprise := row[i] - posteriorMean(row, floats.AddScaledTo(deviances, logDets, math.Exp(-middle), row))
-			slope -= min(surprise, mostSurprise*math.Exp(middle))
-		}
-		if slope < -1e-6 {
+		middle := (low + high) / 2
+		parallel.InChunks(len(data), batch, s.threads, func(first, end int) {
+			deviances := make([]float64, len(logDets))
+			for i := first; i < end; i++ {
+				row := chiSquared.RawRowView(i) // data set i was simulated at particle i
+				surprise := row[i] - posteriorMean(row, floats.AddScaledTo(deviances, logDets, math.Exp(-middle), row))
+				surprises[i] = min(surprise, mostSurprise*math.Exp(middle))
+			}
+		})
+		if linear.Sum(surprises) > rounding {
 			low = middle
 		} else {
 			high = middle
@@ -93,9 +100,10 @@ func (s *modelRun) calibrate(l *likelihood) float64 {
 
 // posteriorMean returns the mean of values weighted by exp(−deviance/2).
 func posteriorMean(values, deviances []float64) float64 {
+	const negligible = 20 // Beyond it a weight is a billionth of the greatest.
 	least, total, mass := floats.Min(deviances), 0.0, 0.0
 	for i, v := range values {
-		if x := (deviances[i] - least) / 2; x < 20 { // The rest weigh nothing.
+		if x := (deviances[i] - least) / 2; x < negligible {
 			w := math.Exp(-x)
 			total, mass = total+w*v, mass+w
 		}
@@ -107,10 +115,8 @@ func posteriorMean(values, deviances []float64) float64 {
 // the chi-squared at a posterior draw has a degree of freedom for each independent term.
 func (s *modelRun) testFit() {
 	plain := newLikelihood(s.emulator, s.covariance, s.counted, s.observed.mean)
-	s.chiSquared = plain.otherChiSquared
-	for _, at := range s.posterior.places() {
-		n, _ := plain.at(at)
-		s.chiSquared += n.chiSquared(plain.observed) / posteriorDraws
-	}
+	chiSquared := make([]float64, len(s.draws))
+	plain.at(s.posterior.places(), func(i int, n *normal) { chiSquared[i] = n.chiSquared(plain.observed) })
+	s.chiSquared = plain.otherChiSquared + linear.Sum(chiSquared)/float64(len(chiSquared))
 	s.pValue = distuv.ChiSquared{K: max(1, s.emulator.rank)}.Survival(s.chiSquared)
 }

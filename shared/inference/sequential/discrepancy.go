@@ -9,6 +9,7 @@ import (
 
 	"github.com/demeflow/demeflow/shared/inference/surface"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
+	"github.com/demeflow/demeflow/shared/numeric/parallel"
 )
 
 // discrepancyLevel is the chance that a true model is taken for a wrong one, and its intervals widened.
@@ -51,7 +52,7 @@ func findDiscrepancy(e *emulator, covariance *mat.Dense, observed []float64) dis
 // closest returns the observed means less the nearest fitted ones, and the chi-squared between them.
 func closest(e *emulator, covariance *mat.Dense, observed []float64) (gap []float64, chiSquared float64) {
 	white := linear.NewWhitener(covariance)
-	fitted, target := linear.Product(e.fitted, white.Forward), linear.RowTimes(observed, white.Forward)
+	fitted, target := e.threads.Product(e.fitted, white.Forward), linear.RowTimes(observed, white.Forward)
 	best, least := 0, math.Inf(1)
 	for i := range fitted.RawMatrix().Rows {
 		row := fitted.RawRowView(i)
@@ -77,21 +78,24 @@ func closest(e *emulator, covariance *mat.Dense, observed []float64) (gap []floa
 func fitDiscrepancy(e *emulator, covariance, blur *mat.Dense, gap []float64, least, most float64) discrepancy {
 	const finestStep, steps, standsOut = 1.5, 8.0, 4 // a coarse grid, as the maximum is flat; two standard deviations, squared
 	k := len(gap)
-	var best discrepancy
-	top, solved := math.Inf(-1), mat.NewVecDense(k, nil)
+	const leastShare, mostShare, shareStep = 1e-7, 100, 3 // from the noise of ten million loci to far above that of one
+	var grid []discrepancy
 	for factor := least; factor <= most; factor *= max(finestStep, math.Pow(most/least, 1/steps)) {
-		for share := 1e-7; share < 100; share *= 3 { // from the noise of ten million loci to far above that of one
+		for share := leastShare; share < mostShare; share *= shareStep {
 			d := discrepancy{factor, make([]float64, k)}
 			for i := range gap {
 				d.terms[i] = share * e.locus.At(i, i)
 			}
-			chol := linear.Cholesky(linear.Plus(d.widen(covariance), 1, blur))
-			_ = chol.SolveVecTo(solved, mat.NewVecDense(k, gap)) // It only reports the condition number.
-			if fit := -chol.LogDet() - floats.Dot(gap, solved.RawVector().Data); fit > top {
-				top, best = fit, d
-			}
+			grid = append(grid, d)
 		}
 	}
+	fits := make([]float64, len(grid))
+	parallel.For(len(grid), 1, int(e.threads), func(i int) {
+		chol, solved := linear.Cholesky(linear.Plus(grid[i].widen(covariance), 1, blur)), mat.NewVecDense(k, nil)
+		_ = chol.SolveVecTo(solved, mat.NewVecDense(k, gap)) // It only reports the condition number.
+		fits[i] = -chol.LogDet() - floats.Dot(gap, solved.RawVector().Data)
+	})
+	best := grid[floats.MaxIdx(fits)]
 	for i, g := range gap {
 		best.terms[i] += max(0, g*g-standsOut*(best.factor*covariance.At(i, i)+best.terms[i]+blur.At(i, i)))
 	}

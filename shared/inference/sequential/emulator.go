@@ -26,16 +26,21 @@ func placesOf(pairs []pair) [][]float64 { return each(pairs, func(p pair) []floa
 type emulator struct {
 	surface.Basis
 	space        *surface.Space
+	threads      linear.Threads
+	conversion   *mat.Dense  // from the monomials to the polynomials
 	places       [][]float64 // of the training pairs
 	coefficients *mat.Dense  // polynomials by terms
 	reach        float64     // the leverage beyond which it extrapolates
 
+	varies     []bool     // by term: its noise is more than the floor
 	locus      *mat.Dense // covariance of one locus's terms; positive definite
 	lack       *mat.Dense // covariance of the part of the mean that the polynomials miss
 	estimation *mat.Dense // covariance of the fitted mean, over the region
 	signal     *mat.Dense // covariance of the mean over the region
 	rank       float64    // terms that are not functions of others
-	leverage   float64    // estimation over locus, in the directions that the parameters move most
+
+	variances []float64                          // of each polynomial's coefficient, in the direction that the parameters move most
+	uncertain func(weights []float64) *mat.Dense // covariance of the fitted mean, given each polynomial's mean square
 
 	// By training pair: the polynomials' values and the fitted mean; then, scaled to one locus, the
 	// residual and the half difference.
@@ -46,9 +51,10 @@ type emulator struct {
 }
 
 // fitEmulator regresses the pairs' means on the parameters. Powers are those of the last fit.
-func fitEmulator(s *surface.Space, pairs []pair, powers []float64, observed *observation) *emulator {
+func fitEmulator(s *surface.Space, pairs []pair, powers []float64, observed *observation, threads linear.Threads) *emulator {
+	const leastFreedom = 0.5 // the share of the rows that the covariance is taken to have left
 	n, k := len(pairs), len(observed.mean)
-	e := &emulator{space: s, places: placesOf(pairs)}
+	e := &emulator{space: s, threads: threads, places: placesOf(pairs)}
 	roots := each(pairs, func(p pair) float64 { return math.Sqrt(p.loci * p.weight) })
 	means, halves := mat.NewDense(n, k, nil), mat.NewDense(n, k, nil)
 	centre, rows := make([]float64, k), 0.0
@@ -61,20 +67,28 @@ func fitEmulator(s *surface.Space, pairs []pair, powers []float64, observed *obs
 		floats.Scale(roots[i], floats.SubTo(means.RawRowView(i), p.mean, centre))
 		floats.ScaleTo(halves.RawRowView(i), roots[i], p.half)
 	}
-	noise, total := linear.Gram(halves, rows), linear.Gram(means, rows)
+	noise, total := threads.Gram(halves, rows), threads.Gram(means, rows)
 	floor := varianceFloor(pairs, noise, observed)
+	for i := range k {
+		e.varies = append(e.varies, noise.At(i, i) > floor.At(i, i))
+	}
 	noise = linear.Plus(noise, 1, floor)
 	white := linear.NewWhitener(noise)
 	e.rank = float64(k) - mat.Trace(white.Inside(floor))
 	// Weights chosen from an estimated covariance make the estimate look more precise than it is.
-	e.locus = linear.Scaled(1/square(max(0.5, 1-e.rank/rows)), noise)
+	e.locus = linear.Scaled(1/square(max(leastFreedom, 1-e.rank/rows)), noise)
 
 	fit := surface.Regress(s, surface.Rows{
-		Places: e.places, Roots: roots, Outputs: linear.Product(means, white.Forward), Spread: white.Inside(total), Count: rows, Rank: e.rank,
+		Places: e.places, Roots: roots, Outputs: threads.Product(means, white.Forward), Spread: white.Inside(total),
+		Count: rows, Rank: e.rank, Threads: threads,
 	}, powers)
-	e.Basis, e.reach = fit.Basis, fit.Reach
-	e.residuals = linear.Product(fit.Residuals, white.Back)
-	e.leverage, e.estimation = fit.Strongest/e.loci, linear.Scaled(1/e.loci, white.Outside(fit.Uncertain))
+	e.Basis, e.reach, e.conversion = fit.Basis, fit.Reach, fit.Conversion()
+	e.residuals = threads.Product(fit.Residuals, white.Back)
+	uncertainty := fit.Uncertainty
+	e.uncertain = func(weights []float64) *mat.Dense {
+		return linear.Scaled(1/e.loci, white.Outside(uncertainty.Uncertain(weights)))
+	}
+	e.variances, e.estimation = uncertainty.Strongest(), e.uncertain(linear.Repeat(1, e.Size()))
 	e.coefficients = linear.Product(fit.Coefficients, white.Back)
 	e.signal = linear.Gram(e.coefficients, e.loci) // the constant's coefficients are still 0
 	floats.ScaleTo(e.coefficients.RawRowView(0), math.Sqrt(e.loci), centre)
@@ -85,17 +99,17 @@ func fitEmulator(s *surface.Space, pairs []pair, powers []float64, observed *obs
 		floats.Scale(1/math.Sqrt(p.weight), e.halves.RawRowView(i))
 		e.shares = append(e.shares, p.loci*p.weight/e.loci)
 	}
-	e.fitted = linear.Product(e.design, e.coefficients)
+	e.fitted = threads.Product(e.design, e.coefficients)
 	scatter := linear.Plus(white.Outside(fit.Scatter), 1, floor)
 	e.lack = linear.Scaled(rows/e.loci, surface.LackOfFit(noise, scatter, e.signal, rows, len(powers)))
 	return e
 }
 
-// varianceFloor adds to each term's sum as much independent noise as two loci could bring. A sum
-// that fewer loci decide, or a combination of sums, is far from normal and must not count as precise.
+// varianceFloor adds to each term's sum as much independent noise as two genealogies could bring. A sum
+// that fewer decide, or a combination of sums, is far from normal and must not count as precise.
 // The floor also keeps collinear and constant terms from making a covariance singular.
 func varianceFloor(pairs []pair, noise *mat.Dense, observed *observation) *mat.Dense {
-	const loci, leastShare, rounding = 2, 1e-6, 1e-10
+	const deciding, leastShare, rounding = 2, 1e-6, 1e-10
 	floor := make([]float64, len(observed.mean))
 	for i := range floor {
 		var events, second, fourth, largest float64
@@ -105,11 +119,11 @@ func varianceFloor(pairs []pair, noise *mat.Dense, observed *observation) *mat.D
 			}
 			largest = max(largest, math.Abs(p.mean[i]))
 		}
-		size := max(noise.At(i, i), observed.covariance.At(i, i))
+		size := max(noise.At(i, i), observed.covariance.At(i, i)) * observed.loci / observed.genealogies
 		if events > 0 && events < float64(len(pairs))/2 {
 			size = max(size, fourth/second) // most blocks have no event, so a difference is one event
 		}
-		floor[i] = cmp.Or(size*max(leastShare, loci/observed.loci)+rounding*square(largest+math.Abs(observed.mean[i])), 1)
+		floor[i] = cmp.Or(size*max(leastShare, deciding/observed.loci)+rounding*square(largest+math.Abs(observed.mean[i])), 1)
 	}
 	return linear.Diagonal(floor)
 }
@@ -138,14 +152,14 @@ func (e *emulator) mainAxes(covariance *mat.Dense) *mat.Dense {
 	return linear.Product(white.Forward, linear.Leading(axes, min(len(values), max(1, len(e.Powers)))))
 }
 
+// features returns the polynomials' values at each place.
+func (e *emulator) features(places [][]float64) *mat.Dense {
+	return e.threads.Product(e.Monomials(new(mat.Dense), places), e.conversion)
+}
+
 // predict returns the mean of the terms at each place.
 func (e *emulator) predict(places [][]float64) *mat.Dense {
-	features := mat.NewDense(len(places), e.Size(), nil)
-	work := make([]float64, len(e.Powers)+e.Size())
-	for i, at := range places {
-		e.Features(features.RawRowView(i), work, at)
-	}
-	return linear.Product(features, e.coefficients)
+	return e.threads.Product(e.features(places), e.coefficients)
 }
 
 // test returns the emulator's squared error on pairs that it has not seen, over the error that it
@@ -160,7 +174,7 @@ func (e *emulator) test(fresh []pair) float64 {
 		floats.ScaleTo(halves.RawRowView(i), math.Sqrt(p.weight), p.half)
 		rows += p.weight
 	}
-	noise := linear.Plus(linear.Scaled(1-ridge, linear.Gram(halves, rows)), ridge/fresh[0].loci, e.locus)
+	noise := linear.Plus(linear.Scaled(1-ridge, e.threads.Gram(halves, rows)), ridge/fresh[0].loci, e.locus)
 	axes := e.mainAxes(linear.Plus(e.errorCovariance(), 1/fresh[0].loci, e.locus))
 	claimed := linear.NewWhitener(linear.Sandwich(linear.Plus(noise, 1, e.errorCovariance()), axes))
 	_, size := axes.Dims()

@@ -14,6 +14,7 @@ import (
 // carries it from each target to the next, so that every mode keeps its weight.
 type ensemble struct {
 	space     *surface.Space
+	threads   int
 	target    target
 	particles []particle
 	logMass   float64 // of the target, the prior's being 1
@@ -24,12 +25,13 @@ type ensemble struct {
 type particle struct {
 	at, values []float64
 	logPrior   float64
-	from, to   float64 // logRatio of the target that the ensemble leaves, and of the one it makes for
+	proposed   float64 // the log density of the mixture that proposes moves
+	from, to   float64 // the log ratio of the target that the ensemble leaves, and of the one it makes for
 }
 
 // newEnsemble draws from the prior.
-func newEnsemble(s *surface.Space, size int, rng random.Stream) (*ensemble, error) {
-	c := &ensemble{space: s, particles: make([]particle, size), rng: rng}
+func newEnsemble(s *surface.Space, size, threads int, rng random.Stream) (*ensemble, error) {
+	c := &ensemble{space: s, threads: threads, particles: make([]particle, size), rng: rng}
 	for i := range c.particles {
 		values, err := s.Prior.Sample(&c.rng)
 		if err != nil {
@@ -46,10 +48,10 @@ func newEnsemble(s *surface.Space, size int, rng random.Stream) (*ensemble, erro
 func (c *ensemble) temper(t target, size int) *ensemble {
 	// A step shrinks by shorter until it is safe. Midway the particles need less renewal than where they are used.
 	const maxSteps, shorter, renewMidway, renewAtEnd = 200, 0.7, 0.75, 0.97
-	next := &ensemble{c.space, t, slices.Clone(c.particles), c.logMass, random.New(c.rng.Uint64())}
-	for i := range next.particles {
+	next := &ensemble{c.space, c.threads, t, slices.Clone(c.particles), c.logMass, random.New(c.rng.Uint64())}
+	for i, ratio := range t.logRatios(c.space, next.particles) {
 		p := &next.particles[i]
-		p.from, p.to = p.to, t.logRatio(c.space, p.at, p.values)
+		p.from, p.to = p.to, ratio
 	}
 	for beta, steps := 0.0, 1; beta < 1; steps++ {
 		step := 1 - beta
@@ -92,59 +94,10 @@ func (c *ensemble) resample(weights []float64, size int) {
 	c.particles = picked
 }
 
-// move makes Metropolis-Hastings sweeps until a particle has had the given chance to jump to an
-// independent draw from a mixture. Every third sweep is of differential evolution (ter Braak 2006),
-// which reaches the tails that the mixture misses.
-func (c *ensemble) move(from target, beta, chance float64) {
-	const maxSweeps = 60
-	const longestStride, strideRange = 1.7, 3 // ter Braak's 2.38/√2 over √d, and shorter ones down to e⁻³ of it for curved ridges
-	n, d := len(c.particles), c.space.Dims()
-	if d == 0 {
-		return
-	}
-	places := c.places()
-	proposal := fitMixture(places, &c.rng)
-	proposed := each(places, proposal.logDensity)
-	at, values := make([]float64, d), make([]float64, d)
-	for sweep, unmoved := 0, 1.0; sweep < maxSweeps && (sweep < 3 || unmoved > 1-chance); sweep++ {
-		jump, accepted := sweep%3 != 1, 0
-		for i := range c.particles {
-			p := &c.particles[i]
-			if jump {
-				proposal.draw(at, &c.rng)
-			} else {
-				a, b := places[c.rng.IntN(n)], places[c.rng.IntN(n)]
-				stride := longestStride * math.Exp(-strideRange*c.rng.Float64()) / math.Sqrt(float64(d))
-				for j := range at {
-					at[j] = p.at[j] + stride*(a[j]-b[j])
-				}
-			}
-			c.space.Values(values, at)
-			q := particle{logPrior: c.space.LogPrior(at, values)}
-			if math.IsInf(q.logPrior, -1) {
-				continue
-			}
-			q.from, q.to = from.logRatio(c.space, at, values), c.target.logRatio(c.space, at, values)
-			density := proposal.logDensity(at)
-			gain := q.logPrior - p.logPrior + (1-beta)*(q.from-p.from) + beta*(q.to-p.to)
-			if jump {
-				gain += proposed[i] - density
-			}
-			if gain > -c.rng.Exp() {
-				both := slices.Concat(at, values)
-				q.at, q.values = both[:d:d], both[d:]
-				*p, proposed[i] = q, density
-				accepted++
-			}
-		}
-		if jump {
-			unmoved *= 1 - float64(accepted)/float64(n)
-		}
-	}
-}
+func (c *ensemble) places() [][]float64 { return particlePlaces(c.particles) }
 
-func (c *ensemble) places() [][]float64 {
-	return each(c.particles, func(p particle) []float64 { return p.at })
+func particlePlaces(particles []particle) [][]float64 {
+	return each(particles, func(p particle) []float64 { return p.at })
 }
 
 func valuesOf(particles []particle) [][]float64 {

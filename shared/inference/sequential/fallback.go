@@ -82,13 +82,15 @@ func (s *modelRun) distances() []float64 {
 
 // weigh makes the rows the posterior, each weighted by its nearness and by its prior over the mixture.
 func (s *modelRun) weigh(rows []abc.Neighbour) {
-	s.draws, s.weights = nil, abc.Epanechnikov(rows)
-	for i, row := range rows {
-		p, mixture := s.proposals[row.Row], 0.0
-		for _, c := range s.wider {
-			mixture += math.Exp(c.target.logRatio(s.space, p.at, p.values) - c.logMass)
+	s.weights = abc.Epanechnikov(rows)
+	accepted := each(rows, func(row abc.Neighbour) particle { return s.proposals[row.Row] })
+	mixture := make([]float64, len(rows))
+	for _, c := range s.wider {
+		for i, ratio := range c.target.logRatios(s.space, accepted) {
+			mixture[i] += math.Exp(ratio - c.logMass)
 		}
-		s.draws, s.weights[i] = append(s.draws, p.values), s.weights[i]/mixture
 	}
+	s.draws = valuesOf(accepted)
+	floats.Div(s.weights, mixture)
 	floats.Scale(1/linear.Sum(s.weights), s.weights)
 }

@@ -2,32 +2,39 @@ package sequential
 
 import (
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/demeflow/demeflow/shared/inference/surface"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
+	"github.com/demeflow/demeflow/shared/numeric/parallel"
 )
+
+// batch is how many places are evaluated together: enough for a fast matrix product, and few enough for the cache.
+// Each batch of particles has a random stream of its own, so threads change no result.
+const batch = 64
 
 // A likelihood is the normal density of the observed means under an emulator. It works in the few
 // whitened directions along which the parameters move the mean.
 type likelihood struct {
 	*emulator
 	projection      *mat.Dense // terms by directions
-	slopes          *mat.Dense // directions by polynomials
 	trends          []trend
 	observed        []float64 // projected
 	otherChiSquared float64   // the chi-squared of the other directions, the same at every place
 
-	values, work []float64
-	normal       normal
+	outputs *linear.Packed // takes the monomials to the polynomials, then the projected means, then the trends
+	spare   sync.Pool      // of *[2]mat.Dense
 }
 
 // A normal is the density of the projected means at one place.
 type normal struct {
 	means, precisions []float64
 	logDet            float64
+	// penalty is a negative log weight on a place beyond the emulator's data. It lets a region grow only step by step.
+	penalty float64
 }
 
 func (n *normal) chiSquared(data []float64) (total float64) {
@@ -48,83 +55,60 @@ func newLikelihood(e *emulator, covariance *mat.Dense, loci float64, observed []
 	for directions < len(variances) && variances[directions] > negligible {
 		directions++
 	}
-	p := e.Size()
-	l := &likelihood{
-		emulator: e, projection: linear.Product(white.Forward, linear.Leading(axes, directions)),
-		values: make([]float64, p), work: make([]float64, len(e.Powers)+p),
-		normal: normal{means: make([]float64, directions), precisions: linear.Repeat(1, directions)},
-	}
+	l := &likelihood{emulator: e, projection: linear.Product(white.Forward, linear.Leading(axes, directions))}
+	l.spare.New = func() any { return new([2]mat.Dense) }
 	if variances[0] > negligible {
-		scales := variances[:min(directions, 2*len(e.Powers)+1)]
+		scales := variances[:min(directions, surface.StrongDirections(len(e.Powers)))]
 		for i, v := range scales {
 			scales[i] = 1 / math.Sqrt(v)
 		}
 		drivers := linear.Product(linear.Product(e.coefficients, linear.Leading(l.projection, len(scales))), linear.Diagonal(scales))
 		clear(drivers.RawRowView(0))
-		axes, l.trends = fitTrends(e, linear.Product(e.halves, linear.Scaled(1/math.Sqrt(loci), l.projection)), drivers)
+		axes, l.trends = fitTrends(e, e.threads.Product(e.halves, linear.Scaled(1/math.Sqrt(loci), l.projection)), drivers)
 		l.projection = linear.Product(l.projection, axes)
 	}
-	l.slopes = mat.DenseCopyOf(linear.Product(e.coefficients, l.projection).T())
+	l.packOutputs()
 	l.observed = l.project(observed)
 	offset := floats.AddScaledTo(make([]float64, len(observed)), observed, -1/math.Sqrt(e.loci), e.coefficients.RawRowView(0))
 	l.otherChiSquared = max(0, linear.SquaredNorm(linear.RowTimes(offset, white.Forward))-linear.SquaredNorm(l.project(offset)))
 	return l
 }
 
+func (l *likelihood) packOutputs() {
+	slopes := linear.Product(l.coefficients, l.projection)
+	p, directions := slopes.Dims()
+	outputs := mat.NewDense(p, p+directions+len(l.trends), nil)
+	for j := range p {
+		row := outputs.RawRowView(j)
+		row[j] = 1
+		copy(row[p:], slopes.RawRowView(j))
+		for i, t := range l.trends {
+			row[p+directions+i] = t.coefficients[j]
+		}
+	}
+	l.outputs = linear.Pack(l.threads.Product(l.conversion, outputs))
+}
+
 func (l *likelihood) project(terms []float64) []float64 { return linear.RowTimes(terms, l.projection) }
 
-// at returns the density at a place, valid until the next call, and a penalty, as a negative log
-// weight, on places beyond the emulator's data. The penalty lets a region grow only step by step.
-func (l *likelihood) at(place []float64) (n *normal, penalty float64) {
-	l.Features(l.values, l.work, place)
-	n = &l.normal
-	for i := range n.means {
-		n.means[i] = floats.Dot(l.slopes.RawRowView(i), l.values)
-	}
-	determinant := 1.0
-	for _, t := range l.trends {
-		variance := max(t.floor, 1+floats.Dot(t.coefficients, l.values))
-		n.precisions[t.direction], determinant = 1/variance, determinant*variance
-	}
-	n.logDet = math.Log(determinant)
-	return n, square(surface.Beyond(l.values, l.reach)) / 2
-}
-
-// A target is a density to draw from: the prior, times a likelihood if it has one.
-type target struct {
-	likelihood *likelihood
-	// wide makes it the region for a round's simulations. That is wider than the posterior, has
-	// the tails of Student's t, and favours the edges of the prior.
-	wide bool
-}
-
-// widening is the factor on the likelihood's variance at the centre of a wide target.
-const widening = 2.5
-
-// logRatio returns the log of the target's density over the prior's.
-func (t target) logRatio(s *surface.Space, at, values []float64) (ratio float64) {
-	if t.wide {
-		ratio = s.LogEdges(values)
-	}
-	if t.likelihood == nil {
-		return ratio
-	}
-	n, penalty := t.likelihood.at(at)
-	chiSquared := n.chiSquared(t.likelihood.observed)
-	if t.wide {
-		tails := 10 + 1.5*float64(len(at)) // less the parameters, its degrees of freedom: the variance stays finite
-		return ratio - tails*math.Log1p(chiSquared/(widening*tails))/2 - n.logDet/(2*widening) - penalty
-	}
-	return -(chiSquared+n.logDet)/2 - penalty
-}
-
-// relevance is a place's weight in the next fit: 1 in the bulk of a wide target, and falling
-// in its tails, where the polynomials need not be exact.
-func (t target) relevance(at []float64) float64 {
-	if t.likelihood == nil {
-		return 1
-	}
-	n, penalty := t.likelihood.at(at)
-	bulk := widening*(8+3*float64(len(at))) + float64(len(t.likelihood.observed)) // a chi-squared that nearly all of it is within
-	return math.Exp(-penalty) / (1 + square(square(n.chiSquared(t.likelihood.observed)/bulk)))
+// at hands use the density at each place, valid during the call. More than a batch of places is shared among the threads.
+func (l *likelihood) at(places [][]float64, use func(i int, n *normal)) {
+	p, directions := l.Size(), len(l.observed)
+	parallel.InChunks(len(places), batch, int(l.threads), func(first, end int) {
+		memory, _ := l.spare.Get().(*[2]mat.Dense)
+		defer l.spare.Put(memory)
+		outputs := l.outputs.After(&memory[0], l.Monomials(&memory[1], places[first:end]))
+		n := normal{precisions: linear.Repeat(1, directions)}
+		for i := first; i < end; i++ {
+			row := outputs.RawRowView(i - first)
+			determinant := 1.0
+			for j, t := range l.trends {
+				variance := max(t.floor, 1+row[p+directions+j])
+				n.precisions[t.direction] = 1 / variance
+				determinant *= variance
+			}
+			n.means, n.logDet, n.penalty = row[p:], math.Log(determinant), square(surface.Beyond(row[:p], l.reach))/2
+			use(i, &n)
+		}
+	})
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/inference/method"
-	"github.com/demeflow/demeflow/shared/inference/pilot"
 	"github.com/demeflow/demeflow/shared/output/figure"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
@@ -27,21 +26,32 @@ var Method = &method.Method{
 		}
 		return Suits(st)
 	},
-	Cost: func(st *study.Study, _ method.Data) (method.Cost, error) {
-		simulations := st.Analysis.Inference.Simulations
-		if _, err := newProblem(st, simulations).plans(); err != nil {
-			return method.Cost{}, st.Analysis.Errorf("inference.method", "%v", err)
-		}
-		return method.Cost{Loci: ExpectedLoci(st, simulations)}, nil
-	},
-	Pilot: pilot.Narrowing,
+	Cost:  cost,
+	Pilot: timeLoci,
 	Start: func(t method.Task, data method.Data) (method.Run, error) {
-		return New(Config{Study: t.Study, Observed: data.Genotypes, Seed: t.Seed, Simulations: t.Study.Analysis.Inference.Simulations})
+		return New(Config{Task: t, Observed: data.Genotypes})
 	},
 	TestWork: study.Covariances,
 	Validate: method.OneByOne(func(t method.Task, p *method.Pod) (method.Run, error) {
-		return New(Config{Study: t.Study, Sums: p.Sums, Seed: t.Seed, Simulations: t.Study.Analysis.Inference.Simulations})
+		if meanLength(t.Study.Layout) < leastLong {
+			return New(Config{Task: t, Sums: p.Sums})
+		}
+		observed, err := p.Genotypes() // to be measured and cut, as real data is
+		if err != nil {
+			return nil, err
+		}
+		return New(Config{Task: t, Observed: observed})
 	}),
+}
+
+// describe corrects the methods paragraph of a result.
+func (p *problem) describe(r *result.Result) {
+	describeFallback(r)
+	if p.window > 0 {
+		r.Words.Simulated = "windows"
+		r.Words.Estimator += fmt.Sprintf(". Loci were cut into %s linked windows of up to %s bases, and statistics are those of a window",
+			figure.Count(p.loci), figure.Count(p.window))
+	}
 }
 
 // describeFallback corrects the methods paragraph of a result whose posterior is not the emulated likelihood's.

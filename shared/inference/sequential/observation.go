@@ -13,17 +13,19 @@ import (
 
 // An observation is the observed data set as the likelihood sees it.
 type observation struct {
-	loci       float64
-	mean       []float64
-	covariance *mat.Dense // between loci
+	loci        float64
+	genealogies float64 // about as many independent ones as the loci hold
+	mean        []float64
+	covariance  *mat.Dense // between loci
 	// stretches has a row for each run of neighbouring loci, in order along the chromosomes: the
 	// sum of their deviations from the mean. It is nil when the loci are unlinked.
-	stretches *mat.Dense
+	stretches   *mat.Dense
+	chromosomes []int32 // where each stretch starts, or nil if that is unknown
 }
 
 func newObservation(total sumstat.Sums, stretches []sumstat.Sums) *observation {
 	k, loci := len(total.Terms), float64(total.Loci)
-	o := &observation{loci: loci, mean: termMeans(total), covariance: mat.NewDense(k, k, nil)}
+	o := &observation{loci: loci, genealogies: loci, mean: termMeans(total), covariance: mat.NewDense(k, k, nil)}
 	for i := range k {
 		for j, sum := range total.Products[i*(i+1)/2:][:i+1] {
 			c := sum/loci - o.mean[i]*o.mean[j]
@@ -76,17 +78,40 @@ func (o *observation) linkage(e *emulator) float64 {
 	factor := 1.0
 	for i := range alone.RawMatrix().Rows {
 		if variance := alone.At(i, i); variance > 1e-6 { // Below that the observed loci are all alike.
-			factor = max(factor, overdispersion(mat.Col(nil, i, series), o.loci*variance))
+			x, independent := mat.Col(nil, i, series), o.loci*variance
+			factor = max(factor, min(overdispersion(x, independent), o.betweenChromosomes(x)/independent))
 		}
 	}
 	return min(factor, o.loci)
+}
+
+// fewestBatches is the shortest series whose variance says anything.
+const fewestBatches = 6
+
+// betweenChromosomes bounds the variance of a centred series' sum by the spread of the chromosomes' sums, which are
+// independent. A long run of autocovariances, which chance can give, would otherwise count for ten times too much.
+func (o *observation) betweenChromosomes(x []float64) float64 {
+	const below = 0.16 // the chance that the bound is too low: it is one standard deviation above the estimate
+	var sums, shares []float64
+	for i, chromosome := range o.chromosomes {
+		if i == 0 || chromosome != o.chromosomes[i-1] {
+			sums, shares = append(sums, 0), append(shares, 0)
+		}
+		sums[len(sums)-1] += x[i]
+		shares[len(sums)-1] += 1 / float64(len(x))
+	}
+	batches := 1 / linear.SquaredNorm(shares) // Unequal chromosomes count as fewer.
+	if len(sums) == 0 || batches < fewestBatches {
+		return math.Inf(1)
+	}
+	return linear.SquaredNorm(sums) * batches / distuv.ChiSquared{K: batches - 1}.Quantile(below)
 }
 
 // overdispersion returns the variance of a centred series' sum over what independence would give.
 // Mutation noise can hide a correlation that is weak but reaches far, so the series is looked at in
 // ever longer batches, and a longer one counts if it varies more than the last estimate allows.
 func overdispersion(x []float64, independent float64) float64 {
-	const fewestBatches, level = 6, 0.02 // The level is low since every length of batch is tested.
+	const level = 0.02 // The level is low since every length of batch is tested.
 	factor := 1.0
 	for ; len(x) >= fewestBatches; x = halve(x) {
 		freedom := float64(len(x) - 1)

@@ -21,7 +21,7 @@ func (r *Run) Outcome() (*result.Outcome, error) {
 	if slices.ContainsFunc(r.All, func(s *modelRun) bool { return s.phase != finished }) {
 		return nil, errors.New("the sequential method has not finished")
 	}
-	outcome, probabilities := &result.Outcome{Amend: describeFallback}, r.probabilities()
+	outcome, probabilities := &result.Outcome{Amend: r.describe}, r.probabilities()
 	for i, s := range r.All {
 		p := result.Posterior{Probability: probabilities[i], Draws: s.draws, Weights: s.weights, Rounds: s.rounds}
 		fit := s.fit()
@@ -114,10 +114,10 @@ func (s *modelRun) findings() (found []finding.Finding) {
 	} else if s.inflation > notableInflation {
 		found = append(found, finding.LikelihoodWidened.With(finding.Fields{"factor": s.inflation}))
 	}
-	if resolved := finalResolution * s.pairs[0].loci; s.simulations > 0 && s.weights == nil && resolved < s.observed.loci/2 {
+	if resolved := s.resolved(finalResolution); s.simulations > 0 && s.weights == nil && resolved < s.observed.loci/2 {
 		found = append(found, finding.SimulationsCapped.With(finding.Fields{"resolved": int(resolved), "loci": s.loci}))
 	}
-	if s.linkage > notableLinkage {
+	if s.linkage > notableLinkage*s.leastLinkage() {
 		independent := int(math.Round(s.observed.loci / s.linkage))
 		found = append(found, finding.LociCorrelated.With(finding.Fields{"loci": s.loci, "independent": independent}))
 	}

@@ -16,12 +16,17 @@ type plan struct {
 }
 
 const (
-	mostTerms, mostParameters = 1000, 30    // The arithmetic grows as the cube of the one, and the fourth power of the other.
-	fewestSimulations         = 20          // data sets' worth; with fewer the emulator errs more than the data
-	roundSets, cheapRound     = 25, 300_000 // a full round: so many data sets, or so many short loci for a data set of 1,000
-	fewestPairs, pairsPerTerm = 500, 6      // for the covariance of the terms
-	mostPairs, fewestPairLoci = 1500, 8     // More pairs slow the regression; smaller ones are far from normal.
-	mostCheckSets, checkShare = 500, 0.6    // The check finds its factor to about a tenth, and costs at most that share of a round.
+	mostTerms, mostParameters = 1000, 30      // The arithmetic grows as the cube of the one, and the fourth power of the other.
+	fewestSimulations         = 20            // data sets' worth; with fewer the emulator errs more than the data
+	cheapRound, cheapLoci     = 300_000, 1000 // Where loci are short, a full round has so many for a data set of so many.
+	fewestPairs, pairsPerTerm = 500, 6        // for the covariance of the terms
+	pairsPerCoefficient       = 8             // of the quadratic
+	mostPairs, fewestPairLoci = 1500, 8       // More pairs slow the regression; smaller ones are far from normal.
+	// The check finds its factor to about a tenth with the most data sets. Above the fewest, it costs that share of a round.
+	fewestCheckSets, mostCheckSets, checkShare = 10, 500, 0.6
+	baseParticles, particlesPerParameter       = 600, 100 // enough for the proposal's mixture
+	baseRounds, roundsPerParameter             = 5, 0.6   // the full rounds allowed: more parameters take longer to settle
+	firstSteps                                 = 4        // from the first blocks to the full ones
 )
 
 // plans returns a plan for each model.
@@ -42,12 +47,11 @@ func newPlan(p *problem, parameters int) (plan, error) {
 			"this analysis has %d and %d. Use fewer, or another method", mostParameters, mostTerms, parameters, p.terms)
 	}
 	loci := float64(p.loci)
-	round := max(roundSets*loci, cheapRound*math.Sqrt(loci/1000)/p.cost)
-	pl := plan{loci: p.loci, pairs: max(fewestPairs, pairsPerTerm*p.terms, 4*(parameters+1)*(parameters+2))} // 8 for each coefficient
-	pl.particles = max(pl.pairs, 600+100*parameters)                                                         // enough for the proposal's mixture
-	rounds := 3.6 + 0.45*float64(parameters)                                                                 // the full rounds allowed: more parameters take longer to settle
+	pl := plan{loci: p.loci, pairs: max(fewestPairs, pairsPerTerm*p.terms, pairsPerCoefficient*(parameters+1)*(parameters+2)/2)}
+	pl.particles = max(pl.pairs, baseParticles+particlesPerParameter*parameters)
+	rounds := baseRounds + roundsPerParameter*float64(parameters)
 	// Each pair of blocks must hold enough loci to vouch for all the data's precision.
-	round = max(round, float64(pl.pairs)*max(fewestPairLoci, loci/finalResolution))
+	round := max(cheapRound*math.Sqrt(loci/cheapLoci)/p.cost, float64(pl.pairs)*max(fewestPairLoci, loci/finalResolution))
 	if p.simulations > 0 {
 		share := float64(p.simulations) * loci / float64(len(p.models))
 		least := max(fewestSimulations*loci, rounds*fewestPairLoci*float64(pl.pairs))
@@ -61,13 +65,32 @@ func newPlan(p *problem, parameters int) (plan, error) {
 	if pl.block == p.loci {
 		pl.pairs = max(pl.pairs, min(mostPairs, int(round/(2*loci))))
 	}
-	pl.dataSets = min(mostCheckSets, max(1, int(checkShare*round/loci)))
+	pl.dataSets = min(mostCheckSets, max(min(fewestCheckSets, int(round/loci)), int(checkShare*round/loci), 1))
 	pl.ceiling = int64(rounds * round)
 	return pl, nil
 }
 
-// firstBlock is four triplings below the full size, so that the first round, over the whole prior, costs little.
-func (p plan) firstBlock() int { return max(1, min(2, p.block), p.block/81) }
+// firstBlock is a few steps below the full size, so that the first round, over the whole prior, costs little.
+func (p plan) firstBlock() int {
+	block := p.block
+	for step := 0; step < firstSteps && block >= 2*fastGrowth; step++ {
+		block /= fastGrowth
+	}
+	if block > 2 && block == p.block {
+		return 2
+	}
+	return block
+}
+
+// blockAfter returns the next block at the fast growth. The steps are counted down from the full size,
+// since only a full round can be the last, and one just short of it would cost as much.
+func (p plan) blockAfter(block int) int {
+	next := p.block
+	for next >= fastGrowth*(block+1) {
+		next /= fastGrowth
+	}
+	return next
+}
 
 // roundLoci returns the loci of a round with blocks of a size.
 func (p plan) roundLoci(block int) int64 { return 2 * int64(p.pairs) * int64(block) }

@@ -3,7 +3,6 @@ package sequential
 import (
 	"math"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -44,8 +43,9 @@ func TestRowOrderAndThreadsChangeNothing(t *testing.T) {
 	m := plain(plainPrior)
 	observed := m.observe([]float64{1, 50, 0.5}, 500, seed)
 	_, first := solve(t, toyProblem(observed, seed, m), nil, m)
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(7))
-	_, second := solve(t, toyProblem(observed, seed, m), slices.Reverse, m)
+	shared := toyProblem(observed, seed, m)
+	shared.threads = 3
+	_, second := solve(t, shared, slices.Reverse, m)
 	first.Amend, second.Amend = nil, nil // Functions are never equal.
 	if !reflect.DeepEqual(first, second) {
 		t.Error("the outcomes differ")

@@ -1,6 +1,8 @@
 package sequential
 
 import (
+	"cmp"
+	"encoding/binary"
 	"math"
 	"slices"
 
@@ -19,7 +21,8 @@ const (
 	maxRounds = 30
 	// resolution is how many times a pair's loci the next region may stand for. The emulator's
 	// lack of fit is measured against the noise of a pair, and cannot be seen far below it.
-	resolution = 8
+	// Once the blocks are full and the emulator has passed its test, the region may close in further.
+	resolution, fullResolution = 8, 20
 	// leastGain is the share of the intervals' width that one more round must promise to remove.
 	leastGain = 0.04
 
@@ -58,6 +61,7 @@ type modelRun struct {
 	emulator *emulator
 	locus    *mat.Dense // covariance of one observed locus, linkage included
 	linkage  float64
+	focus    focus
 
 	wider     []*ensemble // the fallback's regions
 	proposals []particle  // the fallback's draws
@@ -69,7 +73,7 @@ type modelRun struct {
 
 func newModelRun(p *problem, model int, pl plan) (*modelRun, error) {
 	s := &modelRun{problem: p, model: model, space: surface.NewSpace(p.models[model].Prior), plan: pl}
-	prior, err := newEnsemble(s.space, pl.particles, random.New(p.seed, streamKey, uint64(model)))
+	prior, err := newEnsemble(s.space, pl.particles, p.threads, random.New(p.seed, streamKey, uint64(model)))
 	if err != nil {
 		return nil, err
 	}
@@ -96,6 +100,9 @@ func (s *modelRun) order() study.Order {
 		}
 		s.spent += s.plan.roundLoci(s.block)
 	}
+	if s.window > 0 {
+		o.Work, o.Payload, o.Sampled = Windows, binary.LittleEndian.AppendUint32(nil, uint32(s.window)), cmp.Or(o.Sampled, s.loci)
+	}
 	o.Count = len(o.Values)
 	s.sums = make([]sumstat.Sums, o.Count)
 	return o
@@ -109,32 +116,40 @@ func (s *modelRun) narrow() {
 		errorRatio, powers = s.emulator.test(fresh), s.emulator.Powers
 	}
 	s.pairs = append(fresh, s.stillRelevant(fresh[0].loci)...)
-	s.emulator = fitEmulator(s.space, s.pairs, powers, s.observed)
-	s.linkage = s.observed.linkage(s.emulator)
+	s.emulator = fitEmulator(s.space, s.pairs, powers, s.observed, linear.Threads(s.threads))
+	s.linkage = max(s.leastLinkage(), s.observed.linkage(s.emulator))
 	s.locus = linear.Scaled(s.linkage, s.observed.spread(s.emulator))
 
 	// An emulator that failed on fresh draws makes its successor suspect, so the step is shorter.
-	effective := min(s.observed.loci, resolution*fresh[0].loci) / min(max(1, errorRatio/suspectRatio), mostFlattening)
+	effective := s.resolved(resolution)
+	if s.block == s.plan.block {
+		effective = s.resolved(fullResolution)
+	}
+	effective /= min(max(1, errorRatio/suspectRatio), mostFlattening)
 	covariance := linear.Plus(s.emulator.errorCovariance(), 1/effective, s.locus)
-	covariance = findDiscrepancy(s.emulator, covariance, s.observed.mean).widen(covariance)
+	discrepancy := findDiscrepancy(s.emulator, covariance, s.observed.mean)
 	before := s.region.information()
-	s.region = s.region.temper(target{newLikelihood(s.emulator, covariance, effective, s.observed.mean), true}, s.plan.particles)
+	s.region = s.region.temper(target{newLikelihood(s.emulator, discrepancy.widen(covariance), effective, s.observed.mean), true}, s.plan.particles)
 	draws := valuesOf(s.region.particles)
 	weights := each(draws, func(values []float64) float64 { return math.Exp(-s.space.LogEdges(values)) })
 	s.rounds = append(s.rounds, result.Round{
 		Round: len(s.rounds) + 1, Kind: "narrowing", Draws: len(s.sums), Loci: s.plan.roundLoci(s.block),
 		EffectiveLoci: effective / widening, Misfit: errorRatio, Intervals: s.space.Intervals(draws, weights),
 	})
-	s.decide(errorRatio, s.region.information()-before)
+	s.decide(errorRatio, discrepancy, s.region.information()-before)
+}
+
+// resolved returns the loci that the data may count for, at so many times those of the newest pairs.
+func (s *modelRun) resolved(times float64) float64 {
+	return min(s.observed.loci, times*s.pairs[0].loci)
 }
 
 // freshPairs joins the round's rows two by two.
 func (s *modelRun) freshPairs() []pair {
 	pairs := make([]pair, s.plan.pairs)
-	for i := range pairs {
+	for i, weight := range s.region.target.relevance(s.region.places()[:len(pairs)]) {
 		a, b, at := s.sums[2*i], s.sums[2*i+1], s.region.particles[i].at
-		p := pair{at, float64(a.Loci + b.Loci), make([]float64, s.terms), make([]float64, s.terms),
-			max(leastWeight, s.region.target.relevance(at))}
+		p := pair{at, float64(a.Loci + b.Loci), make([]float64, s.terms), make([]float64, s.terms), max(leastWeight, weight)}
 		floats.Scale(1/p.loci, floats.AddTo(p.mean, a.Terms, b.Terms))
 		floats.Scale(1/p.loci, floats.SubTo(p.half, a.Terms, b.Terms))
 		pairs[i] = p
@@ -146,8 +161,9 @@ func (s *modelRun) freshPairs() []pair {
 // smaller than the fresh ones.
 func (s *modelRun) stillRelevant(loci float64) []pair {
 	var kept []pair
-	for _, p := range s.pairs {
-		if p.weight = s.region.target.relevance(p.at); p.weight > keptWeight && p.loci >= keptSize*loci {
+	weights := s.region.target.relevance(placesOf(s.pairs))
+	for i, p := range s.pairs {
+		if p.weight = weights[i]; p.weight > keptWeight && p.loci >= keptSize*loci {
 			kept = append(kept, p)
 		}
 	}
@@ -159,28 +175,39 @@ func (s *modelRun) stillRelevant(loci float64) []pair {
 
 // decide sets the next round's blocks, or ends the rounds. Shrinkage is the log of how many times
 // smaller the region has just become.
-func (s *modelRun) decide(errorRatio, shrinkage float64) {
+func (s *modelRun) decide(errorRatio float64, d discrepancy, shrinkage float64) {
 	// A region is steady within the noise of its particles, and fast when each parameter's range changes by a third.
-	steady, fast := 0.4+0.05*float64(s.space.Dims()), 1+0.4*float64(s.space.Dims())
-	settled := false
-	if s.block == s.plan.block {
-		// The emulator's error, relative to the data's variance, falls as the loci behind it grow.
-		now := s.emulator.leverage * s.observed.loci / s.linkage
-		later := now * s.emulator.loci / (s.emulator.loci + float64(s.plan.roundLoci(s.block)))
-		settled = math.Sqrt((1+later)/(1+now)) > 1-leastGain && errorRatio < settledRatio && math.Abs(shrinkage) < steady
-	}
+	const steadyBase, steadyPerParameter, fastBase, fastPerParameter = 0.4, 0.05, 1, 0.4
+	const earlyShare = 8 // Slow growth may take one part in so many of the ceiling, and half of the rounds.
+	dims, full := float64(s.space.Dims()), s.block == s.plan.block
 	// While the region moves fast or the emulator fails, more cheap rounds beat larger blocks.
-	growth := float64(fastGrowth)
-	early := s.spent <= s.plan.ceiling/8 && len(s.rounds) < maxRounds/2
-	if early && (errorRatio > failedRatio || math.Abs(shrinkage) > fast) {
-		growth = slowGrowth
+	early := s.spent <= s.plan.ceiling/earlyShare && len(s.rounds) < maxRounds/2
+	if early && (errorRatio > failedRatio || math.Abs(shrinkage) > fastBase+fastPerParameter*dims) {
+		s.block = min(s.plan.block, int(math.Ceil(slowGrowth*float64(s.block))))
+	} else {
+		s.block = s.plan.blockAfter(s.block)
 	}
-	s.block = min(s.plan.block, int(math.Ceil(growth*float64(s.block))))
-	if s.block > s.plan.block*3/4 { // Only a full round can be the last, and this one would cost nearly as much.
-		s.block = s.plan.block
+	last := len(s.rounds) == maxRounds || s.plan.roundLoci(s.block) > s.plan.ceiling-s.spent-s.plan.checkLoci()
+	if !last && (!full || errorRatio >= settledRatio) {
+		return
 	}
-	left := s.plan.ceiling - s.spent - s.plan.checkLoci()
-	if settled || len(s.rounds) == maxRounds || s.plan.roundLoci(s.block) > left {
+	e, effective := s.emulator, s.resolved(finalResolution)
+	covariance := d.widen(linear.Plus(e.errorCovariance(), 1/effective, s.locus))
+	s.focus = newFocus(e, s.region, target{likelihood: newLikelihood(e, covariance, effective, s.observed.mean)}, s.plan.dataSets)
+	if last || s.gain(math.Abs(shrinkage) < steadyBase+steadyPerParameter*dims) < leastGain {
 		s.phase = checking
 	}
+}
+
+// gain returns the share of the intervals' width that one more round would remove. The error of the coefficients
+// falls as the loci behind them grow, and what the polynomials miss goes if the region has shrunk.
+func (s *modelRun) gain(steady bool) float64 {
+	e, noise, checked := s.emulator, s.linkage/s.observed.loci, float64(s.plan.checkLoci())
+	now := noise + s.focus.accuracy(e.variances, e.loci, checked).leverage
+	later := noise + s.focus.accuracy(e.variances, e.loci+float64(s.plan.roundLoci(s.block)), checked).leverage
+	if !steady {
+		axes := e.mainAxes(e.locus)
+		now += mat.Trace(linear.Sandwich(e.lack, axes)) / float64(axes.RawMatrix().Cols)
+	}
+	return 1 - math.Sqrt(later/now)
 }

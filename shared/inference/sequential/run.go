@@ -22,10 +22,12 @@ const streamKey = 0x736571
 // A problem is what the method needs to know about a study and its data.
 type problem struct {
 	models      []analysis.Model
-	loci, terms int
+	loci, terms int     // windows count as loci
 	cost        float64 // of simulating a locus, a short one's being 1
 	simulations int     // the user's cap, in data sets; 0 is none
-	seed        uint64
+	scale
+	seed    uint64
+	threads int
 
 	observed   *observation
 	statistics []string

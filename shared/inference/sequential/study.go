@@ -2,59 +2,69 @@ package sequential
 
 import (
 	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference/method"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
 // Config describes a run.
 type Config struct {
-	Study *study.Study
+	method.Task
 	// Observed is the data. Without it the loci are taken to be unlinked, and Sums must have Products.
-	Observed    *genotype.Block
-	Sums        sumstat.Sums
-	Seed        uint64
-	Simulations int // caps the loci simulated at so many data sets' worth; 0 leaves it to the method
+	Observed *genotype.Block
+	Sums     sumstat.Sums
 }
 
 // New prepares a run.
 func New(c Config) (*Run, error) {
-	p := newProblem(c.Study, c.Simulations)
+	p := newProblem(c.Study, c.Observed)
 	if _, err := p.plans(); err != nil {
 		return nil, err
 	}
 	set := c.Study.Statistics
-	p.seed, p.statistics = c.Seed, set.Names()
+	p.seed, p.threads, p.statistics = c.Seed, c.Threads, set.Names()
 	p.finish = func(means []float64) []float64 { return set.FinishMeans(nil, means) }
 	var stretches []sumstat.Sums
+	chromosomes := c.Study.Layout.Chromosomes
+	if p.window > 0 {
+		chromosomes = c.Study.Layout.Cut(p.window).Chromosomes
+		c.Observed = c.Study.Layout.CutGenotypes(c.Observed, p.window)
+	}
 	if c.Observed != nil {
 		c.Sums = set.NewSummariser().Block(c.Observed, true)
-		if len(c.Study.Layout.Chromosomes) > 0 {
+		if len(chromosomes) > 0 {
 			stretches = summariseStretches(set, c.Observed)
 		}
 	}
 	p.observed = newObservation(c.Sums, stretches)
+	for i := range stretches {
+		p.observed.chromosomes = append(p.observed.chromosomes, chromosomes[i*len(chromosomes)/len(stretches)])
+	}
+	p.observed.genealogies *= max(1, p.unitRho()/rhoPerGenealogy)
 	return newRun(p)
 }
 
-func newProblem(st *study.Study, simulations int) *problem {
-	layout := st.Layout
-	length := float64(layout.Length)
-	if len(layout.Shapes) > 0 {
-		length = 0
-		for _, shape := range layout.Shapes {
-			length += float64(shape.Length) / float64(len(layout.Shapes))
-		}
+// newProblem takes the observed data, or nil for a forecast without any.
+func newProblem(st *study.Study, observed *genotype.Block) *problem {
+	// As much as a short locus costs: so many bases of haplotypes, or so much ρ.
+	const basesPerCost, rhoPerCost = 1e6, 2
+	p := &problem{
+		models: st.Analysis.Models, loci: st.Layout.Loci, terms: st.Statistics.Terms(),
+		simulations: st.Analysis.Inference.Simulations, scale: newScale(st, observed),
 	}
-	return &problem{
-		models: st.Analysis.Models, loci: layout.Loci, terms: st.Statistics.Terms(), simulations: simulations,
-		cost: 1 + length*float64(layout.Panel.Haplotypes())/1e6, // A million bases of haplotypes cost about as much as a short locus.
+	length := p.length
+	if p.window > 0 {
+		p.loci, length = st.Layout.Cut(p.window).Loci, float64(p.window)
 	}
+	p.cost = max(1+length*float64(st.Layout.Panel.Haplotypes())/basesPerCost, p.unitRho()/rhoPerCost)
+	return p
 }
 
 // summariseStretches cuts the loci into runs of neighbours, enough of them to measure their correlation.
 func summariseStretches(set *sumstat.Set, observed *genotype.Block) []sumstat.Sums {
+	const most = 1000
 	loci := observed.Loci()
-	stretches, summariser := make([]sumstat.Sums, min(loci, 1000)), set.NewSummariser()
+	stretches, summariser := make([]sumstat.Sums, min(loci, most)), set.NewSummariser()
 	var stretch genotype.Block
 	var locus genotype.Locus
 	for i := range stretches {
@@ -68,30 +78,21 @@ func summariseStretches(set *sumstat.Set, observed *genotype.Block) []sumstat.Su
 	return stretches
 }
 
-// ExpectedLoci forecasts the loci that a run simulates. It is 0 for a run that New refuses.
-func ExpectedLoci(st *study.Study, simulations int) (loci int64) {
-	plans, _ := newProblem(st, simulations).plans()
-	for _, p := range plans {
-		loci += p.expected()
-	}
-	return loci
-}
-
 // Suits reports whether a study lies within what the method's calibration has shown to be safe,
 // and gives the reason as a sentence.
 func Suits(st *study.Study) (ok bool, why string) {
-	const fewestLoci, parameters, terms = 500, 12, 300
-	p := newProblem(st, st.Analysis.Inference.Simulations)
+	const fewestLoci, parameters, terms = 500, mostParameters, 300
+	p := newProblem(st, nil)
 	_, err := p.plans()
 	switch {
 	case len(p.models) > 1:
 		return false, "The sequential method's model probabilities are not known to be calibrated."
-	case p.loci < fewestLoci:
-		return false, "With fewer than 500 loci, whole data sets are cheap and their means may be far from normal."
+	case float64(st.Layout.Loci)*(1+p.rho) < fewestLoci:
+		return false, "With fewer than 500 loci and little recombination, whole data sets are cheap and their means may be far from normal."
 	case len(p.models[0].Prior.Free) > parameters || p.terms > terms:
 		return false, "The sequential method has not been tested with so many parameters or statistics."
 	case err != nil:
 		return false, "The sequential method needs more simulations than are allowed."
 	}
-	return true, "With one model and at least 500 loci, the sequential method is calibrated and needs far fewer simulations than a table."
+	return true, "With one model and many loci or long ones, the sequential method is calibrated and needs far fewer simulations than a table."
 }

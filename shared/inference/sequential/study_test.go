@@ -85,7 +85,7 @@ func TestCoalescentWithConstraintAndEveryPrior(t *testing.T) {
 	if p := r.Progress(); len(p.Estimates) != 4 || p.Round != len(o.Models[0].Rounds) || p.LaterLoci != 0 {
 		t.Errorf("progress at the end: %+v", p)
 	}
-	if spent, expected := r.All[0].spent, ExpectedLoci(st, 0); spent < expected/2 || spent > 2*expected {
+	if spent, expected := r.All[0].spent, r.All[0].plan.expected(); spent < expected/2 || spent > 2*expected {
 		t.Errorf("%d loci simulated, %d forecast", spent, expected)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/demeflow/demeflow/shared/numeric/linear"
+	"github.com/demeflow/demeflow/shared/numeric/parallel"
 )
 
 // A trend is how one direction's variance changes over the region, from an average of 1.
@@ -24,18 +25,20 @@ type trend struct {
 // are along the returned axes, in which the variance changes most (Cook & Weisberg 1991).
 func fitTrends(e *emulator, noise, drivers *mat.Dense) (axes *mat.Dense, trends []trend) {
 	n, directions := noise.Dims()
-	values := mat.DenseCopyOf(linear.Product(e.design, drivers).T())
+	values := mat.DenseCopyOf(e.threads.Product(e.design, drivers).T())
 	count, _ := values.Dims()
-	change, weighted := mat.NewDense(directions, directions, nil), mat.NewDense(n, directions, nil)
-	for j := range count {
+	changes := make([]*mat.Dense, count)
+	packed := linear.Pack(noise)
+	parallel.For(count, 1, int(e.threads), func(j int) {
 		floats.Mul(values.RawRowView(j), e.shares)
-		for i, v := range values.RawRowView(j) {
-			floats.ScaleTo(weighted.RawRowView(i), v, noise.RawRowView(i))
-		}
-		change = linear.Plus(change, 1, linear.Gram(linear.Product(noise.T(), weighted), 1))
+		changes[j] = linear.Gram(packed.Weighted(new(linear.Packed), values.RawRowView(j)).After(nil, noise.T()), 1)
+	})
+	change := mat.NewDense(directions, directions, nil)
+	for _, c := range changes {
+		change.Add(change, c)
 	}
 	_, axes = linear.Eigen(change)
-	rotated, parts := linear.Product(axes.T(), noise.T()), make([]float64, n)
+	rotated, parts := e.threads.Product(axes.T(), noise.T()), make([]float64, n)
 	for direction := range directions {
 		squares := rotated.RawRowView(direction)
 		floats.Mul(squares, squares)

@@ -1,0 +1,45 @@
+package sequential
+
+import (
+	"context"
+
+	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference/method"
+	"github.com/demeflow/demeflow/shared/inference/pilot"
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
+)
+
+func cost(st *study.Study, data method.Data) (c method.Cost, err error) {
+	p := newProblem(st, data.Genotypes)
+	plans, err := p.plans()
+	if err != nil {
+		return c, st.Analysis.Errorf("inference.method", "%v", err)
+	}
+	for i, pl := range plans {
+		c.Loci += pl.expected()
+		c.Seconds += pl.arithmetic(len(p.models[i].Prior.Free), p.terms)
+	}
+	return c, nil
+}
+
+// arithmetic returns the CPU seconds of a typical run besides simulating.
+func (p plan) arithmetic(parameters, terms int) float64 {
+	// Seconds for each multiplication that evaluates the particles once, for each step of factoring a covariance, and for each row.
+	const perProduct, perCube, perRow = 1e-7, 1e-7, 3e-4
+	polynomials, k := float64((parameters+1)*(parameters+2)/2), float64(terms)
+	return perProduct*float64(p.particles)*polynomials*(polynomials/2+k) + perCube*k*k*k + perRow*float64(2*p.pairs)
+}
+
+// timeLoci is the pilot, of windows where the run would cut the loci.
+func timeLoci(ctx context.Context, st *study.Study, observed *genotype.Block, threads int) (*pilot.Pilot, error) {
+	if window := newScale(st, observed).window; window > 0 {
+		if observed != nil {
+			observed = st.Layout.CutGenotypes(observed, window)
+		}
+		var err error
+		if st, err = st.Derive(st.Analysis, st.Layout.Cut(window)); err != nil {
+			return nil, err
+		}
+	}
+	return pilot.Narrowing(ctx, st, observed, threads)
+}
