@@ -24,9 +24,10 @@ const (
 	mostPairs, fewestPairLoci = 1500, 8       // More pairs slow the regression; smaller ones are far from normal.
 	// The check finds its factor to about a tenth with the most data sets. Above the fewest, it costs that share of a round.
 	fewestCheckSets, mostCheckSets, checkShare = 10, 500, 0.6
-	baseParticles, particlesPerParameter       = 600, 100 // enough for the proposal's mixture
-	baseRounds, roundsPerParameter             = 5, 0.6   // the full rounds allowed: more parameters take longer to settle
-	firstSteps                                 = 4        // from the first blocks to the full ones
+	baseParticles, particlesPerParameter       = 600, 100  // enough for the proposal's mixture
+	baseRounds, roundsPerParameter             = 3.6, 0.45 // the full rounds that nearly always do: more parameters take longer to settle
+	spareRounds                                = 1.4       // So many times those are allowed.
+	firstSteps                                 = 4         // from the first blocks to the full ones
 )
 
 // plans returns a plan for each model.
@@ -52,8 +53,9 @@ func newPlan(p *problem, parameters int) (plan, error) {
 	rounds := baseRounds + roundsPerParameter*float64(parameters)
 	// Each pair of blocks must hold enough loci to vouch for all the data's precision.
 	round := max(cheapRound*math.Sqrt(loci/cheapLoci)/p.cost, float64(pl.pairs)*max(fewestPairLoci, loci/finalResolution))
+	share := math.Inf(1)
 	if p.simulations > 0 {
-		share := float64(p.simulations) * loci / float64(len(p.models))
+		share = float64(p.simulations) * loci / float64(len(p.models))
 		least := max(fewestSimulations*loci, rounds*fewestPairLoci*float64(pl.pairs))
 		if share < least {
 			return plan{}, fmt.Errorf("the sequential method needs at least %d simulations here, and %d are allowed; "+
@@ -66,7 +68,7 @@ func newPlan(p *problem, parameters int) (plan, error) {
 		pl.pairs = max(pl.pairs, min(mostPairs, int(round/(2*loci))))
 	}
 	pl.dataSets = min(mostCheckSets, max(min(fewestCheckSets, int(round/loci)), int(checkShare*round/loci), 1))
-	pl.ceiling = int64(rounds * round)
+	pl.ceiling = int64(min(share, spareRounds*rounds*round))
 	return pl, nil
 }
 
