@@ -24,6 +24,7 @@ type commands struct {
 	Init       initCommand       `cmd:"" group:"Analyse" help:"Write an analysis file that fits your data."`
 	Check      checkCommand      `cmd:"" group:"Analyse" help:"Audit the data, restate the model and forecast the run's time."`
 	Run        runCommand        `cmd:"" group:"Analyse" help:"Go from data to a posterior and a report. Repeating the command resumes it."`
+	Compare    compareCommand    `cmd:"" group:"Analyse" help:"Put results side by side, and say which conclusions hold in all."`
 	Validate   validateCommand   `cmd:"" group:"Analyse" help:"Measure error and coverage on pseudo-observed data sets."`
 	Simulate   simulateCommand   `cmd:"" group:"Tools" help:"Simulate one data set at fixed parameters."`
 	Stats      statsCommand      `cmd:"" group:"Tools" help:"Print the statistics of observed data, or of ms output."`

@@ -84,6 +84,9 @@ func (c *initCommand) Run(ctx context.Context, console Console) error {
 	if err != nil {
 		return err
 	}
+	if chance := plan.GeneFlow(); chance != "" {
+		fmt.Fprintln(console.Err, chance)
+	}
 	return c.save(console, text)
 }
 

@@ -25,17 +25,26 @@ func nextStep(r *result.Result, a *analysis.Analysis, args []string, dir string)
 	dir = filepath.Clean(dir)
 	// A token, or a server's address with its password, must not reach a log.
 	args = withoutFlag(withoutFlag(withoutFlag(args, "--out"), "--token"), "--server")
-	s := chooseStep(r, a, args)
+	s := chooseStep(r, a, args, dir)
 	out := dir + "-" + s.suffix
 	return fmt.Sprintf("Next, %s:\n  %s\n  %s\n", s.why,
 		commandLine(append(s.args, "--out", out)), commandLine([]string{"compare", dir, out, "--out", dir + "-compared"}))
 }
 
-func chooseStep(r *result.Result, a *analysis.Analysis, args []string) step {
+func chooseStep(r *result.Result, a *analysis.Analysis, args []string, dir string) step {
+	if r.Search != nil && a.Data.Spectrum == "" {
+		return step{"see whether ABC on the best history agrees", "abc", []string{"run", filepath.Join(dir, result.BestFile)}}
+	}
+	if n := r.Neighbours; n != nil && len(n.Features) > 0 && n.Features[0].File != "" {
+		return step{"add " + n.Features[0].Feature, "added", []string{"run", filepath.Join(dir, n.Features[0].File)}}
+	}
 	if wider := widerPriors(r, a); len(wider) > 0 {
 		return step{"widen the priors that cut an estimate off, if such values are possible", "wider", append(args, wider...)}
 	}
 	if other := catalogue.SecondOpinion(r.Method, a); other != nil {
+		if r.Choice != nil {
+			args = append(withoutFlag(args, "--model"), "--model", r.Model)
+		}
 		return step{"see whether another method agrees", other.Name, append(withoutFlag(args, "--method"), "--method", other.Name)}
 	}
 	seed := fmt.Sprint(r.Seed + 1)

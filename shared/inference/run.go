@@ -117,6 +117,9 @@ func (r *run) Files() (map[string][]byte, error) {
 	}
 	maps.Copy(files, page)
 	maps.Copy(files, out.Files)
+	if whole.Search != nil {
+		files[result.SizesFile] = whole.Search.SizesTSV(a.GenerationTime.Years)
+	}
 	return files, reference.Keep(files, runRecord(st), r.task.Tables, r.task.Threads)
 }
 
@@ -212,9 +215,7 @@ func (r *run) complete(e *result.Estimate, populations []string) {
 	m := &a.Models[model]
 	e.InYears(m.Times(), m.TimeUnits(), a.GenerationTime)
 	answer.Explain(e, m.Roles(populations))
-	if !e.Bootstrapped() {
-		e.Sensitivity.Priors = e.OtherPriors(m.Prior.Free)
-	}
+	e.Sensitivity.Priors = e.OtherPriors(m.Prior.Free)
 	if s := r.scaling(model, e.Posterior.Draws); s != nil {
 		e.Follow(s.Powers)
 	}

@@ -55,6 +55,9 @@ func Write(p *Plan) []byte {
 	}
 	var w writer
 	w.header(p, s)
+	if chance := p.GeneFlow(); chance != "" {
+		w.text("", "# "+chance)
+	}
 	if g := p.GenerationTime; g.Low > 0 {
 		w.lines("", line{key: "generation_time", value: g.String(), comment: "years; every time is also given in years"})
 	}
@@ -71,6 +74,29 @@ func Write(p *Plan) []byte {
 	w.data(p)
 	w.text("", "", "# demeflow chooses the statistics and the method; the keys statistics and inference overrule it.", "seed: 1")
 	return []byte(w.String())
+}
+
+// GeneFlow says what chance the templates give gene flow before any data, or nothing where that means nothing.
+func (p *Plan) GeneFlow() string {
+	all, flowing := 0, 0
+	for _, t := range p.Templates {
+		for _, m := range t.models(p.Demes, p.InOrder, false, newScales(0, 2, p.Mutation)) {
+			all++
+			if m.group != "isolation" {
+				flowing++
+			}
+		}
+	}
+	switch {
+	case len(p.Demes) < 2 || all == 0:
+		return ""
+	case flowing == 0:
+		return "The prior chance of gene flow is 0%: no model here has any, so the run cannot find it."
+	case flowing == all:
+		return "The prior chance of gene flow is 100%: every model here has some, so the run cannot rule it out."
+	}
+	return fmt.Sprintf("The prior chance of gene flow is %.0f%%: %d of the %d models. A weight on each model changes that.",
+		100*float64(flowing)/float64(all), flowing, all)
 }
 
 // testsGeneFlow reports whether some models have gene flow and some have none.

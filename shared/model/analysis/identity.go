@@ -51,6 +51,17 @@ func (a *Analysis) Shared() Settings {
 	return s
 }
 
+// Inferring returns the keys that change an estimate but no simulation.
+func (a *Analysis) Inferring() Settings {
+	s, root := Settings{}, respelt(a.root).With(nil, "inference", "method")
+	for key, depth := range map[string]int{"generation_time": 0, "statistics": 0, "inference": 1} {
+		if n := root.Get(key); n != nil {
+			s.add(key, n, depth)
+		}
+	}
+	return s
+}
+
 // Content returns what a model is, wherever in the file its parts stand and whatever stands beside it.
 func (a *Analysis) Content(m Model) Settings {
 	root, s := a.identity(), Settings{}

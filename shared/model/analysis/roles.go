@@ -31,6 +31,9 @@ const (
 	Nuisance                     // a rate, an error, or variation between loci
 )
 
+// SpanWords are those of a time that has no more particular role.
+const SpanWords = "time between two events"
+
 // SplitRole returns the role of the time since two groups parted.
 func SplitRole(first, second []string) Role {
 	return Role{SplitTime, first, second, "time since " + Parting(first, second)}
@@ -109,7 +112,7 @@ func (m *Model) Roles(populations []string) map[string]Role {
 		if len(candidates[j]) > 0 {
 			roles[name] = joined(candidates[j])
 		} else if slices.Contains(times, name) {
-			roles[name] = Role{Words: "time between two events"}
+			roles[name] = Role{Words: SpanWords}
 		}
 	}
 	return roles
@@ -209,7 +212,7 @@ func (q *quantities) deme(g *demography.Graph, d *demography.Deme) {
 		q.other(e.StartSize, "effective size of %s%s", d.Name, when)
 		if k == 0 && len(d.Epochs) == 2 {
 			q.other(e.EndTime, "time since %s changed in size", d.Name)
-			q.other(e.EndTime-d.EndTime(), "time that %s lasted after its change of size", d.Name)
+			q.other(e.EndTime-d.EndTime(), "time from the change of size of %s to its end", d.Name)
 		} else if k < len(d.Epochs)-1 {
 			q.other(e.EndTime, "time since epoch %d of %s ended", k+1, d.Name)
 		}

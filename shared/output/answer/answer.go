@@ -25,11 +25,16 @@ func (t *telling) say(format string, args ...any) {
 // were, and what the data cannot decide. The parameters must have been explained.
 func Sentences(r *result.Result) []string {
 	t := &telling{Result: r}
+	if r.Search != nil {
+		t.search()
+		return t.sentences
+	}
 	t.fit()
 	t.splits()
 	t.flow()
 	t.sizes()
 	t.undecided()
+	t.wanted()
 	return t.sentences
 }
 
@@ -69,7 +74,7 @@ func (t *telling) fit() {
 func (t *telling) splits() {
 	for _, entry := range t.informed(analysis.SplitTime) {
 		role := entry.Value.Role
-		t.say("%s %s.", capital(analysis.Parting(role.First, role.Second)), ago(&t.Estimate, entry.Name))
+		t.say("%s %s%s.", capital(analysis.Parting(role.First, role.Second)), ago(&t.Estimate, entry.Name), robust(InYears(&t.Estimate, entry.Name)))
 	}
 }
 
@@ -104,7 +109,7 @@ func (t *telling) flow() {
 	}
 }
 
-func (t *telling) sizes() {
+func (t *telling) today() {
 	var today []string
 	for _, entry := range t.informed(analysis.PresentSize) {
 		today = append(today, about(entry.Value)+" in "+analysis.List(entry.Value.Role.First))
@@ -112,6 +117,10 @@ func (t *telling) sizes() {
 	if len(today) > 0 {
 		t.say("The effective size today is %s.", analysis.List(today))
 	}
+}
+
+func (t *telling) sizes() {
+	t.today()
 	for _, entry := range t.informed(analysis.AncestorSize) {
 		t.say("The %s was %s.", entry.Value.Meaning, about(entry.Value))
 	}
@@ -143,5 +152,25 @@ func (t *telling) undecided() {
 	}
 	if len(unknown) > 0 {
 		t.say("The data say little of %s.", analysis.List(unknown))
+	}
+}
+
+// wanted tells what the data ask for beyond the user's model, and which estimates that would move.
+func (t *telling) wanted() {
+	if t.Neighbours != nil && len(t.Neighbours.Features) > 0 {
+		var features []string
+		for _, f := range t.Neighbours.Features {
+			features = append(features, f.Feature+" (probability "+Probability(f.Probability)+")")
+		}
+		t.say("The data ask for what the model lacks: %s.", analysis.List(features))
+	}
+	var moved []string
+	for _, entry := range t.Parameters {
+		if entry.Value.Verdict == result.DependsOnModel && !result.IsTwin(entry) {
+			moved = append(moved, entry.Name)
+		}
+	}
+	if len(moved) > 0 {
+		t.say("Other histories that the data allow would move %s; quote the robust intervals.", analysis.List(moved))
 	}
 }

@@ -56,3 +56,11 @@ func ago(e *result.Estimate, name string) string {
 	p := InYears(e, name)
 	return fmt.Sprintf("about %s %s ago (95%% interval %s)", round(p.Median, p), p.Unit, span(p))
 }
+
+// robust writes a parameter's robust interval as a clause, or nothing.
+func robust(p result.Parameter) string {
+	if p.Robust95 == nil {
+		return ""
+	}
+	return "; allowing for other histories, " + round(p.Robust95[0], p) + " to " + round(p.Robust95[1], p)
+}

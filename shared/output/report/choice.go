@@ -13,17 +13,17 @@ func probability(p float64) string { return answer.Probability(p) }
 
 func (r *run) choiceVerdict() {
 	c := r.result.Choice
-	best, _ := r.result.Models.Get(c.Best)
-	text := fmt.Sprintf("Its %s is %s, among the %d models compared.", r.say("posterior probability", "bootstrap support"), probability(best.Probability), len(r.result.Models))
+	best, _ := r.result.Models.Get(r.result.Model)
+	text := fmt.Sprintf("Its posterior probability is %s, among the %d models compared.", probability(best.Probability), len(r.result.Models))
 	if c.Confusion != nil {
 		text += fmt.Sprintf(" The right model is chosen for %.0f%% of held-out simulations.", 100*c.Confusion.Accuracy)
 	}
 	if r.result.AllRejected() {
 		r.notice(bad, "No model fits the data.", "The probabilities below only rank models that are all rejected, so none is a winner.")
 	} else if best.Probability >= answer.Decisive {
-		r.notice(good, "The data favour "+c.Best+".", text)
+		r.notice(good, "The data favour "+r.result.Model+".", text)
 	} else {
-		r.notice(mixed, "The data do not settle the choice; "+c.Best+" is the "+r.say("most probable", "best supported")+" model.", text)
+		r.notice(mixed, "The data do not settle the choice; "+r.result.Model+" is the most probable model.", text)
 	}
 }
 
@@ -31,10 +31,6 @@ func (r *run) choice() {
 	c, models := r.result.Choice, r.result.Models
 	r.section("models", "Model choice")
 	r.text("%s", c.Method)
-	if r.result.Likelihood != nil {
-		r.ranking()
-		return
-	}
 	t := newTable("A Bayes factor is for the model or group against all the others together. Probabilities are relative to the models compared; "+
 		"the fit says whether a model could have produced the data at all.", "Model", "Prior", "Posterior", "Bayes factor", "Fit p-value")
 	support := func(name string, s result.Support, fit *result.Fit) {
@@ -53,6 +49,9 @@ func (r *run) choice() {
 		support("Group: "+g.Name, g.Value, nil)
 	}
 	r.add(block{Table: t})
+	if r.result.Likelihood != nil {
+		r.ranking()
+	}
 
 	bars := figure.NewPlot("Support", figure.Axis{Label: "Posterior probability", High: 1}, downwards(names),
 		figure.PanelWidth, max(figure.PanelHeight, 70+16*float64(len(names))))

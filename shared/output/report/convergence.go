@@ -16,6 +16,15 @@ func (r *run) convergence() {
 	}
 	r.section("convergence", "Convergence")
 	var facts prose
+	if s := r.result.Search; s != nil && s.Complete {
+		facts.say("The search fitted %s histories, and ended when no probable history had a neighbour left to try.", figure.Count(s.Fitted))
+	} else if s != nil {
+		facts.say("The search ended at its budget, after %s histories. A better one may remain; another seed shows how much that matters.",
+			figure.Count(s.Fitted))
+	}
+	if l := e.Likelihood; l != nil && l.Starts > 0 {
+		facts.say("Of %d fits from different starting points, %d reached the same maximum.", l.Starts, l.StartsAtMaximum)
+	}
 	if name, share, ok := lastMove(e); ok {
 		facts.say("Between the last two rounds no median moved by more than %s%% of its 95%% interval (%s).", figure.Number(100*share, 2), name)
 	}

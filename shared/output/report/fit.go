@@ -57,14 +57,13 @@ func (r *run) fit() {
 	if len(worst) > most {
 		which = fmt.Sprintf("the %d statistics of %d that fit worst", most, len(worst))
 	}
-	r.figure("fit", fmt.Sprintf("Checks of %s: how far the observed value lies from the mean of %s "+
-		r.result.Words.Replicates+
-		". About one statistic in twenty falls outside the band by chance. Statistics that misfit are red triangles.",
-		which, figure.Count(f.Draws)), nil, r.checksPlot(worst[:min(len(worst), most)]))
+	r.figure("fit", fmt.Sprintf("Checks of %s: how far the observed value lies from the expected one, judged by %s %s. "+
+		"About one statistic in twenty falls outside the band by chance. Statistics that misfit are red triangles.",
+		which, figure.Count(f.Draws), r.result.Words.Replicates), nil, r.checksPlot(worst[:min(len(worst), most)]))
 	r.levelResiduals(f.Checks)
 
-	t := newTable("z is in standard deviations of the simulations. A statistic can also misfit by being at odds with the others.",
-		"Statistic", "Observed", "Simulated mean", "Simulated 95%", "z", "z given the others")
+	t := newTable("z is in standard deviations. A statistic can also misfit by being at odds with the others.",
+		"Statistic", "Observed", "Expected", "Expected 95%", "z", "z given the others")
 	for _, c := range worst {
 		name := cell{Text: c.Statistic, Detail: r.statistic(c.Statistic)}
 		if c.Misfit {
@@ -92,7 +91,7 @@ func (r *run) checksPlot(checks []result.Check) *figure.Drawing {
 	for i, c := range checks {
 		names[i], reach = c.Statistic, max(reach, min(1.1*math.Abs(c.Z), 15))
 	}
-	x := figure.Axis{Label: "Observed − simulated (standard deviations)", Low: -reach, High: reach}
+	x := figure.Axis{Label: "Observed − expected (standard deviations)", Low: -reach, High: reach}
 	plot := figure.NewPlot("", x, downwards(names), 480, 56+16*float64(len(checks)))
 	for i, c := range checks {
 		text := figure.Fit(r.statistic(c.Statistic), 530)

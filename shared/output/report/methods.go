@@ -43,7 +43,7 @@ func (r *run) methods() {
 		estimation.simulations(r.analysis)
 	}
 	estimation.statistics(res.Statistics, res.Populations)
-	estimation.say("%s were estimated by %s.", r.say("Posteriors", "Parameters"), res.Words.Estimator)
+	estimation.say("Posteriors were estimated by %s.", res.Words.Estimator)
 	if res.Table != nil {
 		estimation.table(res.Table)
 	}
@@ -62,7 +62,11 @@ func (r *run) methods() {
 			estimation.say("%s", res.Words.Test)
 		}
 	}
-	estimation.say("We report %s.", r.say("posterior medians and central 95% credible intervals", "the maximum and central 95% bootstrap intervals"))
+	estimation.say("We report posterior medians and central 95%% credible intervals.")
+	if n := res.Neighbours; n != nil {
+		estimation.say("Because the model may lack something, we also fitted to the frequency spectrum %s models that add changes of size, "+
+			"gene flow or an unsampled source to it, and give robust intervals that are averaged over them by their probabilities.", figure.Count(n.Fitted))
+	}
 	r.cite(data, model, estimation)
 
 	r.add(block{Heading: "To repeat this run"})

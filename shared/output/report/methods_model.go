@@ -7,6 +7,7 @@ import (
 
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/model/demography"
+	"github.com/demeflow/demeflow/shared/output/answer"
 	"github.com/demeflow/demeflow/shared/output/figure"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
@@ -14,7 +15,9 @@ import (
 // models words each model, and the priors.
 func (r *run) models(p *prose) {
 	res := r.result
-	if res.Choice != nil {
+	if s := res.Search; s != nil {
+		p.search(s)
+	} else if res.Choice != nil {
 		p.say("We compared %d models, specified in the Demes format (Gower et al. 2022).", len(res.Models))
 		for _, m := range res.Models {
 			if s := m.Value.Scenario; s != nil {
@@ -62,14 +65,26 @@ func (r *run) models(p *prose) {
 	}
 }
 
+func (p *prose) search(s *result.Search) {
+	base := "a tree of the populations"
+	if len(s.Populations) == 1 {
+		base = "one population"
+	}
+	var kinds []string
+	for _, kind := range s.Kinds {
+		kinds = append(kinds, answer.Feature(kind, nil))
+	}
+	p.say("We assumed no one model. We searched among histories made of %s and any of these features: %s.", base, and(kinds))
+	p.say("In all, %s histories were fitted, and each estimate was averaged over them by their posterior probabilities.", figure.Count(s.Fitted))
+	if s.Discrepancy > 1.1 {
+		p.say("Since the best histories still missed the data, all variances were multiplied by %s.", figure.Number(s.Discrepancy, 2))
+	}
+}
+
 // historyWords says what happens in a graph, without its numbers.
 func historyWords(g *demography.Graph, populations []string) string {
-	var sampled []int
 	var events, resized, flows []string
-	for i, d := range g.Demes {
-		if slices.Contains(populations, d.Name) {
-			sampled = append(sampled, i)
-		}
+	for _, d := range g.Demes {
 		if len(d.Epochs) > 1 || d.Epochs[0].StartSize != d.Epochs[0].EndSize {
 			resized = append(resized, d.Name)
 		}
@@ -81,7 +96,7 @@ func historyWords(g *demography.Graph, populations []string) string {
 			flows = append(flows, d.Name+" was formed by admixture of "+and(sources))
 		}
 	}
-	for _, s := range g.Splits(sampled) {
+	for _, s := range answer.Splits(g, populations) {
 		events = append(events, analysis.Parting(s.First, s.Second))
 	}
 	for _, a := range arrowsOf(g) {
@@ -101,7 +116,7 @@ func historyWords(g *demography.Graph, populations []string) string {
 	for _, pulse := range g.Pulses {
 		flows = append(flows, fmt.Sprintf("%s received a pulse of migrants from %s", g.Demes[pulse.Dest].Name, g.Demes[pulse.Sources[0]].Name))
 	}
-	if len(flows) == 0 && len(sampled) > 1 {
+	if len(flows) == 0 && len(populations) > 1 {
 		flows = []string{"there was no gene flow"}
 	}
 	sizes := "each population kept one size"

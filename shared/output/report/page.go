@@ -81,6 +81,7 @@ type picture struct {
 	Caption, File string
 	Legend        template.HTML
 	Panels        []template.HTML
+	Square        bool // four small panels, in two rows
 	Wide          bool // too wide to shrink to a phone, so it scrolls
 }
 
@@ -140,6 +141,7 @@ func (p *page) figure(name, caption string, keys []figure.Key, panels ...*figure
 	}
 	p.figures++
 	f := &picture{Number: p.figures, Caption: caption, File: "figures/" + name + ".svg", Wide: panels[0].Width > 2.5*figure.PanelWidth}
+	f.Square = len(panels) == 4 && panels[0].Width <= figure.PanelWidth
 	inline := func(d *figure.Drawing, label string) template.HTML {
 		return template.HTML(d.Inline(label)) //nolint:gosec // Package figure escapes every text.
 	}
@@ -147,7 +149,7 @@ func (p *page) figure(name, caption string, keys []figure.Key, panels ...*figure
 		f.Panels = append(f.Panels, inline(panel, fmt.Sprintf("Figure %d", f.Number)))
 	}
 	columns := 3
-	if len(panels) == 4 {
+	if len(panels) == 4 || panels[0].Width > 1.4*figure.PanelWidth {
 		columns = 2
 	}
 	whole := figure.Grid(columns, panels...)

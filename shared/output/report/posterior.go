@@ -25,10 +25,13 @@ func (r *run) posteriors() {
 	if len(e.Parameters) == 0 {
 		return
 	}
-	r.section("posteriors", r.say("Posteriors", "Bootstrap"))
+	r.section("posteriors", "Posteriors")
 	r.margins(e, "posteriors")
-	t := newTable(r.say("The mode and the highest-density interval (HDI) are", "The mode is the maximum. The highest-density interval (HDI) is")+" found on the prior's own scale.",
-		"Parameter", "Mean", "Mode", "95% HDI", "Prior")
+	caption := "The mode and the highest-density interval (HDI) are found on the prior's own scale."
+	if e.Likelihood != nil && r.result.Search == nil {
+		caption = "The mode is the best fit. The highest-density interval (HDI) is found on the prior's own scale."
+	}
+	t := newTable(caption, "Parameter", "Mean", "Mode", "95% HDI", "Prior")
 	m := r.model(e.Model)
 	for _, entry := range e.Parameters {
 		p, digits := entry.Value, answer.Digits(entry.Value)
@@ -47,7 +50,7 @@ func (r *run) posteriors() {
 	r.add(block{Table: t})
 	if e.MarginsOnly {
 		r.text("This method estimates each parameter by itself, so there are no pairwise plots.")
-	} else if e.Posterior != nil {
+	} else if e.Posterior != nil && r.result.Search == nil { // A search's draws mix histories.
 		r.pairs(e)
 	}
 }
@@ -57,7 +60,7 @@ func (r *run) margins(e *result.Estimate, name string) {
 		return
 	}
 	var panels []*figure.Drawing
-	caption := "Priors and " + r.say("posteriors", "bootstrap draws") + ", as densities on each prior's own scale. The line marks the median."
+	caption := "Priors and posteriors, as densities on each prior's own scale. The line marks the median."
 	anyZoomed := false
 	for column, parameter := range e.Posterior.Names {
 		p, ok := e.Parameters.Get(parameter)
@@ -75,7 +78,7 @@ func (r *run) margins(e *result.Estimate, name string) {
 		caption += " A narrow distribution is enlarged; the strip above it then shows the prior's whole range, with the part in view marked."
 	}
 	r.figure(name, caption, []figure.Key{
-		{Text: "prior", Patch: priorPatch}, {Text: r.say("posterior", "bootstrap"), Patch: posteriorPatch}, {Text: "central 95%", Patch: intervalPatch},
+		{Text: "prior", Patch: priorPatch}, {Text: "posterior", Patch: posteriorPatch}, {Text: "central 95%", Patch: intervalPatch},
 	}, panels...)
 }
 
@@ -199,7 +202,7 @@ func (r *run) pairs(e *result.Estimate) {
 	if len(columns) < 2 {
 		return
 	}
-	caption := "Pairs of parameters: " + r.say("draws from the joint posterior", "bootstrap draws") + ", with their correlation r on the scales shown. " +
+	caption := "Pairs of parameters: draws from the joint posterior, with their correlation r on the scales shown. " +
 		"A narrow diagonal cloud means that the data fix a combination of the two better than either."
 	if len(columns) > mostColumns {
 		caption += fmt.Sprintf(" Only the first %d parameters are shown; posterior.tsv has all.", mostColumns)

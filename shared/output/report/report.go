@@ -45,7 +45,13 @@ func Run(res *result.Result) (map[string][]byte, error) {
 	if res.Choice != nil {
 		r.choice()
 	}
-	r.demography()
+	if res.Search != nil {
+		r.sizes()
+		r.histories()
+	} else {
+		r.demography()
+		r.neighbours()
+	}
 	r.posteriors()
 	r.spectrum()
 	r.fit()
@@ -57,14 +63,6 @@ func Run(res *result.Result) (map[string][]byte, error) {
 	}
 	r.methods()
 	return r.finish()
-}
-
-// say chooses between the words for a posterior and those for a bootstrap of a composite likelihood.
-func (r *run) say(posterior, bootstrap string) string {
-	if r.result.Likelihood != nil {
-		return bootstrap
-	}
-	return posterior
 }
 
 // model returns the analysis's model of a name, or nil.
@@ -111,8 +109,9 @@ func (r *run) estimates(e *result.Estimate) {
 		return
 	}
 	t := newTable("Posterior medians and central 95% credible intervals.", "Parameter", "Median", "95% interval", "Verdict")
-	if e.Likelihood != nil {
-		t = newTable("The composite likelihood's maximum, and central 95% bootstrap intervals.", "Parameter", "Maximum", "95% interval", "Verdict")
+	if e.HasRobust() {
+		t = newTable(t.Caption+" A robust interval also allows for the other histories that the data permit.",
+			"Parameter", "Median", "95% interval", "Robust 95%", "Verdict")
 	}
 	var fixed result.Named[string]
 	suspect := r.result.Fit.Poor() || e.Model != r.result.Model
@@ -124,15 +123,17 @@ func (r *run) estimates(e *result.Estimate) {
 			if verdict.Tone = good; suspect {
 				verdict.Text, verdict.Tone = verdict.Text+", if the model holds", mixed
 			}
-		case result.PartlyInformed:
+		case result.PartlyInformed, result.DependsOnModel:
 			verdict.Tone = mixed
 		default:
 		}
-		point := p.Median
-		if e.Likelihood != nil {
-			point = p.Mode
+		cells := []cell{{Text: entry.Name, Detail: r.meaning(entry)}, number(p.Median, digits), interval(p.Q025, p.Q975, digits)}
+		if p.Robust95 != nil {
+			cells = append(cells, interval(p.Robust95[0], p.Robust95[1], digits))
+		} else if e.HasRobust() {
+			cells = append(cells, figures("–"))
 		}
-		t.row(cell{Text: entry.Name, Detail: meaning(p)}, number(point, digits), interval(p.Q025, p.Q975, digits), verdict)
+		t.row(append(cells, verdict)...)
 		for _, rate := range p.DependsOn {
 			if _, seen := fixed.Get(rate.Name); !seen {
 				fixed.Add(rate.Name, rate.Value)
@@ -153,11 +154,17 @@ func (r *run) estimates(e *result.Estimate) {
 }
 
 // meaning says what a parameter is, and in what unit.
-func meaning(p result.Parameter) string {
-	if p.Meaning != "" && p.Unit != "" {
-		return p.Meaning + ", in " + p.Unit
+func (r *run) meaning(entry result.Entry[result.Parameter]) string {
+	text := entry.Value.Meaning
+	if unit := entry.Value.Unit; text != "" && unit != "" {
+		text += ", in " + unit
 	}
-	return p.Meaning
+	if s := r.result.Search; s != nil {
+		if share, ok := s.Share.Get(strings.TrimSuffix(entry.Name, result.YearsSuffix)); ok {
+			text += "; from histories whose probability is " + probability(share)
+		}
+	}
+	return text
 }
 
 // years returns the years in a generation, or 0.
@@ -212,7 +219,7 @@ func (r *run) otherModels() {
 			first = false
 		}
 		m.Model = entry.Name
-		r.add(block{Heading: fmt.Sprintf("%s (%s %s)", entry.Name, r.say("probability", "support"), probability(m.Probability))})
+		r.add(block{Heading: fmt.Sprintf("%s (probability %s)", entry.Name, probability(m.Probability))})
 		r.estimates(&m.Estimate)
 		r.fitted(&m.Estimate, "demography-"+entry.Name)
 		r.margins(&m.Estimate, "posteriors-"+entry.Name)

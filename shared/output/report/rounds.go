@@ -13,7 +13,7 @@ func (r *run) rounds() {
 		return
 	}
 	r.add(block{Heading: "Rounds"})
-	r.text("Each round simulates where the round before found %s.", r.say("the posterior, and lets the likelihood count for more of the loci", "the best fits"))
+	r.text("Each round simulates where the round before found the posterior, and lets the likelihood count for more of the loci.")
 	x := figure.Axis{Label: "Round", Low: float64(rounds[0].Round) - 0.4, High: float64(rounds[len(rounds)-1].Round) + 0.4, Whole: true}
 	var panels []*figure.Drawing
 	for _, entry := range r.result.Parameters {
@@ -37,9 +37,6 @@ func (r *run) rounds() {
 	}
 	t := newTable("The emulator's error is measured on each round's fresh simulations, and is near 1 when only their noise is left.",
 		"Round", "Step", "Draws", "Loci simulated", "Effective loci", "Emulator's error")
-	if r.result.Likelihood != nil {
-		t = newTable("", "Round", "Step", "Spectra", "Genealogies")
-	}
 	var errors []figure.Point
 	values := []float64{0, 1.5}
 	for _, round := range rounds {
@@ -48,9 +45,9 @@ func (r *run) rounds() {
 			misfit = figures(strconv.FormatFloat(round.Misfit, 'f', 2, 64))
 			errors, values = append(errors, figure.Point{X: float64(round.Round), Y: round.Misfit}), append(values, round.Misfit)
 		}
-		t.row([]cell{count(round.Round), words(round.Kind), count(round.Draws), count(round.Loci), number(round.EffectiveLoci, 3), misfit}[:len(t.Head)]...)
+		t.row(count(round.Round), words(round.Kind), count(round.Draws), count(round.Loci), number(round.EffectiveLoci, 3), misfit)
 	}
-	caption := "Each parameter's median and central 95% interval: of the region that each round explores, and in the last round of the " + r.say("posterior.", "bootstrap.")
+	caption := "Each parameter's median and central 95% interval: of the region that each round explores, and in the last round of the posterior."
 	if len(errors) > 0 {
 		plot := figure.NewPanel("", x, figure.Span("Emulator's error", false, values...))
 		plot.Curve(reference, figure.Point{X: x.Low, Y: 1}, figure.Point{X: x.High, Y: 1})

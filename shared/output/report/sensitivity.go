@@ -27,7 +27,7 @@ func otherPrior(other *result.OtherPrior) string {
 	if len(other.Changed) > 1 {
 		return other.Change
 	}
-	return other.Changed[0] + ": " + other.Change
+	return other.Changed[0] + " " + other.Change
 }
 
 func (r *run) otherPriors(s *result.Sensitivity) {

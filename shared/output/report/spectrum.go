@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -21,14 +22,16 @@ func (r *run) spectrum() {
 	t := newTable("Logarithms are natural. A composite likelihood ignores linkage, so its differences overstate the evidence; the criterion's penalty allows for that.",
 		"At the maximum", "Value")
 	t.row(words("Log-likelihood"), decimal(l.Log))
-	t.row(words("Its standard error, from the simulation"), number(l.Error, 2))
+	if l.Error > 0 {
+		t.row(words("Its standard error, from the simulated correction"), number(l.Error, 2))
+	}
 	t.row(words("Log-likelihood of the shape alone (multinomial)"), decimal(l.Multinomial))
 	t.row(words("Log-likelihood of a perfect fit"), decimal(l.Saturated))
 	t.row(words("Effective parameters"), decimal(l.Parameters))
 	t.row(words("Information criterion (CLIC)"), decimal(l.Criterion))
-	r.add(block{Table: t})
+	r.add(block{Folded: "The likelihood", Table: t})
 
-	const mostPairs = 15
+	const mostPairs = 28
 	var single, joint []*figure.Drawing
 	for _, m := range l.Margins {
 		if len(m.Populations) == 1 {
@@ -41,7 +44,8 @@ func (r *run) spectrum() {
 		[]figure.Key{{Text: "expected"}, {Text: "observed", Patch: figure.Style{Fill: figure.Faint}}}, single...)
 	r.figure("residuals", "Joint spectra of pairs: the observed SNPs, darker for more on a logarithmic scale, and the residuals, (observed − expected)/√expected. "+
 		"Residuals are full in colour from ±4. Patches of one colour show a misfit; linked SNPs make single cells noisier.",
-		[]figure.Key{{Text: "more SNPs than expected", Patch: figure.Style{Fill: figure.Red}}, {Text: "fewer", Patch: figure.Style{Fill: figure.Blue}}}, joint...)
+		residualKeys, joint...)
+	r.f4()
 }
 
 func alleles(folded bool) string {
@@ -106,30 +110,38 @@ func jointPanels(m result.Margin, l *result.Likelihood) []*figure.Drawing {
 			return figure.Style{Fill: figure.Ink, Opacity: math.Log1p(observed[i]) / top}
 		}),
 		panel("Residuals", func(i int) figure.Style {
-			z := (observed[i] - expected[i]) / math.Sqrt(expected[i])
-			if z < 0 {
-				return figure.Style{Fill: figure.Blue, Opacity: min(1, -z/4)}
-			}
-			return figure.Style{Fill: figure.Red, Opacity: min(1, z/4)}
+			return residualPaint((observed[i] - expected[i]) / math.Sqrt(expected[i]))
 		}),
 	}
 }
 
-// ranking is the section on model choice by composite likelihood.
+// f4 draws the residuals of f4, which show gene flow that the history lacks.
+func (r *run) f4() {
+	const most = 20
+	if r.result.Fit == nil {
+		return
+	}
+	checks := slices.DeleteFunc(slices.Clone(r.result.Fit.Checks), func(c result.Check) bool { return !strings.HasPrefix(c.Statistic, "f4_") })
+	if len(checks) == 0 {
+		return
+	}
+	slices.SortStableFunc(checks, func(a, b result.Check) int { return cmp.Compare(math.Abs(b.Z), math.Abs(a.Z)) })
+	shown := checks[:min(len(checks), most)]
+	r.figure("f4", fmt.Sprintf("Residuals of f4: the largest %d of %d. One far outside the band points to gene flow, or to a tree, that the "+
+		"history lacks, between the first and third populations or the second and fourth if it is positive.", len(shown), len(checks)),
+		nil, r.checksPlot(shown))
+}
+
+// ranking compares the models' composite likelihoods.
 func (r *run) ranking() {
-	best, _ := r.result.Models.Get(r.result.Choice.Best)
-	t := newTable("The criterion (CLIC) is twice the effective parameters less twice the log-likelihood; lower is better. "+
-		"The fit says whether a model could have produced the data at all.",
-		"Model", "Log-likelihood", "Effective parameters", "CLIC, less that of "+r.result.Choice.Best, "Support", "Fit p-value")
+	best, _ := r.result.Models.Get(r.result.Model)
+	t := newTable("The criterion (CLIC; Varin & Vidoni 2005) is twice the effective parameters less twice the log-likelihood; lower is better.",
+		"Model", "Log-likelihood", "Effective parameters", "CLIC, less that of "+r.result.Model)
 	for _, m := range r.result.Models {
 		l := m.Value.Likelihood
-		t.row(words(m.Name), decimal(l.Log), decimal(l.Parameters), decimal(l.Criterion-best.Likelihood.Criterion),
-			figures(probability(m.Value.Probability)), number(m.Value.Fit.PValue, 2))
+		t.row(words(m.Name), decimal(l.Log), decimal(l.Parameters), decimal(l.Criterion-best.Likelihood.Criterion))
 	}
-	r.add(block{Table: t})
-	for _, g := range r.result.Choice.Groups {
-		r.text("The models of the group %s have a support of %s together.", g.Name, probability(g.Value.Probability))
-	}
+	r.add(block{Folded: "The models' likelihoods", Table: t})
 }
 
 func (p *prose) spectrum(l *result.Likelihood) {
@@ -148,8 +160,8 @@ func (p *prose) spectrum(l *result.Likelihood) {
 	}
 	p.say("The data were summarised by the %s %s, for %s, which held %s SNPs%s.", kind, which, and(sizes), figure.Number(math.Round(l.SNPs), 9), each)
 	if l.Blocks > 0 {
-		p.say("Intervals came from a bootstrap over %d blocks of loci.", l.Blocks)
+		p.say("Linkage between SNPs was allowed for through the covariance of %d blocks of loci.", l.Blocks)
 	} else {
-		p.say("Intervals came from a bootstrap that took the SNPs to be unlinked.")
+		p.say("Linkage between SNPs was allowed for through the covariance of simulated loci.")
 	}
 }

@@ -123,6 +123,29 @@ func PosteriorTSV(s *numeric.Sample) []byte {
 	return text
 }
 
+// ReadPosterior undoes PosteriorTSV. It returns nil for any other text.
+func ReadPosterior(text []byte) *numeric.Sample {
+	header, body, _ := strings.Cut(strings.ReplaceAll(string(text), "\r", ""), "\n")
+	names := strings.Split(header, "\t")
+	last := len(names) - 1
+	s := &numeric.Sample{Names: names[:last], Log: make([]bool, last)}
+	for line := range strings.Lines(body) {
+		var row []float64
+		for field := range strings.FieldsSeq(line) {
+			x, err := strconv.ParseFloat(strings.Replace(field, "NA", "NaN", 1), 64)
+			if err != nil {
+				return nil
+			}
+			row = append(row, x)
+		}
+		if len(row) != len(names) || names[last] != WeightColumn {
+			return nil
+		}
+		s.Draws, s.Weights = append(s.Draws, row[:last]), append(s.Weights, row[last])
+	}
+	return s
+}
+
 func appendExact(text []byte, x float64) []byte {
 	if !numeric.Defined(x) {
 		return append(text, "NA"...)

@@ -55,7 +55,7 @@ type Estimate struct {
 	Fitted         Named[float64] `json:"fitted,omitempty"` // the point of fitted.yaml
 	Table          *Table         `json:"table,omitempty"`
 	Rounds         []Round        `json:"rounds,omitempty"`
-	Likelihood     *Likelihood    `json:"likelihood,omitempty"` // of a method whose draws are a bootstrap
+	Likelihood     *Likelihood    `json:"likelihood,omitempty"` // of a method that fits the spectrum
 	Neighbours     *Neighbours    `json:"neighbours,omitempty"`
 	Sensitivity    Sensitivity    `json:"sensitivity,omitzero"`
 
@@ -63,9 +63,6 @@ type Estimate struct {
 	Prior     *numeric.Sample    `json:"-"` // draws from the prior, with the same columns
 	Scenario  *analysis.Scenario `json:"-"` // fitted.yaml; nil for an estimate from a bare table
 }
-
-// Bootstrapped reports whether the draws are a bootstrap, in which the priors only set bounds.
-func (e *Estimate) Bootstrapped() bool { return e.Likelihood != nil }
 
 // A Parameter summarises one column of posterior.tsv. Mode and HDI are found on the prior's own
 // scale, and given in natural units.

@@ -67,3 +67,24 @@ type Wanted struct {
 	Probability float64 `json:"probability"`
 	File        string  `json:"file"` // in the output folder: the analysis with the feature added
 }
+
+// SizesTSV returns sizes.tsv, with a last column of years if a generation has a known length.
+func (s *Search) SizesTSV(years float64) []byte {
+	text := []byte("population\tgenerations\tmedian\tq025\tq975")
+	if years > 0 {
+		text = append(text, "\tyears"...)
+	}
+	for _, band := range s.Sizes {
+		for i, size := range band.Sizes {
+			text = append(append(text, '\n'), Cell(band.Population)...)
+			row := []float64{band.Generations[i], size.Median, size.Q025, size.Q975}
+			if years > 0 {
+				row = append(row, years*band.Generations[i])
+			}
+			for _, x := range row {
+				text = appendExact(append(text, '\t'), x)
+			}
+		}
+	}
+	return append(text, '\n')
+}

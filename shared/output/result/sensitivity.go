@@ -65,7 +65,7 @@ func (e *Estimate) OtherPriors(free []prior.Parameter) []OtherPrior {
 		others = append(others, e.reweight(t.to+" in place of "+t.from, t))
 	}
 	if len(all) > 1 && !e.MarginsOnly {
-		others = append(others, e.reweight("every change at once", all...))
+		others = append(others, e.reweight("all changed at once", all...))
 	}
 	return others
 }

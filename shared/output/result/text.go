@@ -1,7 +1,9 @@
 package result
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 )
@@ -34,39 +36,13 @@ func (p *page) String() string {
 // Text returns the table of results that ends a run.
 func (r *Result) Text() string {
 	p := newPage()
-	if r.Choice != nil && r.Likelihood != nil {
-		p.line("model\tlog-likelihood\teffective parameters\tCLIC\tbootstrap support\tfit p-value")
-		for _, m := range r.Models {
-			l := m.Value.Likelihood
-			p.line("%s\t%.1f\t%.1f\t%.1f\t%.3f\t%s", m.Name, l.Log, l.Parameters, l.Criterion, m.Value.Probability, Number(m.Value.Fit.PValue, 2))
-		}
-		p.line("\nUnder %s:", r.Choice.Best)
-	} else if r.Choice != nil {
-		p.line("model\tprobability\tBayes factor\tfit p-value")
-		for _, m := range r.Models {
-			fit := "-"
-			if m.Value.Fit != nil {
-				fit = Number(m.Value.Fit.PValue, 2)
-			}
-			p.line("%s\t%.3f\t%s\t%s", m.Name, m.Value.Probability, Number(m.Value.BayesFactor, 3), fit)
-		}
-		for _, g := range r.Choice.Groups {
-			p.line("group %s\t%.3f\t%s\t-", g.Name, g.Value.Probability, Number(g.Value.BayesFactor, 3))
-		}
-		if c := r.Choice.Confusion; c != nil {
-			p.line("\nThe right model is chosen for %.0f%% of held-out simulations.", 100*c.Accuracy)
-		}
-		p.line("\nUnder %s:", r.Choice.Best)
+	if r.Choice != nil {
+		r.writeChoice(p)
 	}
-	p.line("parameter\tmedian\t95%% interval\tmode\tverdict")
-	var fixed Named[string]
-	for _, entry := range r.Parameters {
-		v := entry.Value
-		p.line("%s\t%s\t%s to %s\t%s\t%s", entry.Name, Number(v.Median, 4), Number(v.Q025, 4), Number(v.Q975, 4), Number(v.Mode, 4), v.Verdict)
-		if len(v.DependsOn) > len(fixed) {
-			fixed = v.DependsOn
-		}
+	if r.Search != nil {
+		r.Search.write(p)
 	}
+	fixed := r.writeParameters(p)
 	p.line("\nMethod: %s. %s", r.Method, r.MethodReason)
 	if r.Table != nil {
 		if r.Table.Reused > 0 {
@@ -75,7 +51,10 @@ func (r *Result) Text() string {
 		p.notes("Note", r.Table.Notes)
 	}
 	if l := r.Likelihood; l != nil {
-		p.line("The mode is the maximum, with a log-likelihood of %.1f ± %.1f on %.0f SNPs.", l.Log, l.Error, l.SNPs)
+		p.line("The best fit has a log-likelihood of %.1f on %.0f SNPs.", l.Log, l.SNPs)
+		if l.Starts > 0 {
+			p.line("%d of %d starts reached it.", l.StartsAtMaximum, l.Starts)
+		}
 	}
 	if r.Fit != nil {
 		p.line("Goodness of fit: p = %s.", Number(r.Fit.PValue, 2))
@@ -99,6 +78,71 @@ func (r *Result) Text() string {
 	}
 	p.notes("Warning", r.Warnings)
 	return p.String()
+}
+
+func (r *Result) writeChoice(p *page) {
+	more := ""
+	if r.Likelihood != nil {
+		more = "\tlog-likelihood\tCLIC"
+	}
+	p.line("model\tprobability\tBayes factor\tfit p-value%s", more)
+	for _, m := range r.Models {
+		fit := "-"
+		if m.Value.Fit != nil {
+			fit = Number(m.Value.Fit.PValue, 2)
+		}
+		if l := m.Value.Likelihood; l != nil {
+			fit += fmt.Sprintf("\t%.1f\t%.1f", l.Log, l.Criterion)
+		}
+		p.line("%s\t%.3f\t%s\t%s", m.Name, m.Value.Probability, Number(m.Value.BayesFactor, 3), fit)
+	}
+	for _, g := range r.Choice.Groups {
+		p.line("group %s\t%.3f\t%s\t-", g.Name, g.Value.Probability, Number(g.Value.BayesFactor, 3))
+	}
+	if c := r.Choice.Confusion; c != nil {
+		p.line("\nThe right model is chosen for %.0f%% of held-out simulations.", 100*c.Accuracy)
+	}
+	p.line("\nUnder %s:", r.Model)
+}
+
+func (s *Search) write(p *page) {
+	const most = 12
+	features := slices.Clone(s.Features)
+	slices.SortStableFunc(features, func(a, b Entry[float64]) int { return cmp.Compare(b.Value, a.Value) })
+	p.line("feature\tprobability\tbefore the data")
+	for _, f := range features[:min(len(features), most)] {
+		before, _ := s.FeaturePriors.Get(f.Name)
+		p.line("%s\t%.3f\t%.3f", f.Name, f.Value, before)
+	}
+	p.line("\nAveraged over %d histories:", s.Fitted)
+}
+
+// HasRobust reports whether any parameter has a robust interval.
+func (e *Estimate) HasRobust() bool {
+	return slices.ContainsFunc(e.Parameters, func(p Entry[Parameter]) bool { return p.Value.Robust95 != nil })
+}
+
+// writeParameters returns the rates that the estimates take as known.
+func (e *Estimate) writeParameters(p *page) (fixed Named[string]) {
+	robust := ""
+	if e.HasRobust() {
+		robust = "robust 95%\t"
+	}
+	p.line("parameter\tmedian\t95%% interval\t%smode\tverdict", robust)
+	for _, entry := range e.Parameters {
+		v := entry.Value
+		if v.Robust95 != nil {
+			robust = Number(v.Robust95[0], 4) + " to " + Number(v.Robust95[1], 4) + "\t"
+		} else if robust != "" {
+			robust = "-\t"
+		}
+		p.line("%s\t%s\t%s to %s\t%s%s\t%s",
+			entry.Name, Number(v.Median, 4), Number(v.Q025, 4), Number(v.Q975, 4), robust, Number(v.Mode, 4), v.Verdict)
+		if len(v.DependsOn) > len(fixed) {
+			fixed = v.DependsOn
+		}
+	}
+	return fixed
 }
 
 // Text returns the table that ends a validation.

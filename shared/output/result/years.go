@@ -75,6 +75,9 @@ func (p Parameter) scaled(years float64) Parameter {
 	for _, x := range []*float64{&p.Mean, &p.Median, &p.Mode, &p.Q025, &p.Q975, &p.HDI95[0], &p.HDI95[1], &p.Prior95[0], &p.Prior95[1]} {
 		*x *= years
 	}
+	if p.Robust95 != nil {
+		p.Robust95 = &[2]float64{years * p.Robust95[0], years * p.Robust95[1]}
+	}
 	p.Unit, p.Derived, p.Bounds = Years, true, nil
 	return p
 }
@@ -82,10 +85,17 @@ func (p Parameter) scaled(years float64) Parameter {
 // spread takes the summaries from a column that holds the generation time's uncertainty.
 func (p *Parameter) spread(e *Estimate, name string, g analysis.GenerationTime) {
 	s := e.Posterior.Margin(slices.Index(e.Posterior.Names, name)).Summary()
-	p.Mean, p.Median, p.Q025, p.Q975, p.HDI95 = s.Mean, s.Median, s.Q025, s.Q975, s.HDI95
-	if e.Likelihood == nil {
-		p.Mode = s.Mode
+	if p.Robust95 != nil && p.Robust95[0] > 0 {
+		// Its draws are gone, so each side widens as that of a log-normal would.
+		widen := func(end, level float64) float64 {
+			side := math.Log(g.Quantile(level) / g.Years)
+			return math.Copysign(math.Hypot(math.Log(p.Robust95[1]/p.Robust95[0])/2, side), end)
+		}
+		middle := math.Sqrt(p.Robust95[0] * p.Robust95[1])
+		p.Robust95 = &[2]float64{middle * math.Exp(widen(-1, 0.025)), middle * math.Exp(widen(1, 0.975))}
 	}
+	p.Mean, p.Median, p.Q025, p.Q975, p.HDI95 = s.Mean, s.Median, s.Q025, s.Q975, s.HDI95
+	p.Mode = s.Mode
 	if e.Prior != nil && slices.Contains(e.Prior.Names, name) {
 		before := e.Prior.Margin(slices.Index(e.Prior.Names, name))
 		p.Prior95 = [2]float64{before.Quantile(0.025), before.Quantile(0.975)}

@@ -1,6 +1,7 @@
 package sumstat
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -31,6 +32,9 @@ var LevelWords = map[string]string{
 	"high": "common", "most": "nearly fixed", "all": "fixed",
 }
 
+// snpCounts is the class of the sums of a spectrum's cells, by which a composite likelihood checks its fit.
+const snpCounts = "snps"
+
 // A Name is a statistic's name, taken apart.
 type Name struct {
 	Class       string
@@ -42,8 +46,8 @@ type Name struct {
 // ParseName reads the name of a statistic of these populations, whose own names may hold underscores.
 func ParseName(name string, populations []string) (n Name, ok bool) {
 	name, n.Variance = strings.CutPrefix(name, "var_")
-	bins := map[string]int{"sfs": 1, "usfs": 1, "ld": 1, "spread": 1, "jsfs": 2, "ujsfs": 2}
-	for _, k := range slices.Backward(classes()) {
+	bins := map[string]int{"sfs": 1, "usfs": 1, "ld": 1, "spread": 1, "jsfs": 2, "ujsfs": 2, snpCounts: 1}
+	for _, k := range slices.Backward(append(classes(), class{name: snpCounts})) {
 		rest, found := strings.CutPrefix(name+"_", k.name+"_")
 		parts := strings.SplitN(rest, "_", bins[k.name]+1)
 		if !found || len(parts) <= bins[k.name] {
@@ -85,6 +89,9 @@ func (n Name) String() string {
 	span := strings.NewReplacer("to", " to ", "up", " or more")
 	text := strings.TrimPrefix(n.Kind(), "the ") + where
 	switch {
+	case n.Class == snpCounts:
+		kind := map[string]string{"1": "singletons", "shared": "shared polymorphisms", "fixed": "fixed differences"}[n.Bins[0]]
+		text = "number of " + cmp.Or(kind, "SNPs with "+span.Replace(n.Bins[0])+" copies of an allele") + where
 	case n.Class == "sfs" && n.Bins[0] == "1":
 		text = "share of SNPs that are singletons" + where
 	case n.Class == "sfs":
