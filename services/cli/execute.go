@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/demeflow/demeflow/shared/cluster/worker"
 	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/inference"
+	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/output/folder"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
@@ -23,6 +25,8 @@ type runFlags struct {
 	Out         string `required:"" placeholder:"DIR" help:"The folder for the results."`
 	Metrics     string `placeholder:"HOST:PORT" help:"Serve Prometheus metrics on this loopback address, when there is no --server."`
 	brokerFlags `group:"Cluster"`
+
+	source *analysis.Analysis // whose files any analysis among the results must name
 }
 
 // execute runs an input here or on a cluster, shows its progress, and writes the results to out.
@@ -32,7 +36,7 @@ func (f *runFlags) execute(
 	if files := out.Finished(in.Name() + " " + buildName()); files != nil {
 		if changed, err := in.Redescribe(files); changed && err == nil {
 			fmt.Fprintln(console.Err, "Only the description has changed, so the results are kept")
-			return files, keep(in, files, out)
+			return files, f.keep(in, files, out)
 		}
 	}
 	if f.Server == "" {
@@ -53,13 +57,18 @@ func (f *runFlags) execute(
 	if err != nil {
 		return nil, err
 	}
-	return files, keep(in, files, out)
+	return files, f.keep(in, files, out)
 }
 
 // keep writes an input's results to its folder.
-func keep(in *inference.Input, files map[string][]byte, out *folder.Folder) error {
+func (f *runFlags) keep(in *inference.Input, files map[string][]byte, out *folder.Folder) error {
 	if _, err := in.Redescribe(files); err != nil {
 		return err
+	}
+	for name, text := range files {
+		if f.source != nil && path.Ext(name) == ".yaml" {
+			files[name] = f.source.Relocate(text, filepath.Dir(out.Path(name)))
+		}
 	}
 	return out.WriteRun(in.Name()+" "+buildName(), files)
 }
@@ -94,7 +103,7 @@ func (f *runFlags) executeHere(
 	} else if err != nil {
 		return nil, err
 	}
-	if err := keep(in, files, out); err != nil {
+	if err := f.keep(in, files, out); err != nil {
 		return nil, fmt.Errorf("%w; mend that and repeat the command: the simulations are kept", err)
 	}
 	if err := removeStore(store); err != nil {

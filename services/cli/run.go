@@ -36,6 +36,7 @@ func (c *runCommand) Run(ctx context.Context, console Console, line *kong.Contex
 	if err != nil {
 		return err
 	}
+	c.source = a
 	files, err := c.execute(ctx, console, in, out, c.threads())
 	if err != nil {
 		return err

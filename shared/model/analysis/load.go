@@ -119,6 +119,16 @@ func locate(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
+// pathKeys are those whose values may name files.
+var pathKeys = []string{
+	"data.vcf", "data.popmap", "data.spectrum", "data.callable", "data.exclude", "data.exclude.files", "data.locus",
+	"genome.length", "genome.mutation_rate.map", "genome.recombination_rate.map",
+}
+
+func holdsPath(key string, n *document.Node) bool {
+	return n != nil && n.Kind != document.Map && (key != "data.locus" && key != "genome.length" || namesFile(n))
+}
+
 // mapPaths rewrites every value that names a data file.
 func mapPaths(root *document.Node, rewrite func(string) string) *document.Node {
 	var rewritten func(n *document.Node) *document.Node
@@ -133,13 +143,10 @@ func mapPaths(root *document.Node, rewrite func(string) string) *document.Node {
 		}
 		return &c
 	}
-	for _, key := range []string{
-		"data.vcf", "data.popmap", "data.spectrum", "data.callable", "data.exclude", "data.exclude.files", "data.locus",
-		"genome.length", "genome.mutation_rate.map", "genome.recombination_rate.map",
-	} {
+	for _, key := range pathKeys {
 		keys := strings.Split(key, ".")
 		n := root.Get(keys...)
-		if n == nil || n.Kind == document.Map || (key == "data.locus" || key == "genome.length") && !namesFile(n) {
+		if !holdsPath(key, n) {
 			continue
 		}
 		root = root.With(rewritten(n), keys...)
