@@ -51,3 +51,15 @@ func TestAnUninformedMutationRateKeepsItsPrior(t *testing.T) {
 		}
 	}
 }
+
+func TestAModelInCoalescentUnitsGetsItsTimeInYears(t *testing.T) {
+	text := strings.NewReplacer("T: {loguniform: [1000, 100000]}", "T: {uniform: [0.05, 2]}", "end_time: T", "end_time: 4 * N * T").Replace(split)
+	data := observedAt(t, parse(split), 0, 10_000, 20_000)
+	for years, unit := range map[string]string{"": "generations ago", "\ngeneration_time: 10": "years ago"} {
+		r, _, err := runIn(t, t.TempDir(), parse(text+years), data, 1)
+		p, listed := r.Parameters.Get("T_a_b_years")
+		if err != nil || !strings.Contains(r.Answer[0], unit) || listed != (years != "") || listed && !(p.Q025 < 200_000 && 200_000 < p.Q975) {
+			t.Errorf("%v; %q; %+v", err, r.Answer, p)
+		}
+	}
+}

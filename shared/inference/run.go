@@ -103,7 +103,11 @@ func (r *run) Files() (map[string][]byte, error) {
 		out.Amend(&whole)
 	}
 	r.complete(&whole.Estimate, whole.Populations)
-	whole.Answer = answer.Sentences(&whole)
+	told := whole // Without a generation time, what the model implies is told but gets no column.
+	if !r.plan.Method.OwnModels {
+		addImplied(a, &told.Estimate, whole.Populations)
+	}
+	whole.Answer = answer.Sentences(&told)
 	files[result.PosteriorFile] = result.PosteriorTSV(whole.Posterior)
 	if whole.Scenario != nil {
 		files[result.FittedFile] = whole.Scenario.Graph.YAML()
@@ -215,6 +219,9 @@ func (r *run) complete(e *result.Estimate, populations []string) {
 	m := &a.Models[model]
 	e.InYears(m.Times(), m.TimeUnits(), a.GenerationTime)
 	answer.Explain(e, m.Roles(populations))
+	if a.GenerationTime.Years > 0 {
+		addImplied(a, e, populations)
+	}
 	e.Sensitivity.Priors = e.OtherPriors(m.Prior.Free)
 	if s := r.scaling(model, e.Posterior.Draws); s != nil {
 		e.Follow(s.Powers)

@@ -57,7 +57,7 @@ func (r *run) methods() {
 		estimation.say("%s", res.Choice.Method)
 	}
 	if res.Fit != nil && res.Fit.Draws > 0 {
-		estimation.say("Fit was checked against %s %s.", figure.Count(res.Fit.Draws), res.Words.Replicates)
+		estimation.say("Fit was checked with %s %s.", figure.Count(res.Fit.Draws), res.Words.Replicates)
 		if res.Words.Test != "" {
 			estimation.say("%s", res.Words.Test)
 		}

@@ -95,3 +95,43 @@ func Summarise(joint *prior.Joint, p Posterior, before *numeric.Sample) Estimate
 	}
 	return e
 }
+
+// Derive adds a positive function of the draws as a parameter, and returns it, or nil if it does not vary.
+// It changes nothing that another estimate shares.
+func (e *Estimate) Derive(name string, of func(draw []float64) float64) *Parameter {
+	const priorDraws = 2000 // enough for a verdict
+	first := *e.Prior
+	first.Draws, first.Weights = first.Draws[:min(priorDraws, len(first.Draws))], first.Weights[:min(priorDraws, len(first.Draws))]
+	column := func(_ int, draw []float64) float64 { return of(draw) }
+	before, after := withColumn(&first, name, true, column), withColumn(e.Posterior, name, true, column)
+	s, wide := after.Margin(len(after.Names)-1).Summary(), before.Margin(len(before.Names)-1)
+	if !(s.Q025 < s.Q975) {
+		return nil
+	}
+	p := Parameter{
+		Mean: s.Mean, Median: s.Median, Mode: s.Mode, Q025: s.Q025, Q975: s.Q975, HDI95: s.HDI95,
+		Log: true, Derived: true, Prior95: [2]float64{wide.Quantile(0.025), wide.Quantile(0.975)},
+	}
+	p.judge(false)
+	for _, entry := range e.Parameters {
+		p.DependsOn = entry.Value.DependsOn
+		// What other histories would do to it is not known, so it shares the doubts of the parameters that it comes from.
+		if v := entry.Value.Verdict; (v == ModelRejected || v == DependsOnModel) && p.Verdict != HardlyInformed {
+			p.Verdict, p.Note = v, "It follows from the other parameters, of which "+entry.Name+" has this verdict."
+		}
+	}
+	e.Prior, e.Posterior = before, after
+	e.Parameters = append(slices.Clip(e.Parameters), Entry[Parameter]{name, p})
+	return &e.Parameters[len(e.Parameters)-1].Value
+}
+
+// withColumn returns a copy of a sample with one more column.
+func withColumn(s *numeric.Sample, name string, log bool, of func(row int, draw []float64) float64) *numeric.Sample {
+	out := *s
+	out.Names, out.Log = append(slices.Clip(s.Names), name), append(slices.Clip(s.Log), log)
+	out.Draws = make([][]float64, len(s.Draws))
+	for i, draw := range s.Draws {
+		out.Draws[i] = append(slices.Clip(draw), of(i, draw))
+	}
+	return &out
+}

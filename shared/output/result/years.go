@@ -59,15 +59,10 @@ func withYears(s *numeric.Sample, time string, g analysis.GenerationTime) *numer
 	if column < 0 {
 		return s
 	}
-	out := *s
-	out.Names = append(slices.Clip(s.Names), time+YearsSuffix)
-	out.Log = append(slices.Clip(s.Log), s.Log[column])
-	out.Draws = make([][]float64, len(s.Draws))
-	for i, draw := range s.Draws {
-		_, level := math.Modf(0.5 + float64(i)*math.Phi)
-		out.Draws[i] = append(slices.Clip(draw), draw[column]*g.Quantile(level))
-	}
-	return &out
+	return withColumn(s, time+YearsSuffix, s.Log[column], func(row int, draw []float64) float64 {
+		_, level := math.Modf(0.5 + float64(row)*math.Phi)
+		return draw[column] * g.Quantile(level)
+	})
 }
 
 // scaled returns a time in years, with the same verdict.

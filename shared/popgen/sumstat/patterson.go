@@ -16,6 +16,7 @@ func buildF2(b *builder) {
 
 // declareF3 declares the mean of (t−i)(t−j) over frequencies, which is negative when t is admixed.
 func declareF3(b *builder, t, i, j int) {
+	i, j = min(i, j), max(i, j) // One name has one formula, however it is asked for.
 	b.overall("f3"+b.populations[t].suffix+b.pair(i, j).suffix,
 		func(m []float64) float64 { return quotient(m[0]+m[1]-m[2], 2*m[3]) },
 		f2(b, t, i), f2(b, t, j), f2(b, i, j), term{slot: segs(b, b.pooled)})

@@ -65,3 +65,13 @@ func TestJackknifeOfAMeanIsItsStandardError(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestTheDefaultSetCombinesWithEveryF(t *testing.T) {
+	panel := genotype.Panel{Ploidy: 2}
+	for i, name := range []string{"a", "b", "c", "d", "e", "f"} {
+		panel.Populations = append(panel.Populations, genotype.Population{Name: name, Individuals: 3})
+		if _, err := NewSet(Config{Panel: panel, Names: []string{"default", "f2", "f3", "f4"}[:min(i+1, 4)], Length: 100}); err != nil {
+			t.Error(err)
+		}
+	}
+}
