@@ -20,7 +20,8 @@ func addImplied(a *analysis.Analysis, e *result.Estimate, populations []string) 
 	add := func(name, unit string, role analysis.Role, of func(*demography.Graph) float64) {
 		known := slices.ContainsFunc(e.Parameters, func(p result.Entry[result.Parameter]) bool {
 			other := p.Value.Role
-			return other.Words == role.Words || role.Kind == analysis.PresentSize && other.Kind == role.Kind && slices.Contains(other.First, role.First[0])
+			return other.Words == role.Words || role.Kind == analysis.PresentSize && other.Kind == role.Kind &&
+				slices.Contains(other.First, role.First[0])
 		})
 		if known || slices.Contains(e.Posterior.Names, name) {
 			return
@@ -42,12 +43,13 @@ func addImplied(a *analysis.Analysis, e *result.Estimate, populations []string) 
 	}
 	for _, split := range answer.Splits(e.Scenario.Graph, populations) {
 		pair := []string{split.First[0], split.Second[0]}
-		add("T_"+pair[0]+"_"+pair[1], e.Scenario.Graph.TimeUnits, analysis.SplitRole(split.First, split.Second), func(g *demography.Graph) float64 {
-			if splits := answer.Splits(g, pair); len(splits) > 0 {
-				return splits[0].Time
-			}
-			return math.NaN()
-		})
+		add("T_"+pair[0]+"_"+pair[1], e.Scenario.Graph.TimeUnits, analysis.SplitRole(split.First, split.Second),
+			func(g *demography.Graph) float64 {
+				if splits := answer.Splits(g, pair); len(splits) > 0 {
+					return splits[0].Time
+				}
+				return math.NaN()
+			})
 	}
 	for i, d := range e.Scenario.Graph.Demes {
 		if d.EndTime() == 0 && slices.Contains(populations, d.Name) {

@@ -10,7 +10,8 @@ import (
 	"github.com/demeflow/demeflow/shared/output/result"
 )
 
-var unknownRate = strings.NewReplacer("  years: 3 * T", "  mu: {loguniform: [5e-8, 2e-7]}", "mutation_rate: 1.0e-7", "mutation_rate: mu").Replace(split)
+var unknownRate = strings.NewReplacer("  years: 3 * T", "  mu: {loguniform: [5e-8, 2e-7]}", "mutation_rate: 1.0e-7",
+	"mutation_rate: mu").Replace(split)
 
 // A sample of the prior is the posterior of no data, which the step must keep. Each of the 9 shares has a standard
 // error of at most 0.005, so correct code fails for one seed in 100,000.
@@ -53,7 +54,8 @@ func TestAnUninformedMutationRateKeepsItsPrior(t *testing.T) {
 }
 
 func TestAModelInCoalescentUnitsGetsItsTimeInYears(t *testing.T) {
-	text := strings.NewReplacer("T: {loguniform: [1000, 100000]}", "T: {uniform: [0.05, 2]}", "end_time: T", "end_time: 4 * N * T").Replace(split)
+	text := strings.NewReplacer("T: {loguniform: [1000, 100000]}", "T: {uniform: [0.05, 2]}", "end_time: T",
+		"end_time: 4 * N * T").Replace(split)
 	data := observedAt(t, parse(split), 0, 10_000, 20_000)
 	for years, unit := range map[string]string{"": "generations ago", "\ngeneration_time: 10": "years ago"} {
 		r, _, err := runIn(t, t.TempDir(), parse(text+years), data, 1)

@@ -166,11 +166,13 @@ func TestARunRecoversTheTruthAndItsFilesAgree(t *testing.T) {
 				mean += must(strconv.ParseFloat(cells[j], 64)) * must(strconv.ParseFloat(cells[3], 64))
 			}
 			// A factor of two is over five posterior standard deviations.
-			if !(math.Abs(math.Log2(p.Median/truth)) < 1) || math.Abs(mean/p.Mean-1) > 1e-12 || p.Verdict != result.WellEstimated || len(p.DependsOn) != 2 {
+			if !(math.Abs(math.Log2(p.Median/truth)) < 1) || math.Abs(mean/p.Mean-1) > 1e-12 || p.Verdict != result.WellEstimated ||
+				len(p.DependsOn) != 2 {
 				t.Errorf("%s, %s: %+v; the file's mean is %v", method, r.Parameters[j].Name, p, mean)
 			}
 		}
-		if _, err := demography.Read("fitted.yaml", read(dir, result.FittedFile)); err != nil || !a.Models[0].Prior.Allows([]float64{r.Fitted[0].Value, r.Fitted[1].Value}) {
+		if _, err := demography.Read("fitted.yaml", read(dir, result.FittedFile)); err != nil ||
+			!a.Models[0].Prior.Allows([]float64{r.Fitted[0].Value, r.Fitted[1].Value}) {
 			t.Errorf("fitted at %v: %v", r.Fitted, err)
 		}
 	}
@@ -215,12 +217,13 @@ func TestAnotherAnalysisNeverGetsTheTable(t *testing.T) {
 	}
 	before := read(dir, result.ResultFile)
 	for cause, a := range map[string]*analysis.Analysis{
-		"seed was 1, and is now 2":                                                          parse(split, "seed", "2"),
-		"genome.mutation_rate was 1e-07, and is now 2e-07":                                  parse(split, "genome.mutation_rate", "2.0e-7"),
-		"parameters.N was {loguniform: [1000, 100000]}, and is now 5000":                    must(parse(split).Set("N=5e3")),
-		"demography.demes[3].epochs[1] was {start_size: N}, and is now {start_size: N / 2}": parse(strings.Replace(split, graph("N"), graph("N / 2"), 1)),
-		"constraints was T < 20 * N, and is now T < 10 * N":                                 parse(strings.Replace(split, "20 * N", "10 * N", 1)),
-		"without the statistic":                                                             parse(split, "statistics", "[pi, theta_w]"),
+		"seed was 1, and is now 2":                                       parse(split, "seed", "2"),
+		"genome.mutation_rate was 1e-07, and is now 2e-07":               parse(split, "genome.mutation_rate", "2.0e-7"),
+		"parameters.N was {loguniform: [1000, 100000]}, and is now 5000": must(parse(split).Set("N=5e3")),
+		"demography.demes[3].epochs[1] was {start_size: N}, and is now {start_size: N / 2}": parse(strings.Replace(split, graph("N"),
+			graph("N / 2"), 1)),
+		"constraints was T < 20 * N, and is now T < 10 * N": parse(strings.Replace(split, "20 * N", "10 * N", 1)),
+		"without the statistic":                             parse(split, "statistics", "[pi, theta_w]"),
 	} {
 		_, _, err := runIn(t, dir, a, data, 1)
 		refused(t, err, cause)
@@ -259,10 +262,12 @@ func TestModelChoice(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal, small := r.Models[0].Value, r.Models[1].Value
-	if r.Choice.Best != "small" || small.Probability < 0.9 || math.Abs(equal.Probability+small.Probability-1) > 1e-9 || r.Choice.Confusion.Accuracy < 0.9 {
+	if r.Choice.Best != "small" || small.Probability < 0.9 || math.Abs(equal.Probability+small.Probability-1) > 1e-9 ||
+		r.Choice.Confusion.Accuracy < 0.9 {
 		t.Errorf("probabilities %v and %v, %+v", equal.Probability, small.Probability, r.Choice.Confusion)
 	}
-	if want := small.Probability / max(equal.Probability, surest) * 3; math.Abs(r.Choice.BayesFactors[1][0]/want-1) > 1e-6 || math.Abs(small.BayesFactor/want-1) > 1e-6 {
+	if want := small.Probability / max(equal.Probability, surest) * 3; math.Abs(r.Choice.BayesFactors[1][0]/want-1) > 1e-6 ||
+		math.Abs(small.BayesFactor/want-1) > 1e-6 {
 		t.Errorf("Bayes factors %v and %v, want %v", r.Choice.BayesFactors, small.BayesFactor, want)
 	}
 	if group, _ := r.Choice.Groups.Get("isolated"); math.Abs(group.Probability-1) > 1e-9 || equal.Fit.PValue > 0.01 || len(r.Parameters) != 4 {

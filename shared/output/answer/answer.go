@@ -74,7 +74,8 @@ func (t *telling) fit() {
 func (t *telling) splits() {
 	for _, entry := range t.informed(analysis.SplitTime) {
 		role := entry.Value.Role
-		t.say("%s %s%s.", capital(analysis.Parting(role.First, role.Second)), ago(&t.Estimate, entry.Name), robust(InYears(&t.Estimate, entry.Name)))
+		t.say("%s %s%s.", capital(analysis.Parting(role.First, role.Second)), ago(&t.Estimate, entry.Name),
+			robust(InYears(&t.Estimate, entry.Name)))
 	}
 }
 

@@ -27,7 +27,8 @@ func (t *telling) searchFit() {
 	if !t.Fit.Poor() {
 		return
 	}
-	text := "Even the best of the " + figure.Count(t.Search.Fitted) + " histories tried does not fit the data (p = " + figure.Number(t.Fit.PValue, 2) + ")"
+	text := "Even the best of the " + figure.Count(t.Search.Fitted) + " histories tried does not fit the data (p = " +
+		figure.Number(t.Fit.PValue, 2) + ")"
 	if len(t.Fit.Misfits) > 0 {
 		if n, ok := sumstat.ParseName(t.Fit.Misfits[0], t.Populations); ok {
 			text += ": it misses the " + n.String()

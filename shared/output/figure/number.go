@@ -69,6 +69,7 @@ var superscript = regexp.MustCompile("[" + superscripts + "]+")
 // raise sets superscripts in the font's own digits, as few fonts have matching ones for all ten.
 func raise(escaped string, size float64) string {
 	return superscript.ReplaceAllStringFunc(escaped, func(run string) string {
-		return fmt.Sprintf(`<tspan baseline-shift="%.1f" font-size="%.1f">%s</tspan>`, 0.38*size, 0.75*size, translate(run, superscripts, "−0123456789"))
+		return fmt.Sprintf(`<tspan baseline-shift="%.1f" font-size="%.1f">%s</tspan>`, 0.38*size, 0.75*size,
+			translate(run, superscripts, "−0123456789"))
 	})
 }

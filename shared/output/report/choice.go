@@ -31,7 +31,8 @@ func (r *run) choice() {
 	c, models := r.result.Choice, r.result.Models
 	r.section("models", "Model choice")
 	r.text("%s", c.Method)
-	t := newTable("A Bayes factor is for the model or group against all the others together. Probabilities are relative to the models compared; "+
+	t := newTable("A Bayes factor is for the model or group against all the others together. Probabilities are relative to the models "+
+		"compared; "+
 		"the fit says whether a model could have produced the data at all.", "Model", "Prior", "Posterior", "Bayes factor", "Fit p-value")
 	support := func(name string, s result.Support, fit *result.Fit) {
 		p := figures("–")
@@ -58,7 +59,8 @@ func (r *run) choice() {
 	for i, m := range models {
 		y := float64(i)
 		bars.Bar(figure.Style{Fill: figure.Blue, Opacity: 0.8}, 0, y-0.3, m.Value.Probability, y+0.3)
-		bars.Curve(figure.Style{Stroke: figure.Ink, Width: 1.5}, figure.Point{X: m.Value.PriorProbability, Y: y - 0.4}, figure.Point{X: m.Value.PriorProbability, Y: y + 0.4})
+		bars.Curve(figure.Style{Stroke: figure.Ink, Width: 1.5}, figure.Point{X: m.Value.PriorProbability, Y: y - 0.4},
+			figure.Point{X: m.Value.PriorProbability, Y: y + 0.4})
 	}
 	panels, caption := confusionPanels(c.Confusion)
 	r.figure("models", "Support: each model's posterior probability, with a mark at its prior probability. "+caption, nil,
@@ -113,11 +115,13 @@ func confusionPanels(c *result.Confusion) ([]*figure.Drawing, string) {
 			plot.Text(font, plot.At(x, y), fmt.Sprintf("%.0f", 100*part))
 		}
 	}
-	caption := fmt.Sprintf("Confusion: the percentage of each true model's data sets that went to each model, from %s simulated data sets.", figure.Count(sets))
+	caption := fmt.Sprintf("Confusion: the percentage of each true model's data sets that went to each model, from %s simulated data sets.",
+		figure.Count(sets))
 	if len(c.Calibration) == 0 {
 		return []*figure.Drawing{plot.Drawing}, caption
 	}
-	calibration := figure.NewPanel("Calibration", figure.Axis{Label: "Stated probability", High: 1}, figure.Axis{Label: "Share right", High: 1})
+	calibration := figure.NewPanel("Calibration", figure.Axis{Label: "Stated probability", High: 1},
+		figure.Axis{Label: "Share right", High: 1})
 	calibration.Curve(reference, figure.Point{}, figure.Point{X: 1, Y: 1})
 	for _, s := range c.Calibration {
 		if s.DataSets > 0 {

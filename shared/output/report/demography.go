@@ -53,7 +53,8 @@ func arrowsOf(g *demography.Graph) []arrow {
 
 // drawDemography returns the drawing, and the sentences that explain its scales.
 func drawDemography(g *demography.Graph, sampleTimes map[string]float64, years float64) (*figure.Drawing, string) {
-	t := &tree{Drawing: &figure.Drawing{}, graph: g, years: years, arrows: arrowsOf(g), centres: make([]float64, len(g.Demes)), children: make([][]int, len(g.Demes))}
+	t := &tree{Drawing: &figure.Drawing{}, graph: g, years: years, arrows: arrowsOf(g), centres: make([]float64, len(g.Demes)),
+		children: make([][]int, len(g.Demes))}
 	scale := "Widths are proportional to the sizes, which are given in individuals."
 	if len(t.arrows) > 24 {
 		scale, t.arrows = scale+" The migrations are too many to draw.", nil
@@ -263,7 +264,8 @@ func (t *tree) drawAncestry(deme int) {
 		far := t.centres[deme] + math.Copysign(t.halfWidth(d.Epochs[0].StartSize), t.centres[deme]-t.centres[ancestor])
 		t.Line(figure.Style{Stroke: figure.Grey, Width: 1.4}, figure.Point{X: from, Y: y}, figure.Point{X: far, Y: y})
 		if len(d.Ancestors) > 1 {
-			t.Text(figure.Font{Anchor: figure.Middle, Small: true}, figure.Point{X: from + math.Copysign(18, far-from), Y: y - 8}, share(d.Proportions[k]))
+			t.Text(figure.Font{Anchor: figure.Middle, Small: true}, figure.Point{X: from + math.Copysign(18, far-from), Y: y - 8},
+				share(d.Proportions[k]))
 		}
 	}
 }
@@ -311,7 +313,8 @@ func (t *tree) drawFlows() string {
 	draw := func(style figure.Style, source, dest int, y float64, label string) {
 		from, to := t.edge(source, dest, y), t.edge(dest, source, y)
 		t.Arrow(style, from, to, y)
-		t.Text(figure.Font{Small: true, Anchor: figure.Middle}, figure.Point{X: to - math.Copysign(min(math.Abs(to-from)/2, tubeGap/2), to-from), Y: y - 8}, label)
+		t.Text(figure.Font{Small: true, Anchor: figure.Middle},
+			figure.Point{X: to - math.Copysign(min(math.Abs(to-from)/2, tubeGap/2), to-from), Y: y - 8}, label)
 	}
 	var words string
 	if len(t.arrows) > 0 {

@@ -26,11 +26,14 @@ func (r *run) fitVerdict(f *result.Fit) {
 	}
 	switch {
 	case f.PValue <= 0.01:
-		r.notice(bad, "The model does not fit the data ("+pValue(f.PValue)+").", "The estimates describe its nearest approach to the data, and may be wrong by more than their intervals."+misfits)
+		r.notice(bad, "The model does not fit the data ("+pValue(f.PValue)+").",
+			"The estimates describe its nearest approach to the data, and may be wrong by more than their intervals."+misfits)
 	case f.Poor() || misfits != "":
-		r.notice(mixed, "The model's fit is doubtful ("+pValue(f.PValue)+").", "The observed statistics are unusual for it, so the estimates may be wrong by more than their intervals."+misfits)
+		r.notice(mixed, "The model's fit is doubtful ("+pValue(f.PValue)+").",
+			"The observed statistics are unusual for it, so the estimates may be wrong by more than their intervals."+misfits)
 	default:
-		r.notice(good, "No sign of misfit ("+pValue(f.PValue)+").", "The model can produce data like the observed, which does not rule other models out.")
+		r.notice(good, "No sign of misfit ("+pValue(f.PValue)+").",
+			"The model can produce data like the observed, which does not rule other models out.")
 	}
 }
 
@@ -108,7 +111,8 @@ func (r *run) checksPlot(checks []result.Check) *figure.Drawing {
 		plot.Line(figure.Style{Stroke: colour}, plot.At(0, float64(i)), at)
 		plot.Dot(figure.Style{Fill: colour}, at, 3.2, marker)
 		if math.Abs(c.Z) > reach {
-			plot.Text(figure.Font{Anchor: figure.Middle, Small: true, Halo: true}, plot.At(math.Copysign(0.8*reach, c.Z), float64(i)), figure.Number(c.Z, 3))
+			plot.Text(figure.Font{Anchor: figure.Middle, Small: true, Halo: true}, plot.At(math.Copysign(0.8*reach, c.Z), float64(i)),
+				figure.Number(c.Z, 3))
 		}
 	}
 	return plot.Drawing

@@ -94,7 +94,8 @@ func modelChoice(t testing.TB, width float64, draws int) *result.Result {
 		Remarks:   result.Remarks{Findings: []finding.Finding{{Message: hostile}}},
 		Words:     result.Words{Estimator: "a synthetic likelihood (Wood 2010)"},
 		Checksums: map[string]string{"data.vcf": "sha256:00ff"}, Statistics: []string{"pi", "dxy"},
-		Choice: &result.Choice{Best: "admixture", Method: "A classifier chose.", BayesFactors: [][]float64{{1, 24}, {1.0 / 24, 1}}, Confusion: confusion()},
+		Choice: &result.Choice{Best: "admixture", Method: "A classifier chose.", BayesFactors: [][]float64{{1, 24}, {1.0 / 24, 1}},
+			Confusion: confusion()},
 		Fit: &result.Fit{PValue: 0.004, Draws: 200, Misfits: []string{"dxy"}, Checks: []result.Check{
 			{Statistic: "pi", Observed: 1.2, Mean: 1.1, Q025: 0.9, Q975: 1.3, Z: 1}, {Statistic: "dxy", Observed: 3, Mean: 1, Z: 999, Misfit: true},
 		}},
@@ -111,7 +112,8 @@ func modelChoice(t testing.TB, width float64, draws int) *result.Result {
 	r.Choice.Groups.Add(hostile, r.Models[0].Value.Support)
 	r.Estimate = r.Models[0].Value.Estimate
 	for k := range 6 {
-		round := result.Round{Round: k + 1, Draws: 2000, Loci: int64(20000 << k), EffectiveLoci: math.Pow(3, float64(k)), Misfit: 1 + 1/float64(k+1)}
+		round := result.Round{Round: k + 1, Draws: 2000, Loci: int64(20000 << k), EffectiveLoci: math.Pow(3, float64(k)), Misfit: 1 +
+			1/float64(k+1)}
 		for _, p := range r.Parameters[:2] {
 			reach := 1 + 2/float64(int(1)<<k)
 			round.Intervals.Add(p.Name, result.Interval{Median: p.Value.Median, Q025: p.Value.Median / reach, Q975: p.Value.Median * reach})
@@ -124,7 +126,8 @@ func modelChoice(t testing.TB, width float64, draws int) *result.Result {
 			{Name: hostile, Population: "<script>", Missing: 0.1, Heterozygosity: 0.2, PC: []float64{1, 0}},
 			{Name: "=1+1", Population: "=1+1", Missing: 0.1, Heterozygosity: 0.3, PC: []float64{-1, 0}},
 		},
-		Explained: []float64{1, 0}, Spectrum: []int{0, 50, 20}, Pairs: []audit.Pair{{A: hostile, B: "=1+1", Kinship: 0.5, Relation: "duplicates"}},
+		Explained: []float64{1, 0}, Spectrum: []int{0, 50, 20},
+		Pairs: []audit.Pair{{A: hostile, B: "=1+1", Kinship: 0.5, Relation: "duplicates"}},
 	})
 	check(t, err)
 	return r
@@ -142,7 +145,8 @@ func designs(t testing.TB, coverage float64) *result.Validation {
 			median := truth + sd*rng.Normal()
 			s.Trials = append(s.Trials, result.Trial{Truth: truth, Median: median, Q025: median - 2*sd, Q975: median + 2*sd})
 		}
-		d := result.Design{Label: fmt.Sprint("genome.loci=", loci), Assessment: result.Assessment{Method: "loclinear", Pods: s.Pods, Confusion: confusion()}}
+		d := result.Design{Label: fmt.Sprint("genome.loci=", loci),
+			Assessment: result.Assessment{Method: "loclinear", Pods: s.Pods, Confusion: confusion()}}
 		d.Words.Estimator = "a regression (Beaumont et al. 2002)"
 		d.Settings.Add("genome.loci", fmt.Sprint(loci))
 		d.Parameters.Add("admixture.T", s)

@@ -65,7 +65,8 @@ func (r *run) methods() {
 	estimation.say("We report posterior medians and central 95%% credible intervals.")
 	if n := res.Neighbours; n != nil {
 		estimation.say("Because the model may lack something, we also fitted to the frequency spectrum %s models that add changes of size, "+
-			"gene flow or an unsampled source to it, and give robust intervals that are averaged over them by their probabilities.", figure.Count(n.Fitted))
+			"gene flow or an unsampled source to it, and give robust intervals that are averaged over them by their probabilities.",
+			figure.Count(n.Fitted))
 	}
 	r.cite(data, model, estimation)
 
@@ -163,7 +164,8 @@ func describeFilters(layout *observe.Layout) []string {
 
 func (p *prose) table(t *result.Table) {
 	if t.Accepted > 0 {
-		p.say("Of %s data sets simulated from the prior, the %s nearest to the observed statistics were accepted.", figure.Count(t.Rows), figure.Count(t.Accepted))
+		p.say("Of %s data sets simulated from the prior, the %s nearest to the observed statistics were accepted.", figure.Count(t.Rows),
+			figure.Count(t.Accepted))
 	} else {
 		p.say("The reference table held %s data sets simulated from the prior.", figure.Count(t.Rows))
 	}

@@ -75,7 +75,8 @@ func (p *prose) search(s *result.Search) {
 		kinds = append(kinds, answer.Feature(kind, nil))
 	}
 	p.say("We assumed no one model. We searched among histories made of %s and any of these features: %s.", base, and(kinds))
-	p.say("In all, %s histories were fitted, and each estimate was averaged over them by their posterior probabilities.", figure.Count(s.Fitted))
+	p.say("In all, %s histories were fitted, and each estimate was averaged over them by their posterior probabilities.",
+		figure.Count(s.Fitted))
 	if s.Discrepancy > 1.1 {
 		p.say("Since the best histories still missed the data, all variances were multiplied by %s.", figure.Number(s.Discrepancy, 2))
 	}
@@ -157,6 +158,7 @@ func (p *prose) rates(a *analysis.Analysis, recombination bool) {
 	if g := a.GenerationTime; g.Prior != nil {
 		p.say("Times were converted to years with a generation time that was %s years.", typeset(g.Prior.String()))
 	} else if g.Years > 0 {
-		p.say("Times were converted to years with a generation time of %s.", figure.Number(g.Years, 6)+map[bool]string{true: " year", false: " years"}[g.Years == 1])
+		p.say("Times were converted to years with a generation time of %s.",
+			figure.Number(g.Years, 6)+map[bool]string{true: " year", false: " years"}[g.Years == 1])
 	}
 }

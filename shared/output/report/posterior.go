@@ -45,7 +45,8 @@ func (r *run) posteriors() {
 				law = "derived as " + m.Prior.Formula(i)
 			}
 		}
-		t.row(words(entry.Name), number(p.Mean, digits), number(p.Mode, digits), interval(p.HDI95[0], p.HDI95[1], digits), cell{Text: law, Unbroken: true})
+		t.row(words(entry.Name), number(p.Mean, digits), number(p.Mode, digits), interval(p.HDI95[0], p.HDI95[1], digits),
+			cell{Text: law, Unbroken: true})
 	}
 	r.add(block{Table: t})
 	if e.MarginsOnly {

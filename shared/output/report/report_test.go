@@ -68,11 +68,15 @@ func sound(t *testing.T, files map[string][]byte) {
 func TestRun(t *testing.T) {
 	files := render(t, modelChoice(t, 0.02, 1000))
 	sound(t, files)
-	says(t, files["report.html"], "The data favour admixture.", "0.960", "The model does not fit the data (p = 0.004)", "fails to reproduce the absolute divergence over all samples (dxy)",
-		"well estimated", "against the upper bound", "hardly informed", "Model choice", "log-uniform from 1,000 to 1,000,000", "derived as 25 * T",
-		"Rounds", "isolation (probability 0.040)", "Likely duplicates", "demeflow, version 1.0.0, and the random seed 77", "1.25×10⁻⁸", "(Wood 2010)", "Nature 466", "sha256:00ff")
+	says(t, files["report.html"], "The data favour admixture.", "0.960", "The model does not fit the data (p = 0.004)",
+		"fails to reproduce the absolute divergence over all samples (dxy)",
+		"well estimated", "against the upper bound", "hardly informed", "Model choice", "log-uniform from 1,000 to 1,000,000",
+		"derived as 25 * T",
+		"Rounds", "isolation (probability 0.040)", "Likely duplicates", "demeflow, version 1.0.0, and the random seed 77", "1.25×10⁻⁸",
+		"(Wood 2010)", "Nature 466", "sha256:00ff")
 	want := strings.Fields("figures/demography-isolation.svg figures/demography.svg figures/fit.svg figures/models.svg figures/pairs.svg " +
-		"figures/posteriors-isolation.svg figures/posteriors.svg figures/rounds.svg figures/samples.svg figures/spectrum.svg methods.txt report.html")
+		"figures/posteriors-isolation.svg figures/posteriors.svg figures/rounds.svg figures/samples.svg figures/spectrum.svg methods.txt " +
+		"report.html")
 	if got := slices.Sorted(maps.Keys(files)); !slices.Equal(got, want) {
 		t.Errorf("wrote %q, want %q", got, want)
 	}
@@ -106,7 +110,8 @@ func TestMarginsOnlyHasNoPairs(t *testing.T) {
 func TestDegenerateResultsStillRender(t *testing.T) {
 	bare := modelChoice(t, 0.02, 50)
 	bare.Analysis, bare.Audit, bare.Prior, bare.Fitted = "", nil, nil, nil
-	for _, r := range []*result.Result{{}, bare, modelChoice(t, 0, 50), modelChoice(t, 1e-13, 50), modelChoice(t, 5, 50), modelChoice(t, 0.02, 1)} {
+	for _, r := range []*result.Result{{}, bare, modelChoice(t, 0, 50), modelChoice(t, 1e-13, 50), modelChoice(t, 5, 50),
+		modelChoice(t, 0.02, 1)} {
 		sound(t, render(t, r))
 	}
 }

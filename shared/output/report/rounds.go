@@ -22,7 +22,8 @@ func (r *run) rounds() {
 		for _, round := range rounds {
 			if v, ok := round.Intervals.Get(entry.Name); ok {
 				at := float64(round.Round)
-				low, middle, high = append(low, figure.Point{X: at, Y: v.Q025}), append(middle, figure.Point{X: at, Y: v.Median}), append(high, figure.Point{X: at, Y: v.Q975})
+				low, middle, high = append(low, figure.Point{X: at, Y: v.Q025}), append(middle, figure.Point{X: at, Y: v.Median}), append(high,
+					figure.Point{X: at, Y: v.Q975})
 				values = append(values, v.Q025, v.Q975)
 			}
 		}
@@ -47,12 +48,14 @@ func (r *run) rounds() {
 		}
 		t.row(count(round.Round), words(round.Kind), count(round.Draws), count(round.Loci), number(round.EffectiveLoci, 3), misfit)
 	}
-	caption := "Each parameter's median and central 95% interval: of the region that each round explores, and in the last round of the posterior."
+	caption := "Each parameter's median and central 95% interval: of the region that each round explores, and in the last round of the " +
+		"posterior."
 	if len(errors) > 0 {
 		plot := figure.NewPanel("", x, figure.Span("Emulator's error", false, values...))
 		plot.Curve(reference, figure.Point{X: x.Low, Y: 1}, figure.Point{X: x.High, Y: 1})
 		plot.Series(1, errors)
-		panels, caption = append(panels, plot.Drawing), caption+" The last panel is the check on the emulator, which should lie near the dashed line."
+		panels, caption = append(panels, plot.Drawing), caption+" The last panel is the check on the emulator, which should lie near the "+
+			"dashed line."
 	}
 	r.figure("rounds", caption, nil, panels...)
 	r.add(block{Folded: "Every round", Table: t})

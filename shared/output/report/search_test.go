@@ -47,7 +47,8 @@ func searched(t *testing.T, oldest, flow float64) *result.Result {
 	s := &result.Search{
 		Populations: populations, Fitted: 412, Kinds: []string{"size_change", "gene_flow"}, Discrepancy: 1,
 		Features: result.Named[float64]{
-			{Name: "gene_flow_east_north", Value: flow}, {Name: "gene_flow_east_far_west", Value: 0.02}, {Name: "gene_flow_far_west_north", Value: 0.4},
+			{Name: "gene_flow_east_north", Value: flow}, {Name: "gene_flow_east_far_west", Value: 0.02},
+			{Name: "gene_flow_far_west_north", Value: 0.4},
 			{Name: "size_change_east", Value: 0.99}, {Name: "size_change_north", Value: 0.05}, {Name: "size_change_ancestor", Value: 0.95},
 		},
 		Trees:     []result.Tree{{Newick: "((east,north),far_west);", Probability: 0.97}},
@@ -55,7 +56,8 @@ func searched(t *testing.T, oldest, flow float64) *result.Result {
 	}
 	for _, name := range populations {
 		band := result.SizeBand{Population: name, Generations: []float64{10, 100, 1e4}}
-		band.Sizes = []result.Interval{{Median: 8000, Q025: 100, Q975: 9000}, {Median: 500, Q025: 400, Q975: 600}, {Median: 9000, Q025: 8000, Q975: 1e4}}
+		band.Sizes = []result.Interval{{Median: 8000, Q025: 100, Q975: 9000}, {Median: 500, Q025: 400, Q975: 600},
+			{Median: 9000, Q025: 8000, Q975: 1e4}}
 		s.Sizes = append(s.Sizes, band)
 	}
 	r := &result.Result{
@@ -83,7 +85,8 @@ func TestASearchLeadsWithItsAnswer(t *testing.T) {
 		"cannot decide on these, given with their probabilities: gene flow between far_west and north (0.4).",
 		"Time before present (years)", "Probability 0.400", "412 histories were fitted")
 	legible(t, files["report.html"])
-	if rows := string(r.Search.SizesTSV(2)); !strings.HasPrefix(rows, "population\tgenerations\tmedian\tq025\tq975\tyears\neast\t10\t8000\t100\t9000\t20\n") {
+	if rows := string(r.Search.SizesTSV(2)); !strings.HasPrefix(rows,
+		"population\tgenerations\tmedian\tq025\tq975\tyears\neast\t10\t8000\t100\t9000\t20\n") {
 		t.Errorf("sizes.tsv is:\n%s", rows)
 	}
 }

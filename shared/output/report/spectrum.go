@@ -19,7 +19,8 @@ func (r *run) spectrum() {
 		return
 	}
 	r.section("spectrum", "Spectrum")
-	t := newTable("Logarithms are natural. A composite likelihood ignores linkage, so its differences overstate the evidence; the criterion's penalty allows for that.",
+	t := newTable("Logarithms are natural. A composite likelihood ignores linkage, so its differences overstate the evidence; the "+
+		"criterion's penalty allows for that.",
 		"At the maximum", "Value")
 	t.row(words("Log-likelihood"), decimal(l.Log))
 	if l.Error > 0 {
@@ -42,7 +43,8 @@ func (r *run) spectrum() {
 	}
 	r.figure("spectra", "Each population's spectrum, observed and expected at the maximum.",
 		[]figure.Key{{Text: "expected"}, {Text: "observed", Patch: figure.Style{Fill: figure.Faint}}}, single...)
-	r.figure("residuals", "Joint spectra of pairs: the observed SNPs, darker for more on a logarithmic scale, and the residuals, (observed − expected)/√expected. "+
+	r.figure("residuals", "Joint spectra of pairs: the observed SNPs, darker for more on a logarithmic scale, and the residuals, "+
+		"(observed − expected)/√expected. "+
 		"Residuals are full in colour from ±4. Patches of one colour show a misfit; linked SNPs make single cells noisier.",
 		residualKeys, joint...)
 	r.f4()
@@ -135,7 +137,8 @@ func (r *run) f4() {
 // ranking compares the models' composite likelihoods.
 func (r *run) ranking() {
 	best, _ := r.result.Models.Get(r.result.Model)
-	t := newTable("The criterion (CLIC; Varin & Vidoni 2005) is twice the effective parameters less twice the log-likelihood; lower is better.",
+	t := newTable("The criterion (CLIC; Varin & Vidoni 2005) is twice the effective parameters less twice the log-likelihood; lower is "+
+		"better.",
 		"Model", "Log-likelihood", "Effective parameters", "CLIC, less that of "+r.result.Model)
 	for _, m := range r.result.Models {
 		l := m.Value.Likelihood
@@ -158,7 +161,8 @@ func (p *prose) spectrum(l *result.Likelihood) {
 		each = " on average"
 		which = "joint frequency spectrum of each pair of populations"
 	}
-	p.say("The data were summarised by the %s %s, for %s, which held %s SNPs%s.", kind, which, and(sizes), figure.Number(math.Round(l.SNPs), 9), each)
+	p.say("The data were summarised by the %s %s, for %s, which held %s SNPs%s.", kind, which, and(sizes),
+		figure.Number(math.Round(l.SNPs), 9), each)
 	if l.Blocks > 0 {
 		p.say("Linkage between SNPs was allowed for through the covariance of %d blocks of loci.", l.Blocks)
 	} else {

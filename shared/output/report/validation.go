@@ -88,11 +88,13 @@ func (v *validation) verdicts() {
 	switch {
 	case len(t.Rows) == 0:
 	case len(low) > 0 && (len(res.Fixed) > 0 || res.Truth != ""):
-		v.notice(mixed, "At these truths some intervals often miss.", "Coverage is well below 95% for "+some(low, 8)+". It need be 95% only when the truths come from the prior.")
+		v.notice(mixed, "At these truths some intervals often miss.",
+			"Coverage is well below 95% for "+some(low, 8)+". It need be 95% only when the truths come from the prior.")
 	case len(low) > 0:
 		v.notice(bad, "Some intervals miss the truth too often.", "Coverage is further below 95% than chance explains for "+some(low, 8)+".")
 	case pods < fewest:
-		v.notice(mixed, "Too few test data sets to judge coverage.", fmt.Sprintf("With %d for a parameter, only a gross failure would show. Raise --pods.", pods))
+		v.notice(mixed, "Too few test data sets to judge coverage.",
+			fmt.Sprintf("With %d for a parameter, only a gross failure would show. Raise --pods.", pods))
 	default:
 		v.notice(good, "The 95% intervals hold the truth as often as they should.",
 			fmt.Sprintf("With %s test data sets each, no parameter's coverage is further below 95%% than chance explains.", figure.Count(pods)))
@@ -178,14 +180,16 @@ func (v *validation) compare() {
 	t := newTable("Power: the share of each true model's data sets in which that model was chosen.", "Design")
 	for _, entry := range designs[0].Power {
 		t.Head = append(t.Head, words(entry.Name))
-		powers = append(powers, panel(entry.Name, "Power to choose it", func(d result.Design) (float64, bool) { return d.Power.Get(entry.Name) }, 1))
+		powers = append(powers, panel(entry.Name, "Power to choose it",
+			func(d result.Design) (float64, bool) { return d.Power.Get(entry.Name) }, 1))
 	}
 	caption := "What each design would learn: the relative prediction error of each parameter (shorter is better)"
 	if len(powers) > 0 {
 		caption += ", then the power to choose each model when it is true (longer is better)"
 	}
 	v.figure("designs", caption+". Rows give "+varied+".", nil, append(errors, powers...)...)
-	v.figure("widths", "The mean width of the 95% interval under each design, as a share of the prior's. Rows give "+varied+".", nil, widths...)
+	v.figure("widths", "The mean width of the 95% interval under each design, as a share of the prior's. Rows give "+varied+".", nil,
+		widths...)
 	if len(powers) == 0 {
 		return
 	}
@@ -207,7 +211,8 @@ func (v *validation) recovery(a *result.Assessment, suffix string) {
 		v.notice(mixed, "Some test data sets gave no posterior.", fmt.Sprintf("%d of %d are left out of the scores.", a.Failed, a.Pods))
 	}
 	var estimates, ranks []*figure.Drawing
-	sweeps := newTable("The scores at each fixed truth.", "Parameter", "Truth", "Prediction error", "95% coverage", "50% coverage", "95% width", "Width / prior's", "Bias")
+	sweeps := newTable("The scores at each fixed truth.", "Parameter", "Truth", "Prediction error", "95% coverage", "50% coverage",
+		"95% width", "Width / prior's", "Bias")
 	for _, entry := range a.Parameters {
 		s := entry.Value
 		if len(s.Trials) > 0 {
@@ -225,7 +230,8 @@ func (v *validation) recovery(a *result.Assessment, suffix string) {
 	if len(sweeps.Rows) > 0 {
 		v.add(block{Folded: "Each fixed truth", Table: sweeps})
 	}
-	caption := "Rank histograms. They are flat for a calibrated method, U-shaped where intervals are too narrow, humped where they are too wide, " +
+	caption := "Rank histograms. They are flat for a calibrated method, U-shaped where intervals are too narrow, humped where they are " +
+		"too wide, " +
 		"and sloped where estimates are biased. A bar of a flat histogram leaves the grey band one time in a hundred."
 	if !v.fromPrior() {
 		caption += " These truths were not drawn from the prior, so even a calibrated method need not give flat ones."

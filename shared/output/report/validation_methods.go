@@ -16,7 +16,8 @@ func (v *validation) methods(a, truth *analysis.Analysis) {
 	if res.Truth != "" {
 		source = "the prior of another analysis, given below"
 	}
-	p.say("We assessed the inference with demeflow, version %s, and the random seed %d, on %s pseudo-observed data sets, with true values drawn from %s.",
+	p.say("We assessed the inference with demeflow, version %s, and the random seed %d, on %s pseudo-observed data sets, with true "+
+		"values drawn from %s.",
 		res.Version, res.Seed, figure.Count(res.Pods), source)
 	for _, entry := range res.Fixed {
 		if values := entry.Value; len(values) == 1 {

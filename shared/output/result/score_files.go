@@ -14,7 +14,8 @@ func (v *Validation) ScoresTSV() []byte {
 	none := math.NaN()
 	for _, d := range v.Designs {
 		line := func(name string, truth float64, s Score) {
-			text = appendLine(text, d.Label, name, truth, float64(s.Pods), s.RPE, s.RPEMode, s.Coverage, s.HDICover, s.Width, s.Narrowing, s.MeanError, s.Bias, none)
+			text = appendLine(text, d.Label, name, truth, float64(s.Pods), s.RPE, s.RPEMode, s.Coverage, s.HDICover, s.Width, s.Narrowing,
+				s.MeanError, s.Bias, none)
 		}
 		for _, entry := range d.Parameters {
 			line(entry.Name, none, entry.Value)
@@ -35,7 +36,8 @@ func (v *Validation) PodsTSV() []byte {
 	for _, d := range v.Designs {
 		for _, entry := range d.Parameters {
 			for _, t := range entry.Value.Trials {
-				text = appendLine(text, d.Label, entry.Name, float64(t.Pod), t.Truth, t.Mean, t.Median, t.Mode, t.Q025, t.Q975, t.HDI95[0], t.HDI95[1], t.Rank)
+				text = appendLine(text, d.Label, entry.Name, float64(t.Pod), t.Truth, t.Mean, t.Median, t.Mode, t.Q025, t.Q975, t.HDI95[0],
+					t.HDI95[1], t.Rank)
 			}
 		}
 	}

@@ -29,10 +29,12 @@ func (p *Parameter) judge(squeezes bool) {
 		p.Verdict, p.Note = AtLowerBound, "The posterior reaches zero, so the data give only an upper limit."
 	case lower:
 		p.Verdict = AtLowerBound
-		p.Note = fmt.Sprintf("The prior's lower bound of %s cuts the posterior off; lower it if smaller values are possible.", Number(p.Bounds[0], 4))
+		p.Note = fmt.Sprintf("The prior's lower bound of %s cuts the posterior off; lower it if smaller values are possible.",
+			Number(p.Bounds[0], 4))
 	case upper:
 		p.Verdict = AtUpperBound
-		p.Note = fmt.Sprintf("The prior's upper bound of %s cuts the posterior off; raise it if larger values are possible.", Number(p.Bounds[1], 4))
+		p.Note = fmt.Sprintf("The prior's upper bound of %s cuts the posterior off; raise it if larger values are possible.",
+			Number(p.Bounds[1], 4))
 	case p.Narrowing > wellEstimated:
 		p.Verdict, p.Note = PartlyInformed, share+": the data narrow it, but the prior still matters."
 	default:

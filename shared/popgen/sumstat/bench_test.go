@@ -35,7 +35,8 @@ func simulate(t testing.TB, layout *observe.Layout, theta, rho float64) *genotyp
 		t.Fatal(err)
 	}
 	scale := 40_000 * float64(layout.Length)
-	rates := &coalescent.Locus{Spans: []coalescent.Span{{End: int32(layout.Length), Mutation: theta / scale, Recombination: rho / scale}}, Size: 1, Migration: 1}
+	rates := &coalescent.Locus{Spans: []coalescent.Span{{End: int32(layout.Length), Mutation: theta / scale, Recombination: rho / scale}},
+		Size: 1, Migration: 1}
 	var (
 		workspace coalescent.Workspace
 		locus     genotype.Locus

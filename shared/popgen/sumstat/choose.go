@@ -104,7 +104,8 @@ func (c Config) resolve(name string) ([]request, error) {
 			return []request{{build: k.build, only: name}}, c.allows(name, k)
 		}
 	}
-	return nil, fault.Usage("unknown statistic %.80q; did you mean %q? The sets and classes are %s", name, fault.Nearest(name, known), strings.Join(known, ", "))
+	return nil, fault.Usage("unknown statistic %.80q; did you mean %q? The sets and classes are %s", name, fault.Nearest(name, known),
+		strings.Join(known, ", "))
 }
 
 func (c Config) resolveSet(set paperSet) ([]request, error) {
@@ -146,7 +147,8 @@ func (c Config) allows(name string, k class) error {
 	case n < k.populations:
 		return fault.Usage("%s needs %d populations, but the data has %d; leave it out", name, k.populations, n)
 	case !c.fits(k):
-		return fault.Usage("%s is limited to %d populations, but the data has %d; use the default set, which has a selection", name, MaxF4Populations, n)
+		return fault.Usage("%s is limited to %d populations, but the data has %d; use the default set, which has a selection", name,
+			MaxF4Populations, n)
 	case c.lacks(k) != 0:
 		cause, remedy := c.lacks(k).explain()
 		return fault.Usage("%s needs %s; %s, or leave it out", name, cause, remedy)

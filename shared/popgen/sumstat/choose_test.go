@@ -15,18 +15,20 @@ func TestImpossibleRequestsAreInputErrors(t *testing.T) {
 	two := newPanel(2, 5, 5)
 	clash := genotype.Panel{Ploidy: 2, Populations: []genotype.Population{{Name: "var", Individuals: 2}, {Name: "b", Individuals: 2}}}
 	for want, config := range map[string]sumstat.Config{
-		"zns needs phased haplotypes; set data.phased":                               {Panel: two, Names: []string{"zns"}},
-		"fwh_1 needs the ancestral allele; set data.ancestral":                       {Panel: two, Names: []string{"pi", "fwh_1"}},
-		"needs the ancestral allele for fwh, thomson, thomson_var":                   {Panel: two, Names: []string{"msabc-unphased"}},
-		"list the classes that do without: [HSS, TAD, FST]":                          {Panel: two, Names: []string{"li-jakobsson"}},
-		"f3 needs 3 populations, but the data has 2":                                 {Panel: two, Names: []string{"f3"}},
-		"f4 is limited to 16 populations":                                            {Panel: newPanel(2, slices.Repeat([]int{1}, 17)...), Names: []string{"f4"}},
-		"65 populations are sampled":                                                 {Panel: newPanel(2, slices.Repeat([]int{1}, 65)...)},
-		`unknown statistic "li-jacobsson"; did you mean "li-jakobsson"?`:             {Panel: two, Names: []string{"li-jacobsson"}},
-		`unknown statistic "pi_3"`:                                                   {Panel: two, Names: []string{"pi_3"}},
-		`unknown moment "skew"`:                                                      {Panel: two, Moments: []string{"skew"}},
-		"the samples are too small for ld":                                           {Panel: newPanel(2, 3), Names: []string{"ld"}},
-		"the populations' names give two statistics the name thomson_var; rename a ": {Panel: clash, Names: []string{"msabc-unphased"}, Polarised: true},
+		"zns needs phased haplotypes; set data.phased":             {Panel: two, Names: []string{"zns"}},
+		"fwh_1 needs the ancestral allele; set data.ancestral":     {Panel: two, Names: []string{"pi", "fwh_1"}},
+		"needs the ancestral allele for fwh, thomson, thomson_var": {Panel: two, Names: []string{"msabc-unphased"}},
+		"list the classes that do without: [HSS, TAD, FST]":        {Panel: two, Names: []string{"li-jakobsson"}},
+		"f3 needs 3 populations, but the data has 2":               {Panel: two, Names: []string{"f3"}},
+		"f4 is limited to 16 populations": {Panel: newPanel(2, slices.Repeat([]int{1}, 17)...),
+			Names: []string{"f4"}},
+		"65 populations are sampled":                                     {Panel: newPanel(2, slices.Repeat([]int{1}, 65)...)},
+		`unknown statistic "li-jacobsson"; did you mean "li-jakobsson"?`: {Panel: two, Names: []string{"li-jacobsson"}},
+		`unknown statistic "pi_3"`:                                       {Panel: two, Names: []string{"pi_3"}},
+		`unknown moment "skew"`:                                          {Panel: two, Moments: []string{"skew"}},
+		"the samples are too small for ld":                               {Panel: newPanel(2, 3), Names: []string{"ld"}},
+		"the populations' names give two statistics the name thomson_var; rename a ": {Panel: clash, Names: []string{"msabc-unphased"},
+			Polarised: true},
 	} {
 		if _, err := sumstat.NewSet(config); !fault.IsInput(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an input error with %q", err, want)
@@ -42,7 +44,8 @@ func TestNamesFollowTheRequest(t *testing.T) {
 		{"li-jakobsson", "", "HHA_1 HHA_2 HAW_1 HAW_2 HSS_1 HSS_2 LDR_1 LDR_2 NOA_1 NOA_2 NPA_1 NPA_2 TAD_1 TAD_2 FST"},
 	} {
 		for _, tabulate := range []bool{false, true} {
-			set := newSet(t, sumstat.Config{Panel: newPanel(1, 5, 5), Names: strings.Fields(c.names), Moments: strings.Fields(c.moments), Tabulate: tabulate})
+			set := newSet(t, sumstat.Config{Panel: newPanel(1, 5, 5), Names: strings.Fields(c.names), Moments: strings.Fields(c.moments),
+				Tabulate: tabulate})
 			if got := strings.Join(set.Names(), " "); got != c.want {
 				t.Errorf("%s gives %s, want %s", c.names, got, c.want)
 			}

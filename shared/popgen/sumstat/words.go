@@ -104,7 +104,8 @@ func (n Name) String() string {
 	case n.Class == "ld" && n.Bins[0] != "0up":
 		text = "linkage disequilibrium at " + span.Replace(n.Bins[0]) + " bases" + where
 	case n.Class == "spread":
-		text = "variation between loci in " + map[string]string{"pi": "diversity", "dxy": "divergence", "net": "net divergence"}[n.Bins[0]] + where
+		text = "variation between loci in " + map[string]string{"pi": "diversity", "dxy": "divergence", "net": "net divergence"}[n.Bins[0]] +
+			where
 	case n.Class == "f2":
 		text = "squared difference in frequency" + where
 	case len(p) == 3:
