@@ -26,6 +26,7 @@ type accuracy struct {
 type focus struct {
 	mean, square []float64 // over the posterior
 	check        []float64 // the mean over the places of the check
+	region       []float64 // the mean square over the region
 }
 
 // newFocus weighs a region's particles towards a posterior within it. The check simulates at the first few.
@@ -42,7 +43,7 @@ func newFocus(e *emulator, region *ensemble, posterior target, dataSets int) foc
 	features := linear.Scaled(math.Sqrt(e.loci), e.features(region.places()))
 	f := focus{mean: linear.RowTimes(weights, features), check: linear.RowTimes(linear.Repeat(1/float64(dataSets), dataSets), features)}
 	features.MulElem(features, features)
-	f.square = linear.RowTimes(weights, features)
+	f.square, f.region = linear.RowTimes(weights, features), linear.RowTimes(linear.Repeat(1/float64(len(weights)), len(weights)), features)
 	return f
 }
 

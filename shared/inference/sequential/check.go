@@ -38,7 +38,8 @@ func (s *modelRun) conclude() {
 	// A cap on the simulations can leave the blocks too small to vouch for all the data's precision.
 	effective := s.resolved(finalResolution)
 	e, means := s.emulator, each(s.sums, termMeans)
-	s.inflation = s.calibrate(newLikelihood(e, linear.Plus(e.errorCovariance(), 1/effective, e.locus), effective, s.observed.mean))
+	claimed := linear.Plus(e.lack, 1, e.uncertain(s.focus.region))
+	s.inflation = s.calibrate(newLikelihood(e, linear.Plus(claimed, 1/effective, e.locus), effective, s.observed.mean))
 	e = e.corrected(s.focus.accuracy(e.variances, e.loci, float64(s.plan.checkLoci())), s.region.places()[:len(means)], means)
 	s.emulator = e
 	s.counted = effective / max(1, s.inflation)

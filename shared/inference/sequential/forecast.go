@@ -16,8 +16,16 @@ func cost(st *study.Study, data method.Data) (c method.Cost, err error) {
 		return c, st.Analysis.Errorf("inference.method", "%v", err)
 	}
 	for i, pl := range plans {
+		parameters := len(p.models[i].Prior.Free)
 		c.Loci += pl.expected()
-		c.Seconds += pl.arithmetic(len(p.models[i].Prior.Free), p.terms)
+		c.Seconds += pl.arithmetic(parameters, p.terms)
+		if p.opening != nil {
+			// The pilot times the opening windows, so the longer ones are added by their ρ.
+			const perRhoSquared = 2e-8
+			opening, _ := newPlan(p.opening, parameters) // It has the same limits.
+			c.Seconds += perRhoSquared * square(p.unitRho()) * float64(pl.expected())
+			c.Loci += opening.expected() - pl.expected()
+		}
 	}
 	return c, nil
 }
@@ -32,7 +40,8 @@ func (p plan) arithmetic(parameters, terms int) float64 {
 
 // timeLoci is the pilot, of windows where the run would cut the loci.
 func timeLoci(ctx context.Context, st *study.Study, observed *genotype.Block, threads int) (*pilot.Pilot, error) {
-	if window := newScale(st, observed).window; window > 0 {
+	first, _ := newScales(st, observed)
+	if window := first.window; window > 0 {
 		if observed != nil {
 			observed = st.Layout.CutGenotypes(observed, window)
 		}

@@ -52,11 +52,12 @@ func newPlan(p *problem, parameters int) (plan, error) {
 	pl.particles = max(pl.pairs, baseParticles+particlesPerParameter*parameters)
 	rounds := baseRounds + roundsPerParameter*float64(parameters)
 	// Each pair of blocks must hold enough loci to vouch for all the data's precision.
-	round := max(cheapRound*math.Sqrt(loci/cheapLoci)/p.cost, float64(pl.pairs)*max(fewestPairLoci, loci/finalResolution))
+	pairLoci := max(2, fewestPairLoci*min(1, firstRho/p.unitRho())) // A longer locus is near normal by itself.
+	round := max(cheapRound*math.Sqrt(loci/cheapLoci)/p.cost, float64(pl.pairs)*max(pairLoci, loci/finalResolution))
 	share := math.Inf(1)
 	if p.simulations > 0 {
 		share = float64(p.simulations) * loci / float64(len(p.models))
-		least := max(fewestSimulations*loci, rounds*fewestPairLoci*float64(pl.pairs))
+		least := max(fewestSimulations*loci, rounds*pairLoci*float64(pl.pairs))
 		if share < least {
 			return plan{}, fmt.Errorf("the sequential method needs at least %d simulations here, and %d are allowed; "+
 				"raise the number, or leave it out", (int(least/loci)+1)*len(p.models), p.simulations)

@@ -51,7 +51,10 @@ type modelRun struct {
 	stage int // the rounds ordered so far
 	space *surface.Space
 	plan  plan
-	phase phase
+	// These follow the opening problem, while that is in hand.
+	final     *problem
+	finalPlan plan
+	phase     phase
 
 	prior    *ensemble
 	region   *ensemble // where the round's draws come from
@@ -61,6 +64,7 @@ type modelRun struct {
 	emulator *emulator
 	locus    *mat.Dense // covariance of one observed locus, linkage included
 	linkage  float64
+	tested   bool // the round had an earlier emulator to test
 	focus    focus
 
 	wider     []*ensemble // the fallback's regions
@@ -73,6 +77,13 @@ type modelRun struct {
 
 func newModelRun(p *problem, model int, pl plan) (*modelRun, error) {
 	s := &modelRun{problem: p, model: model, space: surface.NewSpace(p.models[model].Prior), plan: pl}
+	if p.opening != nil {
+		opening, err := newPlan(p.opening, s.space.Dims())
+		if err != nil {
+			return nil, err
+		}
+		s.problem, s.plan, s.final, s.finalPlan = p.opening, opening, p, pl
+	}
 	prior, err := newEnsemble(s.space, pl.particles, p.threads, random.New(p.seed, streamKey, uint64(model)))
 	if err != nil {
 		return nil, err
@@ -113,7 +124,10 @@ func (s *modelRun) narrow() {
 	fresh := s.freshPairs()
 	errorRatio, powers := 1.0, make([]float64, s.space.Dims())
 	if s.emulator != nil {
-		errorRatio, powers = s.emulator.test(fresh), s.emulator.Powers
+		powers = s.emulator.Powers
+	}
+	if s.tested = s.pairs != nil; s.tested {
+		errorRatio = s.emulator.test(fresh)
 	}
 	s.pairs = append(fresh, s.stillRelevant(fresh[0].loci)...)
 	s.emulator = fitEmulator(s.space, s.pairs, powers, s.observed, linear.Threads(s.threads))
@@ -187,8 +201,14 @@ func (s *modelRun) decide(errorRatio float64, d discrepancy, shrinkage float64) 
 	} else {
 		s.block = s.plan.blockAfter(s.block)
 	}
-	last := len(s.rounds) == maxRounds || s.plan.roundLoci(s.block) > s.plan.ceiling-s.spent-s.plan.checkLoci()
-	if !last && (!full || errorRatio >= settledRatio) {
+	last := len(s.rounds) >= maxRounds || s.plan.roundLoci(s.block) > s.plan.ceiling-s.spent-s.plan.checkLoci()
+	if s.final != nil {
+		if last || full && s.tested && errorRatio < failedRatio {
+			s.lengthen()
+		}
+		return
+	}
+	if !last && (!full || !s.tested || errorRatio >= settledRatio) {
 		return
 	}
 	e, effective := s.emulator, s.resolved(finalResolution)
@@ -197,6 +217,13 @@ func (s *modelRun) decide(errorRatio float64, d discrepancy, shrinkage float64) 
 	if last || s.gain(math.Abs(shrinkage) < steadyBase+steadyPerParameter*dims) < leastGain {
 		s.phase = checking
 	}
+}
+
+// lengthen goes on to the final problem. Only the region carries over, since the statistics are now those of longer windows.
+func (s *modelRun) lengthen() {
+	s.problem, s.plan, s.final = s.final, s.finalPlan, nil
+	s.plan.ceiling += s.spent
+	s.block, s.pairs = s.plan.block, nil
 }
 
 // gain returns the share of the intervals' width that one more round would remove. The error of the coefficients

@@ -26,6 +26,7 @@ type problem struct {
 	cost        float64 // of simulating a locus, a short one's being 1
 	simulations int     // the user's cap, in data sets; 0 is none
 	scale
+	opening *problem // the same data in shorter windows, for the first rounds; or nil
 	seed    uint64
 	threads int
 

@@ -21,6 +21,13 @@ func New(c Config) (*Run, error) {
 	if _, err := p.plans(); err != nil {
 		return nil, err
 	}
+	for q := p; q != nil; q = q.opening {
+		q.observe(c)
+	}
+	return newRun(p)
+}
+
+func (p *problem) observe(c Config) {
 	set := c.Study.Statistics
 	p.seed, p.threads, p.statistics = c.Seed, c.Threads, set.Names()
 	p.finish = func(means []float64) []float64 { return set.FinishMeans(nil, means) }
@@ -40,17 +47,25 @@ func New(c Config) (*Run, error) {
 	for i := range stretches {
 		p.observed.chromosomes = append(p.observed.chromosomes, chromosomes[i*len(chromosomes)/len(stretches)])
 	}
-	p.observed.genealogies *= max(1, p.unitRho()/rhoPerGenealogy)
-	return newRun(p)
+	p.observed.genealogies *= p.genealogies()
 }
 
 // newProblem takes the observed data, or nil for a forecast without any.
 func newProblem(st *study.Study, observed *genotype.Block) *problem {
+	first, last := newScales(st, observed)
+	p := problemAt(st, last)
+	if first != last {
+		p.opening = problemAt(st, first)
+	}
+	return p
+}
+
+func problemAt(st *study.Study, s scale) *problem {
 	// As much as a short locus costs: so many bases of haplotypes, or so much ρ.
 	const basesPerCost, rhoPerCost = 1e6, 2
 	p := &problem{
 		models: st.Analysis.Models, loci: st.Layout.Loci, terms: st.Statistics.Terms(),
-		simulations: st.Analysis.Inference.Simulations, scale: newScale(st, observed),
+		simulations: st.Analysis.Inference.Simulations, scale: s,
 	}
 	length := p.length
 	if p.window > 0 {

@@ -17,7 +17,10 @@ import (
 // A locus costs the square of its ρ = 4·N·r·length to simulate. A window's mean statistics do not depend on what
 // lies beside it, so a long locus is cut into windows, which are simulated apart and count as linked loci.
 const (
-	windowRho, leastCutRho = 100, 150 // Smaller windows would save little time, and be more correlated.
+	// The first rounds span the prior, where ρ may be thirty times the data's. Smaller windows would save little time.
+	firstRho, leastCutRho = 100, 150
+	// Later ones are as long as takes some tens of seconds, since less is then left to the allowance for linkage.
+	mostRho, affordableRho = 700, 1e8 // of a window; and that times the whole data's
 	leastLong              = 5000     // bases; a shorter locus reaches that ρ only in a population of a million
 	leastWindow            = 1000     // bases
 	leastCutSNPs           = 30       // in a mean locus, which then has one whether or not that was a condition
@@ -67,12 +70,21 @@ type scale struct {
 	window int     // bases; 0 leaves the loci whole
 }
 
-// newScale takes ρ from the data's diversity, or from the prior where there is no data.
-func newScale(st *study.Study, observed *genotype.Block) scale {
+// within returns the scale whose windows have at most some ρ.
+func (s scale) within(rho float64) scale {
+	if s.window = 0; s.rho > rho {
+		s.window = max(leastWindow, int(math.Ceil(s.length/math.Ceil(s.rho/rho))))
+	}
+	return s
+}
+
+// newScales returns the scales of the first rounds and of the last. It takes ρ from the data's diversity,
+// or from the prior where there is no data.
+func newScales(st *study.Study, observed *genotype.Block) (first, last scale) {
 	layout := st.Layout
 	s, callable := scale{length: meanLength(layout)}, 0.0
 	if s.length < leastLong {
-		return s
+		return s, s
 	}
 	for i := range layout.Loci {
 		callable += float64(layout.Shape(i).Length)
@@ -85,10 +97,14 @@ func newScale(st *study.Study, observed *genotype.Block) scale {
 		s.rho = perMutation * diversity(&observed.All, layout.Panel.Haplotypes()) / max(1, callable) * s.length
 	}
 	variable := observed == nil || observed.All.Sites() >= leastCutSNPs*layout.Loci
-	if s.rho > leastCutRho && layout.CanCut() && (variable || !layout.OnlyVariable) {
-		s.window = max(leastWindow, int(math.Ceil(s.length/math.Ceil(s.rho/windowRho))))
+	if s.rho <= leastCutRho || !layout.CanCut() || layout.OnlyVariable && !variable {
+		return s, s
 	}
-	return s
+	first, longest := s.within(firstRho), min(mostRho, affordableRho/(s.rho*float64(layout.Loci)))
+	if longest < leastCutRho || st.Analysis.Inference.Simulations > 0 { // A cap is spent on one scale.
+		return first, first
+	}
+	return first, s.within(longest)
 }
 
 func meanLength(layout *observe.Layout) float64 {
@@ -109,6 +125,9 @@ func (s scale) unitRho() float64 {
 	}
 	return s.rho * float64(s.window) / s.length
 }
+
+// genealogies returns about how many independent ones a window or a locus holds.
+func (s scale) genealogies() float64 { return max(1, s.unitRho()/rhoPerGenealogy) }
 
 // leastLinkage is the factor by which neighbouring windows raise the variance of a mean in a population of constant size.
 // Covariances fall as 1/ρ, so a sum's variance grows as ρ·log ρ. So thin a tail is hard to see in the data.
