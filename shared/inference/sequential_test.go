@@ -54,3 +54,21 @@ func TestValidationNestsSequentialRuns(t *testing.T) {
 		t.Errorf("%d rows, %d failed, %+v in\n%s", rows, v.Failed, s, files[result.PodsFile])
 	}
 }
+
+// Truths come from the prior, so a calibrated method holds 95% and 50% of them. Each limit is 3.3 standard errors
+// of 120 independent intervals away, which fails such a method for about one seed in 300. Intervals that are
+// a third too narrow, or half as wide again, fail nine times in ten.
+func TestTheDefaultMethodIsCalibrated(t *testing.T) {
+	const pods = 40
+	open := strings.Replace(split, "inference: {method: loclinear, simulations: 600}", "inference: {simulations: 150}", 1)
+	v, _, rows := validate(t, parse(open, "genome.loci", "500"), Request{Pods: pods}, 2)
+	var wide, central float64
+	for _, entry := range v.Parameters {
+		wide += entry.Value.Coverage / 3
+		central += entry.Value.Coverage50 / 3
+	}
+	if rows != 0 || v.Failed != 0 || len(v.Parameters) != 3 || !(wide > 0.884 && central > 0.35 && central < 0.65) {
+		t.Errorf("%d rows and %d failures; %.3f of the 95%% intervals hold the truth, and %.3f of the 50%% ones", rows, v.Failed, wide, central)
+	}
+	t.Logf("coverage %.3f and %.3f", wide, central)
+}

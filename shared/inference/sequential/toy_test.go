@@ -79,7 +79,8 @@ func toyProblem(observed sumstat.Sums, seed uint64, toys ...toy) *problem {
 	return p
 }
 
-// solve runs a problem to its end. Arrange gives the order in which an order's rows arrive.
+// solve runs a problem to its end. Arrange gives the order in which an order's rows arrive, and may change them.
+// The last toy simulates any windows.
 func solve(t testing.TB, p *problem, arrange func([]study.Row), toys ...toy) (*Run, *result.Outcome) {
 	t.Helper()
 	r, err := newRun(p)
@@ -95,13 +96,16 @@ func solve(t testing.TB, p *problem, arrange func([]study.Row), toys ...toy) (*R
 			break
 		}
 		for i, o := range orders {
-			rows, loci := make([]study.Row, o.Count), p.loci
+			rows, loci, m := make([]study.Row, o.Count), p.loci, toys[o.Model]
+			if o.Work == Windows {
+				m = toys[len(toys)-1]
+			}
 			if o.Sampled > 0 {
 				loci = o.Sampled
 			}
 			for j, values := range o.Values {
 				rng := random.New(p.seed, 2, uint64(o.Round), uint64(o.Model), uint64(j))
-				rows[j] = study.Row{Index: j, Values: values, Sums: sumstat.Sums{Loci: loci, Terms: toys[o.Model].sums(values, float64(loci), &rng)}}
+				rows[j] = study.Row{Index: j, Values: values, Sums: sumstat.Sums{Loci: loci, Terms: m.sums(values, float64(loci), &rng)}}
 			}
 			if arrange != nil {
 				arrange(rows)
