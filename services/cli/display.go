@@ -39,6 +39,7 @@ type display struct {
 	changed  time.Time
 	advanced time.Time
 	loci     int64
+	done     float64 // the largest share shown, since a method that finds more work would move the bar back
 }
 
 func newDisplay(out io.Writer) *display {
@@ -74,7 +75,8 @@ func (d *display) show(s *contracts.Status, updated time.Time) {
 	if s.LociDone != d.loci || s.DrawsDone == s.Draws {
 		d.loci, d.advanced = s.LociDone, time.Now()
 	}
-	headline := headline(s)
+	d.done = max(d.done, s.Fraction())
+	headline := headline(s, d.done)
 	if d.stale() {
 		headline += "; waiting for an estimator"
 	} else if time.Since(d.advanced) > quietFor {
@@ -82,7 +84,7 @@ func (d *display) show(s *contracts.Status, updated time.Time) {
 	}
 	if d.size != nil {
 		const width = 20
-		filled := min(max(int(width*s.Fraction()), 0), width)
+		filled := min(max(int(width*d.done), 0), width)
 		bar := "[" + strings.Repeat("=", filled) + strings.Repeat(" ", width-filled) + "] "
 		d.draw(append([]string{bar + headline}, estimateTable(s)...))
 	} else if s.Stage != d.stage || time.Since(d.printed) >= lineEvery {
@@ -126,11 +128,11 @@ func (d *display) draw(lines []string) {
 	_, _ = io.WriteString(d.out, text.String()+"\x1b[?7h")
 }
 
-func headline(s *contracts.Status) string {
+func headline(s *contracts.Status, done float64) string {
 	if s.Stage == "" {
 		return "starting"
 	}
-	text := fmt.Sprintf("%d%%", int(100*s.Fraction()))
+	text := fmt.Sprintf("%d%%", int(100*done))
 	if s.SecondsLeft > 0 {
 		text += ", " + roughly(s.SecondsLeft) + " left"
 	}

@@ -31,6 +31,7 @@ func Sentences(r *result.Result) []string {
 	}
 	t.fit()
 	t.splits()
+	t.weighedFlow()
 	t.flow()
 	t.sizes()
 	t.undecided()
@@ -85,6 +86,39 @@ func capital(text string) string {
 		return "The " + rest
 	}
 	return text
+}
+
+// weighedFlow tells whether genes flowed, for each pair whose histories were weighed with and without it.
+func (t *telling) weighedFlow() {
+	var absent []string
+	pairs, likeliest := 0, 0.0
+	for i, a := range t.Populations {
+		for _, b := range t.Populations[i+1:] {
+			s, weighed := t.GeneFlow(a, b)
+			if !weighed {
+				continue
+			}
+			pairs++
+			switch p := s.Probability; {
+			case p >= Decisive:
+				t.say("Genes flowed between %s and %s (probability %s)%s.", a, b, Probability(p), t.howGenesFlowed(a, b))
+			case p <= 1-Decisive:
+				absent, likeliest = append(absent, a+" and "+b), max(likeliest, p)
+			case t.Search == nil: // A search lists all that it leaves open together.
+				t.say("The data cannot decide whether genes flowed between %s and %s: its probability went from %s to %s.",
+					a, b, figure.Number(s.PriorProbability, 2), figure.Number(p, 2))
+			}
+		}
+	}
+	switch {
+	case len(absent) == 0:
+	case len(absent) == 1:
+		t.say("There is no sign of gene flow between %s (probability %s).", absent[0], Probability(likeliest))
+	case len(absent) == pairs:
+		t.say("There is no sign of gene flow between any of them (probability at most %s).", figure.Number(max(likeliest, 0.001), 2))
+	default:
+		t.say("There is no sign of gene flow in %d of the %d pairs of populations.", len(absent), pairs)
+	}
 }
 
 func (t *telling) flow() {

@@ -17,7 +17,7 @@ import (
 func (t *telling) search() {
 	t.searchFit()
 	t.searchSplits()
-	t.searchFlow()
+	t.weighedFlow()
 	t.today()
 	t.searchChanges()
 	t.searchUndecided()
@@ -100,35 +100,10 @@ func (t *telling) searchSplits() {
 // Newick writes a tree for a sentence.
 func Newick(tree string) string { return strings.ReplaceAll(strings.TrimSuffix(tree, ";"), ",", ", ") }
 
-func (t *telling) searchFlow() {
-	var absent []string
-	pairs, likeliest := 0, 0.0
-	for i, a := range t.Populations {
-		for _, b := range t.Populations[i+1:] {
-			_, probability, ok := ofPair(t.Search.Features, "gene_flow_", a, b)
-			if !ok {
-				continue
-			}
-			pairs++
-			if probability >= Decisive {
-				t.say("Genes flowed between %s and %s (probability %s)%s.", a, b, Probability(probability), t.howGenesFlowed(a, b))
-			} else if probability <= 1-Decisive {
-				absent, likeliest = append(absent, a+" and "+b), max(likeliest, probability)
-			}
-		}
-	}
-	switch {
-	case len(absent) == 0:
-	case len(absent) == 1:
-		t.say("There is no sign of gene flow between %s (probability %s).", absent[0], Probability(likeliest))
-	case len(absent) == pairs:
-		t.say("There is no sign of gene flow between any of them (probability at most %s).", figure.Number(max(likeliest, 0.001), 2))
-	default:
-		t.say("There is no sign of gene flow in %d of the %d pairs of populations.", len(absent), pairs)
-	}
-}
-
 func (t *telling) howGenesFlowed(a, b string) (text string) {
+	if t.Search == nil {
+		return ""
+	}
 	if name, _, ok := ofPair(t.Parameters, "T_contact_", a, b); ok {
 		if share, _ := t.Search.Share.Get(name); share >= Decisive {
 			text = ", after they came into contact again " + ago(&t.Estimate, name)

@@ -95,8 +95,8 @@ func (c *Comparison) geneFlow(runs []*Run, a, b string) {
 	var probabilities []float64
 	var each []string
 	for _, r := range runs {
-		if p, weighed := r.geneFlow(a, b); weighed {
-			probabilities, each = append(probabilities, p), append(each, answer.Probability(p)+" in "+r.Label)
+		if s, weighed := r.GeneFlow(a, b); weighed {
+			probabilities, each = append(probabilities, s.Probability), append(each, answer.Probability(s.Probability)+" in "+r.Label)
 		}
 	}
 	if len(probabilities) < 2 {

@@ -15,7 +15,6 @@ import (
 	"github.com/demeflow/demeflow/shared/data/audit"
 	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/model/analysis"
-	"github.com/demeflow/demeflow/shared/model/demography"
 	"github.com/demeflow/demeflow/shared/output/answer"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
@@ -27,8 +26,7 @@ const MaxRuns = 50
 type Run struct {
 	Label string
 	*result.Result
-	analysis *analysis.Analysis           // nil for an estimate from a bare table
-	graphs   map[string]*demography.Graph // each model's, at its fit
+	analysis *analysis.Analysis // nil for an estimate from a bare table
 }
 
 // Load reads the results in some folders, of this release or an earlier one.
@@ -95,7 +93,7 @@ func labels(dirs []string) ([]string, error) {
 
 // NewRun works out what result.json does not keep: the parameters' roles, and the fitted graphs.
 func NewRun(label string, r *result.Result) *Run {
-	run := &Run{Label: label, Result: r, graphs: map[string]*demography.Graph{}}
+	run := &Run{Label: label, Result: r}
 	var read audit.Audit
 	if r.Populations == nil && json.Unmarshal(r.Audit, &read) == nil {
 		for _, p := range read.Populations {
@@ -123,8 +121,15 @@ func NewRun(label string, r *result.Result) *Run {
 		if len(values) != len(m.Prior.Free) {
 			continue
 		}
-		if s, err := run.analysis.Scenario(i, values); err == nil {
-			run.graphs[m.Name] = s.Graph
+		s, err := run.analysis.Scenario(i, values)
+		if err != nil {
+			continue
+		}
+		if m.Name == r.Model {
+			r.Scenario = &s
+		}
+		if k := slices.IndexFunc(r.Models, func(e result.Entry[result.Model]) bool { return e.Name == m.Name }); k >= 0 {
+			r.Models[k].Value.Scenario = &s
 		}
 	}
 	return run
@@ -191,13 +196,12 @@ func (r *Run) tree() string {
 	if r.Search != nil && len(r.Search.Trees) > 0 {
 		return sortedNewick(r.Search.Trees[0].Newick)
 	}
-	g := r.graphs[r.Model]
-	if g == nil {
+	if r.Scenario == nil || r.AllRejected() {
 		return ""
 	}
 	clades := map[string]string{} // by first member
 	whole := ""
-	for _, split := range slices.Backward(answer.Splits(g, r.Populations)) {
+	for _, split := range slices.Backward(answer.Splits(r.Scenario.Graph, r.Populations)) {
 		whole = "(" + cmp.Or(clades[split.First[0]], split.First[0]) + "," + cmp.Or(clades[split.Second[0]], split.Second[0]) + ")"
 		clades[split.First[0]] = whole
 	}
@@ -221,34 +225,4 @@ func sortedNewick(tree string) string {
 		}
 	}
 	return strings.Join(stack[0], ", ")
-}
-
-// geneFlow returns the probability of gene flow between two populations, if the run weighed histories with and without it.
-func (r *Run) geneFlow(a, b string) (probability float64, weighed bool) {
-	if r.Search != nil {
-		one, ok := r.Search.Features.Get("gene_flow_" + a + "_" + b)
-		other, reversed := r.Search.Features.Get("gene_flow_" + b + "_" + a)
-		return one + other, ok || reversed
-	}
-	with := 0
-	for _, m := range r.Models {
-		if g := r.graphs[m.Name]; g != nil && exchange(g, a, b) {
-			probability, with = probability+m.Value.Probability, with+1
-		}
-	}
-	return probability, r.Choice != nil && with > 0 && with < len(r.Models) && !r.AllRejected()
-}
-
-func exchange(g *demography.Graph, a, b string) bool {
-	joins := func(x, y int) bool {
-		return g.Demes[x].Name == a && g.Demes[y].Name == b || g.Demes[x].Name == b && g.Demes[y].Name == a
-	}
-	found := slices.ContainsFunc(g.Migrations, func(m demography.Migration) bool { return m.Rate > 0 && joins(m.Source, m.Dest) })
-	for _, p := range g.Pulses {
-		found = found || slices.ContainsFunc(p.Sources, func(source int) bool { return joins(source, p.Dest) })
-	}
-	for i, d := range g.Demes {
-		found = found || len(d.Ancestors) > 1 && slices.ContainsFunc(d.Ancestors, func(source int) bool { return joins(source, i) })
-	}
-	return found
 }

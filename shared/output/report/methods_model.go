@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -100,7 +101,12 @@ func historyWords(g *demography.Graph, populations []string) string {
 	for _, s := range answer.Splits(g, populations) {
 		events = append(events, analysis.Parting(s.First, s.Second))
 	}
-	for _, a := range arrowsOf(g) {
+	// Two rates make two arrows in a drawing, but one clause here.
+	even := demography.Graph{Migrations: slices.Clone(g.Migrations)}
+	for i := range even.Migrations {
+		even.Migrations[i].Rate = math.Ceil(even.Migrations[i].Rate)
+	}
+	for _, a := range arrowsOf(&even) {
 		source, dest := &g.Demes[a.Source], &g.Demes[a.Dest]
 		text := fmt.Sprintf("genes flowed from %s to %s", source.Name, dest.Name)
 		if a.both {

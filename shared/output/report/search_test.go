@@ -115,3 +115,22 @@ func TestComparison(t *testing.T) {
 		"Differs", "gene flow between east and north is 0.960 in "+hostile+" and 0.030 in second",
 		"The time since east and far_west split is 9,090 to 11,000 years in "+hostile+", but 16,400 to 19,800 in second.")
 }
+
+func TestAChoiceSaysWhetherGenesFlowedAndNamesNoRejectedWinner(t *testing.T) {
+	r := modelChoice(t, 0.02, 200)
+	r.Populations = []string{"A", "B"}
+	for flow, want := range map[float64]string{
+		0.96: "Genes flowed between A and B (probability 0.960).",
+		0.3:  "cannot decide whether genes flowed between A and B: its probability went from 0.5 to 0.3.",
+		0.04: "There is no sign of gene flow between A and B (probability 0.040).",
+	} {
+		r.Models[0].Value.Probability, r.Models[1].Value.Probability = flow, 1-flow
+		says(t, []byte(strings.Join(answer.Sentences(r), " ")), want)
+	}
+	r.Models[0].Value.Fit, r.Models[1].Value.Fit = r.Fit, r.Fit
+	r.Answer = answer.Sentences(r)
+	if text := r.Text(); !strings.HasPrefix(text, "No model fits the data") || strings.Contains(text, "gene flow between") {
+		t.Errorf("with every model rejected, the terminal has:\n%s", text)
+	}
+	says(t, render(t, r)["report.html"], "None of the 2 models fits the data, so there is no winner.", "No model fits the data.")
+}

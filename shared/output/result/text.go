@@ -81,6 +81,9 @@ func (r *Result) Text() string {
 }
 
 func (r *Result) writeChoice(p *page) {
+	if r.AllRejected() {
+		p.line("No model fits the data, so there is no winner. The probabilities only rank models that are all rejected.\n")
+	}
 	more := ""
 	if r.Likelihood != nil {
 		more = "\tlog-likelihood\tCLIC"
@@ -102,7 +105,11 @@ func (r *Result) writeChoice(p *page) {
 	if c := r.Choice.Confusion; c != nil {
 		p.line("\nThe right model is chosen for %.0f%% of held-out simulations.", 100*c.Accuracy)
 	}
-	p.line("\nUnder %s:", r.Model)
+	if r.AllRejected() {
+		p.line("\nThe nearest approach of %s, which is rejected:", r.Model)
+	} else {
+		p.line("\nUnder %s:", r.Model)
+	}
 }
 
 func (s *Search) write(p *page) {
