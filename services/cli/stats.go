@@ -60,7 +60,7 @@ func (c *statsCommand) Run(ctx context.Context, console Console) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprint(console.Err, data.Audit.Omitted())
+	fmt.Fprint(console.Err, data.Audit.Omitted(), data.Audit.FindingsText())
 	if c.Format != "table" {
 		return c.printSpectrum(console, a, data)
 	}

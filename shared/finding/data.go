@@ -30,11 +30,4 @@ var (
 		"With one SNP a locus and no count of the loci without SNPs, the data cannot give absolute sizes or times. "+
 			"Ratios are estimated; their scale comes from the priors.",
 		"Use the VCF with all its SNPs, or give genome.loci.")
-	RelatedSamples = define("related-samples",
-		"Duplicates or close relatives seem to make up {pairs}, such as {a} and {b}. The model takes samples as unrelated, "+
-			"so they make sizes too small. Loci from only a few megabases can give the same sign.",
-		"Add one of each pair to data.exclude_samples.")
-	MislabelledSamples = define("mislabelled-samples",
-		"{samples} may be mislabelled: {sample} is in {labelled} but resembles {resembles}. That reads as migration.",
-		"Correct the population map, unless they are true migrants.")
 )

@@ -44,6 +44,7 @@ var layoutWords = map[string]string{
 	"Panel": "the list of samples", "Loci": "the number of loci", "Length": "the length of a locus", "Shapes": "the extent of the loci",
 	"Records": "the pattern of missing calls", "Missing": "the share of missing calls", "Depths": "the depth of the calls",
 	"Filter": "the set of filters", "SNPLoss": "the share of SNPs left out", "Chromosomes": "the order of the loci",
+	"Hits": "the correction for multiple hits", "Inbreeding": "the correction for inbreeding", "Dropout": "the correction for dropout",
 }
 
 // layoutSettings lists the fields of a layout that are set.

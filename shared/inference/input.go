@@ -3,9 +3,11 @@
 package inference
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"slices"
 
+	"github.com/demeflow/demeflow/shared/data/audit"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/popgen/observe"
 	"github.com/demeflow/demeflow/shared/popgen/spectrum"
@@ -82,6 +84,11 @@ func (in *Input) Name() string {
 		if a, err := analysis.Parse(setup.File, setup.Analysis); err == nil {
 			bare.Setups[i].File, bare.Setups[i].Analysis = "", a.Essence()
 		}
+	}
+	// F_IS follows from the genotypes, and the first stored audits lack it.
+	if read := new(audit.Audit); json.Unmarshal(in.Audit, read) == nil && read.Inbreeding != nil {
+		read.Inbreeding = nil
+		bare.Audit, _ = json.Marshal(read) // It was JSON.
 	}
 	return digest(bare)[:16]
 }

@@ -103,3 +103,27 @@ func slide(joint *prior.Joint, s *analysis.Scaling, dst, draw []float64, pivot f
 	}
 	return dst
 }
+
+const blurStream = 0x626c7572 // "blur"
+
+// blur adds the error of the data's corrections to each draw. It acts as an error in the mutation rate would, on every size,
+// time and rate together. Where the model fixes one of those, each parameter above 0 moves by itself.
+func blur(joint *prior.Joint, s *analysis.Scaling, draws [][]float64, se float64, seed uint64) [][]float64 {
+	rng := random.New(seed, blurStream)
+	moved := make([][]float64, len(draws))
+	for i, draw := range draws {
+		values, shift := slices.Clone(draw), se*rng.Normal()
+		for j, p := range joint.Free {
+			switch {
+			case s == nil && p.Low > 0:
+				values[j] *= math.Exp(se * rng.Normal())
+			case s != nil && j != s.Pivot:
+				values[j] *= math.Exp(shift * float64(s.Powers[p.Name]))
+			}
+		}
+		if moved[i] = values; !joint.Allows(values) {
+			moved[i] = draw
+		}
+	}
+	return moved
+}

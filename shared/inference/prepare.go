@@ -5,10 +5,12 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/engine/study"
@@ -46,6 +48,10 @@ func Prepare(a *analysis.Analysis, data *dataset.Dataset, out *folder.Folder) (*
 	}
 	explainFolder(out, st.Layout)
 	held, err := out.Claim(runRecord(st))
+	if codes := data.Audit.Corrected(); fault.IsInput(err) && len(codes) > 0 {
+		return nil, fmt.Errorf("%w. Its table and results are kept. This run corrects flaws of the data, which can change what is "+
+			"simulated; if the folder's run did not, `accept: [%s]` under data repeats it", err, strings.Join(codes, ", "))
+	}
 	if err != nil || !plan.Method.Table {
 		return in, err
 	}

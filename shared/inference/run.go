@@ -180,6 +180,9 @@ func (r *run) describe(model int, p result.Posterior) (result.Estimate, error) {
 	if rescaled {
 		p.Draws = rescale(m.Prior, scaling, p.Draws, a.Seed)
 	}
+	if se := r.audit.ScaleError; se > 0 {
+		p.Draws = blur(m.Prior, a.Scaling(model, false), p.Draws, se, a.Seed)
+	}
 	e := result.Summarise(m.Prior, p, before)
 	e.Model = m.Name
 	e.Assume(fixedRates(a, r.plan.Method.Spectrum == nil))

@@ -23,6 +23,10 @@ type Audit struct {
 	Explained   []float64     `json:"pca_explained,omitempty"`
 	Pairs       []Pair        `json:"related_pairs,omitempty"`
 	Mislabelled []Mislabelled `json:"mislabelled,omitempty"`
+	Inbreeding  []Inbreeding  `json:"f_is,omitempty"` // of the populations with enough SNPs
+
+	// ScaleError is the standard error that correcting flaws adds to the log of every size and time.
+	ScaleError float64 `json:"scale_error,omitempty"`
 
 	Notes []string `json:"notes,omitempty"` // how the data was read
 	// Findings bear on the estimates, and belong beside them. Warnings has their sentences, and is
@@ -35,6 +39,23 @@ type Audit struct {
 func (a *Audit) Warn(kind finding.Kind, fields finding.Fields) {
 	f := kind.With(fields)
 	a.Findings, a.Warnings = append(a.Findings, f), append(a.Warnings, f.String())
+}
+
+// Corrected returns the codes of the flaws that were corrected. A nil audit has none.
+func (a *Audit) Corrected() (codes []string) {
+	for i := 0; a != nil && i < len(a.Findings); i++ {
+		if a.Findings[i].Fields["corrected"] == true {
+			codes = append(codes, a.Findings[i].Code)
+		}
+	}
+	return codes
+}
+
+// Inbreeding is a population's F_IS, with its standard error.
+type Inbreeding struct {
+	Population string  `json:"population"`
+	F          float64 `json:"f_is"`
+	SE         float64 `json:"se"`
 }
 
 // A Population is a sampled deme.

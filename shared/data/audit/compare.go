@@ -9,16 +9,17 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 )
 
 const (
 	maxCompared = 3000   // individuals
 	maxSites    = 20_000 // compared, evenly spaced
-	maxPairs    = 200    // listed
 	madToSD     = 1.4826 // a normal variable's standard deviation over its median absolute deviation
 )
+
+// MaxPairs is the most pairs of relatives that an audit lists.
+const MaxPairs = 200
 
 // A profile is one individual's calls, a bit for each site. A haploid counts as a homozygote.
 type profile struct{ called, het, alt []uint64 }
@@ -73,8 +74,52 @@ func compareTwo(p, q profile) (k likeness) {
 	return k
 }
 
-// compare looks at every pair of samples, for relatives, the PCA and mislabelled samples.
-func (a *Audit) compare(panel genotype.Panel, observed *genotype.Block) {
+// Compare looks at every pair of samples. It sets Pairs and Mislabelled, and returns a group for each population.
+func (a *Audit) Compare(panel genotype.Panel, snps *genotype.Block) []Group {
+	n, groups := len(a.Samples), make([]Group, len(panel.Populations))
+	if n < 2 || n > maxCompared || snps.All.Sites() == 0 {
+		return groups
+	}
+	all, loci := profiles(panel, snps)
+	distance, differences := square(n), square(n)
+	calls := make([]int, n)
+	for i := range n {
+		calls[i] = compareTwo(all[i], all[i]).shared
+		for j := range i {
+			k := compareTwo(all[i], all[j])
+			distance[i][j], distance[j][i] = k.distance(), k.distance()
+			differences[i][j] = float64(k.bothHet+k.oneHet+2*k.opposite) / float64(2*k.shared)
+			differences[j][i] = differences[i][j]
+			// The few sites that two sparse samples share are those of repeats.
+			if 10*k.shared >= max(calls[i], calls[j], min(snps.All.Sites(), maxSites)/2) {
+				a.relate(j, i, k, loci)
+			}
+		}
+	}
+	slices.SortStableFunc(a.Pairs, func(p, q Pair) int { return cmp.Compare(q.Kinship, p.Kinship) })
+	fillUnknown(distance)
+	fillUnknown(differences)
+	a.findMislabelled(panel, distance, loci)
+	for p := range groups {
+		first, end := panel.Range(p)
+		groups[p] = findGroup(differences, first/panel.Ploidy, end/panel.Ploidy, loci)
+	}
+	return groups
+}
+
+// distance is the mean squared difference between genotypes, or NaN.
+func (k likeness) distance() float64 { return float64(k.oneHet+4*k.opposite) / float64(k.shared) }
+
+func square(n int) [][]float64 {
+	rows := make([][]float64, n)
+	for i := range rows {
+		rows[i] = make([]float64, n)
+	}
+	return rows
+}
+
+// place finds the samples' principal components.
+func (a *Audit) place(panel genotype.Panel, observed *genotype.Block) {
 	n := len(a.Samples)
 	if n > maxCompared {
 		a.Notes = append(a.Notes, fmt.Sprintf("Samples are compared, for the PCA and for relatives, only up to %d of them.", maxCompared))
@@ -82,26 +127,15 @@ func (a *Audit) compare(panel genotype.Panel, observed *genotype.Block) {
 	if n < 2 || n > maxCompared || observed.All.Sites() == 0 {
 		return
 	}
-	all, loci := profiles(panel, observed)
-	distance := make([][]float64, n) // the mean squared difference between genotypes, or NaN
-	for i := range distance {
-		distance[i] = make([]float64, n)
-	}
+	all, _ := profiles(panel, observed)
+	distance := square(n)
 	for i := range n {
 		for j := range i {
-			k := compareTwo(all[i], all[j])
-			distance[i][j] = float64(k.oneHet+4*k.opposite) / float64(k.shared)
+			distance[i][j] = compareTwo(all[i], all[j]).distance()
 			distance[j][i] = distance[i][j]
-			a.relate(j, i, k, loci)
 		}
 	}
-	slices.SortStableFunc(a.Pairs, func(p, q Pair) int { return cmp.Compare(q.Kinship, p.Kinship) })
-	if len(a.Pairs) > 0 {
-		a.Warn(finding.RelatedSamples, finding.Fields{"pairs": plural(len(a.Pairs), "pair"), "a": a.Pairs[0].A, "b": a.Pairs[0].B})
-		a.Pairs = a.Pairs[:min(len(a.Pairs), maxPairs)]
-	}
 	fillUnknown(distance)
-	a.findMislabelled(panel, distance, loci)
 	a.project(distance)
 }
 
@@ -186,11 +220,6 @@ func (a *Audit) findMislabelled(panel genotype.Panel, distance [][]float64, loci
 				a.Mislabelled = append(a.Mislabelled, Mislabelled{a.Samples[i].Name, a.Samples[i].Population, panel.Populations[best].Name})
 			}
 		}
-	}
-	if m := a.Mislabelled; len(m) > 0 {
-		a.Warn(finding.MislabelledSamples, finding.Fields{
-			"samples": plural(len(m), "sample"), "sample": m[0].Sample, "labelled": m[0].Labelled, "resembles": m[0].Resembles,
-		})
 	}
 }
 

@@ -69,7 +69,7 @@ func (a *Audit) Examine(panel genotype.Panel, observed *genotype.Block) {
 		}
 		a.Sites.Missing += s.Missing / float64(len(a.Samples))
 	}
-	a.compare(panel, observed)
+	a.place(panel, observed)
 }
 
 func lacksAny(populations [][]uint64, gaps []uint64) bool {

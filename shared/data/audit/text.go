@@ -18,7 +18,8 @@ func List(names []string, most int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
-func plural(n int, noun string) string {
+// Plural counts a noun.
+func Plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
@@ -47,6 +48,14 @@ func (a *Audit) Omitted() string {
 	return printable(text)
 }
 
+// FindingsText returns a line for each finding, with its code.
+func (a *Audit) FindingsText() (text string) {
+	for _, f := range a.Findings {
+		text += fmt.Sprintf("Warning (%s): %s\n", f.Code, f)
+	}
+	return printable(text)
+}
+
 // printable keeps names, which come from files, from steering the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
@@ -67,6 +76,9 @@ func (a *Audit) Text() string {
 		a.writeSpectrum(w)
 		a.writeSamples(w)
 		a.writePCA(w)
+	}
+	for _, f := range a.Inbreeding {
+		fmt.Fprintf(w, "F_IS of %s: %.3f ± %.3f\n", f.Population, f.F, f.SE)
 	}
 	for _, p := range a.Pairs[:min(len(a.Pairs), 20)] {
 		fmt.Fprintf(w, "Likely %s: %s and %s (kinship %.2f)\n", p.Relation, p.A, p.B, p.Kinship)

@@ -2,7 +2,7 @@ package dataset
 
 import (
 	"fmt"
-	"math/bits"
+	"math"
 	"slices"
 	"strings"
 
@@ -27,6 +27,7 @@ type assembly struct {
 	offered           int // SNPs given to the sieve
 	unvarying         int // SNPs of the VCF that these samples and calls lack
 	lost, lostFailed  int
+	lostThirds        int // of the lost SNPs, those with a third allele
 	lostBeside        int // of the lost SNPs, those that share a record with another kind of variant
 	failed            int // SNPs, whatever the filters would say
 	observed, records genotype.Block
@@ -154,21 +155,7 @@ func (m *assembly) leaveOutRepeats(sites []site) {
 	}
 }
 
-// load fills the assembly's locus with some of a locus's SNPs.
-func (m *assembly) load(c *locus, wanted func(*site) bool) {
-	to, gappy := &m.locus, false
-	to.Reset(m.store.words)
-	for i := range c.sites {
-		if s := &c.sites[i]; s.alleles != none && s.pos >= c.Start && wanted(s) {
-			to.Positions = append(to.Positions, int32(s.pos-c.Start))
-			to.Alleles, to.Missing = m.store.appendColumn(to.Alleles, s.alleles), m.store.appendColumn(to.Missing, s.gaps)
-			gappy = gappy || s.gaps != none
-		}
-	}
-	if !gappy {
-		to.Missing = to.Missing[:0]
-	}
-}
+func (m *assembly) load(c *locus, wanted func(*site) bool) { m.store.load(&m.locus, c, wanted) }
 
 func (m *assembly) countLost(c *locus) {
 	m.load(c, func(s *site) bool { return s.reason != snp && s.reason != failed && s.flags&unlisted == 0 })
@@ -177,6 +164,11 @@ func (m *assembly) countLost(c *locus) {
 	m.load(c, func(s *site) bool { return (s.reason == indel || s.reason == symbolic) && s.flags&unlisted == 0 })
 	m.bySite.Apply(&m.locus, m.rng)
 	m.lostBeside += m.locus.Sites()
+	if m.mirroredThirds > 0 {
+		m.load(c, func(s *site) bool { return (s.reason == multiallelic || s.reason == repeated) && s.flags&unlisted == 0 })
+		m.bySite.Apply(&m.locus, m.rng)
+		m.lostThirds += m.locus.Sites()
+	}
 	m.load(c, func(s *site) bool { return s.reason == failed && s.flags&unlisted == 0 })
 	m.failed += m.locus.Sites()
 	m.bySite.Apply(&m.locus, m.rng)
@@ -262,6 +254,11 @@ func (m *assembly) setLoss() error {
 		masked := float64(m.seen.otherBare) / float64(m.seen.otherBare+m.seen.passBare+1)
 		m.lost -= min(m.lostBeside, int(masked*float64(m.lost+passed)))
 	}
+	m.lost -= int(math.Round(m.mirroredThirds * float64(m.lostThirds)))
+	// Two errors at one base are no true SNP, and no filter has taken them if the others were removed by their reads.
+	if m.Layout.Filter.MinMAC <= 1 {
+		m.lost -= min(m.lost, int(m.falseRate*m.falseRate*m.bases()/3), m.seen.reasons[multiallelic])
+	}
 	m.checkSliver(passed)
 	loss := share(m.lost, m.lost+passed)
 	if m.a.Data.FailedSNPs != "errors" {
@@ -307,9 +304,7 @@ func (m *assembly) checkSliver(passed int) {
 func (pl *placement) calledAlleles(s *site) int {
 	n := pl.Layout.Panel.Haplotypes()
 	if s.gaps != none {
-		for _, word := range pl.store.column(s.gaps) {
-			n -= bits.OnesCount64(word)
-		}
+		n -= ones(pl.store.column(s.gaps))
 	}
 	return n
 }

@@ -176,6 +176,12 @@ func (g *gatherer) emitSNP(s site, base int, blocked reason) bool {
 			}
 		}
 		s.alleles = g.keepColumn()
+		if pair := [2]byte{min(letters[0], letters[1]), max(letters[0], letters[1])}; pair == [2]byte{'A', 'G'} || pair == [2]byte{'C', 'T'} {
+			s.flags |= transition
+		}
+		if len(g.calls.Depth) > 0 && len(g.present) == 2 && g.present[1] == 1 && g.in.Layout.Panel.Ploidy == 2 {
+			s.balance = g.balance(s.pos)
+		}
 	}
 	g.emit(s)
 	return true

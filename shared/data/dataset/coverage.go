@@ -95,7 +95,7 @@ func (pl *placement) checkChromosomes() (found bool) {
 
 // checkEmptyLoci compares the loci without SNPs with the number that the others imply.
 func (pl *placement) checkEmptyLoci() {
-	if pl.allSites || pl.emptyExplained || pl.oneEach || pl.spaced > 0 || pl.clumped {
+	if !pl.invariantKnown || pl.allSites || pl.emptyExplained || pl.oneEach || pl.spaced > 0 || pl.clumped {
 		return
 	}
 	var yields evidence.Yields

@@ -73,7 +73,7 @@ func Inspect(ctx context.Context, a *analysis.Analysis, threads int) (*Dataset, 
 }
 
 // A draft is a data set while it is made. It passes through stages, each a type that sees only those
-// before it: [masks] and [roster], then [reading], [placement] and [assembly].
+// before it: [masks] and [roster], then [reading], [placement], [correction] and [assembly].
 type draft struct {
 	*Dataset
 	a        *analysis.Analysis
@@ -111,7 +111,7 @@ func (pl *placement) load(ctx context.Context, threads int) error {
 		stages = append(stages, pl.readSpectrum)
 	} else if len(pl.a.Data.VCF) > 0 {
 		read := func() error { return pl.readFiles(ctx, threads) }
-		stages = []func() error{pl.masks.read, read, pl.checkCalls, pl.placeLoci, pl.assemble, pl.shape}
+		stages = []func() error{pl.masks.read, read, pl.checkCalls, pl.placeLoci, pl.correct, pl.assemble, pl.shape}
 	}
 	for _, stage := range stages {
 		if err := stage(); err != nil {
@@ -125,6 +125,7 @@ func (pl *placement) load(ctx context.Context, threads int) error {
 		pl.Layout.ChooseDonors(&pl.census)
 		pl.Audit.Examine(pl.Layout.Panel, pl.Observed)
 		pl.checkGenotypes()
+		pl.addRestrictionSites()
 	}
 	pl.warnOfScale()
 	return pl.Layout.Validate()
@@ -156,6 +157,8 @@ const (
 	forSieve
 	forUnplaced
 	forCoverage
+	forErrors
+	forDropout
 )
 
 // stream returns random numbers that no simulation shares.

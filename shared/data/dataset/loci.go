@@ -25,6 +25,11 @@ type placement struct {
 	emptyExplained bool // a finding says why many loci have no record
 	census         observe.Census
 
+	// What the corrections leave for the later stages.
+	falseRate      float64 // false heterozygotes a base
+	mirroredThirds float64 // share of the SNPs with a third allele whose loss the simulated mutations mirror
+	droppedShare   float64 // share of the missing calls that simulated null alleles mirror
+
 	// What the sites have evidently been through.
 	oneEach, clumped bool
 	positions        evidence.Positions
@@ -104,8 +109,6 @@ func (pl *placement) placeLoci() error {
 			"the VCF does not say how many loci have no SNP, and a contig's length is not its callable length. Give one of: "+
 				"genome.loci, the number of loci surveyed; a BED file of them, as data.locus or data.callable; an all-sites VCF; "+
 				"or, if the number is unknown,")
-	} else {
-		pl.checkEmptyLoci()
 	}
 	return nil
 }

@@ -183,7 +183,7 @@ func (g *gatherer) Add(r *variant.Record) error {
 		return err
 	}
 	s := site{pos: r.Pos - 1, chrom: int32(len(g.chroms) - 1), line: int32(r.Line), file: uint16(g.file), alleles: none, gaps: none,
-		lent: none}
+		lent: none, balance: evidence.NoBalance}
 	g.describe(r, calls, &s)
 	g.wanted = g.scope.overlaps(regions.Span{Start: s.pos, End: s.pos + int64(s.span)})
 	if g.in.a.Data.Locus == "id" {

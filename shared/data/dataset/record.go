@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -152,27 +153,35 @@ func (g *gatherer) tally(s *site) {
 		}
 	}
 	g.heterozygous += hets
-	// A site that is heterozygous in nearly all is a paralog's, and deep for that reason.
-	if len(calls.Depth) > 0 && (individuals < 8 || 10*hets < 9*individuals) {
-		g.tallyDepths()
+	if len(calls.Depth) > 0 {
+		// A site that is heterozygous in nearly all is a paralog's, and deep for that reason.
+		s.depth = g.tallyDepths(individuals < 8 || 10*hets < 9*individuals)
 	}
 }
 
-func (g *gatherer) tallyDepths() {
+// tallyDepths returns the mean depth of the calls, and if asked counts each sample's.
+func (g *gatherer) tallyDepths(count bool) uint16 {
 	if g.depths == nil {
 		g.depths = make([]evidence.Depths, len(g.samplesAt.sample))
 	}
 	samples, values, missing := g.samplesAt.sample, g.calls.Depth, g.calls.Missing
 	depths, reads, hets := g.depths[:len(samples)], g.reads[:len(samples)], g.hets[:len(missing)]
+	total, calls := 0, 0
 	for i, sample := range samples {
 		w, shift := uint(sample)/32, uint(2*sample)&63
-		if depth := values[sample]; depth > 0 && missing[w]>>shift&1 == 0 {
+		depth := values[sample]
+		if depth <= 0 || missing[w]>>shift&1 == 1 {
+			continue
+		}
+		total, calls = total+int(depth), calls+1
+		if count {
 			class := &depths[i][uint8(min(depth, evidence.MaxDepth))]
 			class.Calls++
 			class.Heterozygous += int32(hets[w] >> shift & 1)
 			reads[i] += int64(depth)
 		}
 	}
+	return uint16(min(total/max(calls, 1), math.MaxUint16))
 }
 
 // markBelow sets the calls whose value is known and under the least.

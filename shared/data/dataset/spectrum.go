@@ -6,6 +6,7 @@ import (
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
+	"github.com/demeflow/demeflow/shared/popgen/observe"
 	"github.com/demeflow/demeflow/shared/popgen/spectrum"
 )
 
@@ -24,8 +25,13 @@ func Design(a *analysis.Analysis, d *Dataset) (design *spectrum.Design, given []
 	}
 	rng := random.New(0xda7a, forCoverage) // Every seed must meet the same likelihood.
 	coverage = layout.Coverage(&rng)
+	sizing := coverage
+	if layout.Dropout > 0 && d.Observed != nil { // The layout then lacks the gaps that null alleles make.
+		seen := observe.Layout{Panel: panel, Loci: layout.Loci, Shapes: layout.Shapes, Records: *d.Observed}
+		sizing = seen.Coverage(&rng)
+	}
 	design = &spectrum.Design{
-		Sizes: coverage.BestSizes(given, panel.Ploidy), Folded: !layout.Polarised, Relative: layout.OnlyVariable,
+		Sizes: sizing.BestSizes(given, panel.Ploidy), Folded: !layout.Polarised, Relative: layout.OnlyVariable,
 		MinMinor: layout.Filter.LeastMinor(panel.Haplotypes()),
 	}
 	if d.Spectrum != nil {

@@ -1,6 +1,11 @@
 package dataset
 
-import "runtime/debug"
+import (
+	"math/bits"
+	"runtime/debug"
+
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
+)
 
 // A reason is what became of a site.
 type reason uint8
@@ -10,6 +15,7 @@ const (
 	invariant
 	monomorphic
 	shallow
+	erroneous
 	uncalled
 	indel
 	star
@@ -18,6 +24,7 @@ const (
 	repeated
 	failed
 	unpolarised
+	paralogous
 	outside
 	reasons
 )
@@ -26,6 +33,8 @@ var reasonTexts = [reasons][2]string{
 	invariant:    {"invariant", "invariant, with no ALT allele"},
 	monomorphic:  {"monomorphic", "monomorphic in these samples"},
 	shallow:      {"shallow", "monomorphic without the calls below min_depth or min_gq"},
+	erroneous:    {"false_heterozygote", "false heterozygotes, by their share of the reads"},
+	paralogous:   {"paralog", "in collapsed paralogs"},
 	uncalled:     {"uncalled", "without a call in these samples"},
 	indel:        {"indel", "indels"},
 	star:         {"spanning_deletion", "with no ALT allele but * or N"},
@@ -61,6 +70,8 @@ type site struct {
 	gaps    int32 // column
 	lent    int32 // column: the gaps that simulations copy
 	file    uint16
+	depth   uint16 // reads a call, at a SNP; 0 when unknown
+	balance int8   // of a SNP's heterozygotes
 	reason  reason
 	flags   flags
 }
@@ -68,10 +79,11 @@ type site struct {
 type flags uint8
 
 const (
-	listed   flags = 1 << iota // ALT lists a SNP, whether or not these samples have it
-	absent                     // no chosen sample has an ALT allele
-	reverse                    // the ID's column runs against the chromosome
-	unlisted                   // the site is the rest of a record of several bases, and is not counted
+	listed     flags = 1 << iota // ALT lists a SNP, whether or not these samples have it
+	absent                       // no chosen sample has an ALT allele
+	reverse                      // the ID's column runs against the chromosome
+	unlisted                     // the site is the rest of a record of several bases, and is not counted
+	transition                   // the SNP is A and G, or C and T
 )
 
 // A store holds the sites of every file.
@@ -105,6 +117,44 @@ func (s *store) appendColumn(dst []uint64, i int32) []uint64 {
 		return append(dst, make([]uint64, s.words)...)
 	}
 	return append(dst, s.column(i)...)
+}
+
+// load fills a locus with some of another's SNPs.
+func (s *store) load(to *genotype.Locus, c *locus, wanted func(*site) bool) {
+	gappy := false
+	to.Reset(s.words)
+	for i := range c.sites {
+		if at := &c.sites[i]; at.alleles != none && at.pos >= c.Start && wanted(at) {
+			to.Positions = append(to.Positions, int32(at.pos-c.Start))
+			to.Alleles, to.Missing = s.appendColumn(to.Alleles, at.alleles), s.appendColumn(to.Missing, at.gaps)
+			gappy = gappy || at.gaps != none
+		}
+	}
+	if !gappy {
+		to.Missing = to.Missing[:0]
+	}
+}
+
+// keep narrows every column to some haplotypes, given in order.
+func (s *store) keep(haplotypes []int) {
+	words := (len(haplotypes) + 63) / 64
+	narrow := make([]uint64, words)
+	for i := range s.columns {
+		clear(narrow)
+		wide := s.column(int32(i))
+		for to, from := range haplotypes {
+			narrow[to/64] |= wide[from/64] >> (from % 64) & 1 << (to % 64)
+		}
+		copy(s.pages[i/pageColumns][i%pageColumns*words:], narrow)
+	}
+	s.words = words
+}
+
+func ones(columns []uint64) (n int) {
+	for _, word := range columns {
+		n += bits.OnesCount64(word)
+	}
+	return n
 }
 
 // hold counts, by 1 or -1, the sites that still need each page, and drops a page that none does.

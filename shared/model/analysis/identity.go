@@ -15,7 +15,9 @@ func (a *Analysis) Identity() []byte { return a.identity().YAML() }
 
 func (a *Analysis) identity() *document.Node {
 	root := a.canonical(anyFile)
-	for _, key := range []string{"description", "generation_time", "statistics", "inference", "data.vcf", "data.popmap", "data.projection"} {
+	for _, key := range []string{
+		"description", "generation_time", "statistics", "inference", "data.vcf", "data.popmap", "data.projection", "data.accept",
+	} {
 		root = root.With(nil, strings.Split(key, ".")...)
 	}
 	for _, m := range a.Models {

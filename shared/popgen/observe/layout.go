@@ -31,6 +31,12 @@ type Layout struct {
 	Phased       bool    `json:"Phased"`
 	Polarised    bool    `json:"Polarised"`
 
+	// The flaws that were measured in the data.
+	Hits       Hits      `json:"Hits,omitempty,omitzero"`
+	Inbreeding []float64 `json:"Inbreeding,omitempty"` // each individual's coefficient, or none
+	// Dropout is the bases in which a mutation makes a null allele. They are the last [Layout.DropoutBases] of each shape.
+	Dropout float64 `json:"Dropout,omitempty"`
+
 	// Chromosomes numbers each locus's chromosome, where loci lie in order along chromosomes and
 	// may be linked. It is empty when each locus stands alone.
 	Chromosomes []int32 `json:"Chromosomes"`

@@ -17,18 +17,23 @@ type Mirror struct {
 	donors      []int32
 	sequencer   *sequencer
 	switched    []uint64 // the individuals whose haplotypes are exchanged so far
-	filters     bool     // some polymorphic site without gaps may fail the sieve
-	active      []*Step  // those that act with these errors, other than filters
+	identical   []uint64 // the second haplotypes that are copies of the first
+	nulls       []uint64 // the haplotypes of the locus that drop out
+	hitter      hitter
+	filters     bool    // some polymorphic site without gaps may fail the sieve
+	active      []*Step // those that act with these errors, other than filters
 }
 
 // NewMirror returns a mirror for a valid layout, without errors.
 func NewMirror(l *Layout) *Mirror {
 	m := &Mirror{
-		layout:   l,
-		sieve:    NewSieve(l),
-		calls:    l.Panel.Mask(0, l.Panel.Haplotypes()),
-		donors:   l.Donors,
-		switched: make([]uint64, l.Panel.Words()),
+		layout:    l,
+		sieve:     NewSieve(l),
+		calls:     l.Panel.Mask(0, l.Panel.Haplotypes()),
+		donors:    l.Donors,
+		switched:  make([]uint64, l.Panel.Words()),
+		identical: make([]uint64, l.Panel.Words()),
+		nulls:     make([]uint64, l.Panel.Words()),
 	}
 	for p := range l.Panel.Populations {
 		m.populations = append(m.populations, l.Panel.Mask(l.Panel.Range(p)))
@@ -79,6 +84,9 @@ func (m *Mirror) ApplyBoth(linear *Mirror, l, plain *genotype.Locus, like int, r
 
 func (m *Mirror) apply(l *genotype.Locus, like int, rng *random.Stream) error {
 	shape := m.layout.bases(like)
+	if m.layout.Dropout > 0 {
+		m.findNulls(l, shape, rng)
+	}
 	if len(shape.masked) > 0 || repeats(l.Positions) {
 		place(l, shape, rng)
 	}

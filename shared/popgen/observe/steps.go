@@ -22,8 +22,10 @@ type Step struct {
 
 // steps are applied in this order, on which the random streams, and so the stored tables, depend.
 var steps = []Step{
+	hitStep, inbreedingStep,
 	sequencingStep,
 	gapStep,
+	dropoutStep,
 	lossStep,
 	switchStep,
 	polarityStep,

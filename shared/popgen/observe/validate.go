@@ -9,7 +9,7 @@ import (
 
 // Validate checks that the layout is consistent, as one from the wire may not be.
 func (l *Layout) Validate() error {
-	for _, check := range []func() error{l.checkPanel, l.checkSettings, l.checkShapes, l.checkRecords, l.checkDepths} {
+	for _, check := range []func() error{l.checkPanel, l.checkSettings, l.checkShapes, l.checkRecords, l.checkDepths, l.checkFlaws} {
 		if err := check(); err != nil {
 			return fmt.Errorf("inconsistent data layout: %w", err)
 		}
@@ -122,6 +122,19 @@ func (l *Layout) checkDepths() error {
 		if len(calls) > MaxDepth+1 || slices.ContainsFunc(calls, func(n int64) bool { return n < 0 }) {
 			return fmt.Errorf("the depths of individual %d are not counts up to depth %d", i+1, MaxDepth)
 		}
+	}
+	return nil
+}
+
+func (l *Layout) checkFlaws() error {
+	notShare := func(x float64) bool { return !(x >= 0 && x <= 1) }
+	switch {
+	case notShare(l.Hits.Shape/1e6) || notShare(l.Hits.Transitions):
+		return fmt.Errorf("multiple hits of %+v", l.Hits)
+	case len(l.Inbreeding) != 0 && 2*len(l.Inbreeding) != l.Panel.Haplotypes() || slices.ContainsFunc(l.Inbreeding, notShare):
+		return errors.New("the coefficients of inbreeding do not fit the samples")
+	case notShare(l.Dropout/1000) || (l.Dropout > 0 || len(l.Inbreeding) > 0) && l.Panel.Ploidy != 2:
+		return fmt.Errorf("a restriction site of %v bases, or inbreeding, at a ploidy of %d", l.Dropout, l.Panel.Ploidy)
 	}
 	return nil
 }

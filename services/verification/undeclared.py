@@ -1,0 +1,135 @@
+"""Fit a plain split to data with undeclared flaws, and count the intervals that hold the truth and the causes that are named."""
+
+import argparse
+import json
+import re
+import shutil
+import tempfile
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import peer
+import undeclared_data as data
+from undeclared_data import TRUTH, Flaws
+
+ERRORS, SINGLETONS, HITS, RELATIVES = "false-heterozygotes", "singleton-excess", "multiple-hits", "related-samples"
+INBREEDING, DROPOUT, PARALOGS, MISLABELLED = "heterozygote-deficit", "allele-dropout", "paralogs", "mislabelled-samples"
+CAUSES = {ERRORS, SINGLETONS, HITS, RELATIVES, INBREEDING, DROPOUT, PARALOGS, MISLABELLED, "pooled-populations"}
+
+CASES: dict[str, tuple[Flaws, set[str]]] = {
+    "clean": (Flaws(), set()),
+    "clean, 15% missing": (Flaws(missing=0.15), set()),
+    "errors 0.003%": (Flaws(errors=3e-5), {ERRORS}),
+    "errors 0.01%": (Flaws(errors=1e-4), {ERRORS}),
+    "errors 0.1%": (Flaws(errors=1e-3), {ERRORS}),
+    "hits, theta 0.01": (Flaws(theta=0.01, shape=0.5), {HITS}),
+    "hits, theta 0.03": (Flaws(theta=0.03, shape=0.5), {HITS}),
+    "2 siblings": (Flaws(siblings=2), {RELATIVES}),
+    "4 siblings": (Flaws(siblings=4), {RELATIVES}),
+    "inbreeding 0.1": (Flaws(inbreeding=0.1), {INBREEDING}),
+    "inbreeding 0.25": (Flaws(inbreeding=0.25), {INBREEDING}),
+    "dropout, 6 bases": (Flaws(theta=0.01, site=6), {DROPOUT}),
+    "dropout, 12 bases": (Flaws(theta=0.01, site=12), {DROPOUT}),
+    "dropout, 10% missing": (Flaws(theta=0.01, site=8, missing=0.1), {DROPOUT}),
+    "paralogs 3%": (Flaws(paralogs=0.03), {PARALOGS}),
+    "paralogs 10%": (Flaws(paralogs=0.1), {PARALOGS}),
+    "mislabelled": (Flaws(mislabelled=True), {MISLABELLED}),
+    "errors and siblings": (Flaws(errors=1e-4, siblings=4), {ERRORS, RELATIVES}),
+    "paralogs and inbreeding": (Flaws(paralogs=0.03, inbreeding=0.25), {PARALOGS, INBREEDING}),
+    "errors and inbreeding": (Flaws(errors=1e-4, inbreeding=0.25), {ERRORS, INBREEDING}),
+}
+
+
+def write_analysis(folder: Path, loci: int, flaws: Flaws, accept: list[str]) -> Path:
+    analysis = {
+        "parameters": {name: {"loguniform": [x / 10, 10 * x]} for name, x in TRUTH.items()},
+        "demography": data.split({name: name for name in TRUTH}),
+        "genome": {"loci": loci, "length": data.LENGTH, "mutation_rate": flaws.mutation_rate, "recombination_rate": 0},
+        "data": {"vcf": "data.vcf", "popmap": "popmap.tsv"} | ({"accept": accept} if accept else {}),
+    }
+    (folder / "analysis.json").write_text(json.dumps(analysis))
+    return folder / "analysis.json"
+
+
+def coverage(folder: Path, args: argparse.Namespace) -> None:
+    pool = data.genealogies(data.split(TRUTH), args.pool, args.seed)
+    print("case\tAD\truns\trefused\theld\tnamed\tother causes\testimate over truth: " + ", ".join(TRUTH) + "\twidth\tCPU s")
+    for number, (name, (flaws, causes)) in enumerate(CASES.items()):
+        for depths in (True, False) if re.search(args.cases, name) else ():
+            if args.depths != "both" and depths != (args.depths == "yes"):
+                continue
+            rng = np.random.default_rng([args.seed, number, depths])
+            wanted = {SINGLETONS if cause == ERRORS and not depths else cause for cause in causes}
+            rows, named, others, cpu = [], 0, Counter[str](), 0.0
+            for _ in range(args.runs):
+                data.write(folder, pool, args.loci, replace(flaws, depths=depths), rng)
+                analysis = write_analysis(folder, args.loci, flaws, sorted(CAUSES - {"pooled-populations"}) if args.accept else [])
+                shutil.rmtree(folder / "out", ignore_errors=True)
+                method = ["--method", args.method] if args.method else []
+                done = peer.demeflow("run", analysis, "--out", folder / "out", "--threads", "1", *method, check=False)
+                if done.status != 0:
+                    print(done.err[-400:])
+                    continue
+                result = peer.read_result(folder / "out")
+                found = {finding["code"] for finding in result["findings"]} & CAUSES
+                named, cpu = named + (wanted <= found), cpu + done.cpu_seconds
+                others.update(found - wanted)
+                rows.append([[result["parameters"][p][q] / x for q in ("q025", "median", "q975")] for p, x in TRUTH.items()])
+            if rows:
+                low, middle, high = np.moveaxis(np.array(rows), 2, 0)
+                print(
+                    f"{name}\t{depths}\t{args.runs}\t{args.runs - len(rows)}\t{((low <= 1) & (high >= 1)).sum()}/{low.size}\t{named}\t"
+                    f"{dict(others)}\t{middle.mean(axis=0).round(3)}\t{(high - low).mean():.3f}\t{cpu / len(rows):.1f}",
+                    flush=True,
+                )
+
+
+def false_alarms(folder: Path, args: argparse.Namespace) -> None:
+    """Read clean data of extreme histories, with rates that vary between loci, and count what is refused or claimed."""
+    histories = {
+        "plain": {},
+        "bottleneck": {"N_A": 300, "N_B": 300, "T": 400},
+        "severe bottleneck": {"N_A": 100, "N_B": 100, "T": 600},
+        "old split": {"T": 60_000},
+        "growth": {"N_A": 300_000, "N_B": 300_000, "N_anc": 3000, "T": 3000},
+    }
+    graphs = {name: data.split(TRUTH | sizes) for name, sizes in histories.items()}
+    graphs["ancestral bottleneck"] = data.split(TRUTH | {"T": 200})
+    graphs["ancestral bottleneck"]["demes"][0]["epochs"] = [
+        {"start_size": 100_000, "end_time": 500},
+        {"start_size": 100, "end_time": 200},
+    ]
+    rng = np.random.default_rng(args.seed)
+    for name, graph in graphs.items():
+        pool, counts = data.genealogies(graph, 8000, args.seed), Counter[str]()
+        for _ in range(args.runs):
+            flaws = Flaws(rng.choice([0.001, 0.002, 0.005]), cv=rng.choice([0, 0.5, 1]), missing=rng.choice([0, 0.2]))
+            loci = int(rng.choice([200, 1000, 4000]))
+            data.write(folder, pool, loci, replace(flaws, depths=rng.random() < 0.3), rng)
+            done = peer.demeflow("stats", write_analysis(folder, loci, flaws, []), "--statistics", "pi", check=False)
+            counts.update(set(re.findall(r"^Warning \((.*?)\)", done.err, re.MULTILINE)))
+            counts["refused"] += done.status != 0
+            if done.status != 0:
+                print(loci, flaws, done.err[:300])
+        print(f"{name}\t{args.runs}\t{dict(counts)}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("study", choices=["coverage", "false-alarms"])
+    parser.add_argument("--cases", default="", help="a regular expression")
+    parser.add_argument("--depths", choices=["yes", "no", "both"], default="both")
+    parser.add_argument("--method", default="")
+    parser.add_argument("--accept", action="store_true", help="turn every correction off")
+    for name, default in {"runs": 10, "loci": 10_000, "pool": 200_000, "seed": 1}.items():
+        parser.add_argument(f"--{name}", type=int, default=default)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        (coverage if args.study == "coverage" else false_alarms)(Path(folder), args)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,295 @@
+package dataset
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/demeflow/demeflow/shared/data/audit"
+	"github.com/demeflow/demeflow/shared/data/evidence"
+	"github.com/demeflow/demeflow/shared/finding"
+	"github.com/demeflow/demeflow/shared/popgen/observe"
+)
+
+// A mating is a population's heterozygotes, against those that random mating within each of its groups gives.
+type mating struct {
+	name       string
+	first, end int // individuals
+	groups     [][]uint64
+
+	all            evidence.Deficit
+	deep           [2]evidence.Deficit // at the loci that are read deeply: with few missing calls, and with many
+	seen, expected []float64           // by individual
+	f, se          float64
+}
+
+// mirrorHomozygosity measures F_IS, tells its causes apart, and if asked has the simulations mirror them.
+func (c *correction) mirrorHomozygosity(mirror bool) {
+	matings := c.measureMating()
+	if !mirror {
+		return
+	}
+	shared := c.mirrorDropout(matings)
+	coefficients := make([]float64, c.Layout.Panel.Individuals())
+	var found []string
+	se := 0.0
+	for _, m := range matings {
+		if own := (m.f - shared) / (1 - shared); own > 0.02 && own > 4*m.se && (shared == 0 || own > 0.05) {
+			m.coefficients(coefficients[m.first:m.end], own)
+			found = append(found, fmt.Sprintf("%.2f in %s", m.f, m.name))
+			se = max(se, m.se)
+		}
+	}
+	if len(found) > 0 && c.corrects(finding.Inbreeding, finding.Fields{"f_is": found}, "The simulated individuals are inbred as much.") {
+		c.Layout.Inbreeding = coefficients
+		c.uncertain(se)
+	}
+}
+
+func (c *correction) measureMating() (matings []*mating) {
+	panel := c.Layout.Panel
+	for p, pop := range panel.Populations {
+		first, end := panel.Range(p)
+		members := panel.Mask(first, end)
+		m := &mating{name: pop.Name, first: first / 2, end: end / 2, groups: [][]uint64{members}}
+		var whole evidence.Deficit
+		for site := range c.snps.All.Sites() {
+			if !c.mayBeFalse(site) {
+				whole.Add(float64(site)/float64(c.snps.All.Sites()), c.count(site, members))
+			}
+		}
+		if f, se := whole.F(); se < 1 {
+			c.Audit.Inbreeding = append(c.Audit.Inbreeding, audit.Inbreeding{Population: pop.Name, F: f, SE: se})
+			c.divide(m, c.groups[p], f > 3*se)
+		}
+		c.addUp(m, c.kindsOfLoci(members))
+		matings = append(matings, m)
+	}
+	return matings
+}
+
+// divide reports a population that falls into two groups, and judges each by itself from then on.
+func (c *correction) divide(m *mating, group audit.Group, deficit bool) {
+	if len(group.Members) == 0 || !deficit {
+		return
+	}
+	one, rest := make([]uint64, c.store.words), slices.Clone(m.groups[0])
+	var names []string
+	for _, i := range group.Members {
+		one[i/32] |= 3 << (2 * i % 64)
+		rest[i/32] &^= one[i/32]
+		names = append(names, c.roster.samples[i])
+	}
+	m.groups = [][]uint64{one, rest}
+	c.Audit.Warn(finding.PooledPopulations, finding.Fields{"population": m.name, "fst": group.FST, "samples": names})
+}
+
+// kindsOfLoci returns, for each sampled locus, 1 if some members lack many calls there, 0 if few, and -1 if it is
+// too shallow for them to say anything of null alleles.
+func (c *correction) kindsOfLoci(members []uint64) []int {
+	const deep = 12 // reads
+	kinds, lacking := make([]int, len(c.sampled)), make([]float64, len(c.sampled))
+	var judged []float64
+	for i, l := range c.sampled {
+		first, end := c.snps.Span(i)
+		if first == end || slices.ContainsFunc(l.sites, func(s site) bool { return s.depth > 0 && s.depth < deep }) {
+			kinds[i] = -1
+			continue
+		}
+		called := 0
+		for site := first; site < end; site++ {
+			called += c.count(site, members).Called
+		}
+		if lacking[i] = -share(called, end-first); called == 0 {
+			kinds[i] = -1
+		} else {
+			judged = append(judged, lacking[i])
+		}
+	}
+	slices.Sort(judged)
+	for i, x := range lacking {
+		if kinds[i] == 0 && x > judged[len(judged)*2/3] {
+			kinds[i] = 1
+		}
+	}
+	return kinds
+}
+
+func (c *correction) addUp(m *mating, kinds []int) {
+	all := &c.snps.All
+	m.seen, m.expected = make([]float64, m.end-m.first), make([]float64, m.end-m.first)
+	for _, members := range m.groups {
+		each := 0.0 // the heterozygotes expected of a member with every call
+		for i := range c.snps.Loci() {
+			first, end := c.snps.Span(i)
+			for site := first; site < end; site++ {
+				g, place := c.count(site, members), float64(site)/float64(all.Sites())
+				if g.Called < 2 || g.Minor() == 0 || c.mayBeFalse(site) {
+					continue
+				}
+				if m.all.Add(place, g); kinds[i] >= 0 {
+					m.deep[kinds[i]].Add(place, g)
+				}
+				expected := g.Expected() / float64(g.Called)
+				each += expected
+				for w, alleles := range all.Column(site) {
+					for hets := (alleles ^ alleles>>1) & members[w] & firsts; hets != 0; hets &= hets - 1 {
+						m.seen[32*w+bits.TrailingZeros64(hets)/2-m.first]++
+					}
+					for gaps := gapsAt(all.Missing, site*all.Words+w) & members[w] & firsts; gaps != 0; gaps &= gaps - 1 {
+						m.expected[32*w+bits.TrailingZeros64(gaps)/2-m.first] -= expected
+					}
+				}
+			}
+		}
+		for i := m.first; i < m.end; i++ {
+			m.expected[i-m.first] += each * float64(members[i/32]>>(2*i%64)&1)
+		}
+	}
+	m.f, m.se = m.all.F()
+}
+
+// mayBeFalse reports whether a sampled SNP is among the rare ones that errors have added to. Doubletons go with the
+// singletons, since an inbred individual turns one into the other.
+func (c *correction) mayBeFalse(site int) bool {
+	return c.singletonsDropped && c.count(site, c.everyone).Minor() <= 2
+}
+
+func gapsAt(missing []uint64, i int) uint64 {
+	if len(missing) == 0 {
+		return 0
+	}
+	return missing[i]
+}
+
+// coefficients sets each individual's chance of identity by descent. They have a mean of f, and as much of
+// their spread as is not noise.
+func (m *mating) coefficients(dst []float64, f float64) {
+	n, mean, spread := float64(len(dst)), 0.0, 0.0
+	for i := range dst {
+		dst[i] = 1 - m.seen[i]/max(m.expected[i], 1)
+		mean += dst[i] / n
+	}
+	for _, x := range dst {
+		spread += (x - mean) * (x - mean) / n
+	}
+	trust := max(0, 1-n*m.se*m.se/max(spread, 1e-12))
+	for i, x := range dst {
+		dst[i] = math.Round(1e4*min(max(f+trust*(x-mean), 0), 1)) / 1e4
+	}
+}
+
+// mirrorDropout gives simulated loci a restriction site, if heterozygotes are lacking most where calls
+// are missing too. It returns the F_IS that this explains.
+func (c *correction) mirrorDropout(matings []*mating) float64 {
+	const longestLocus = 1000 // bases
+	if c.a.Data.Locus == "window" || len(c.loci) == 0 || c.bases() > longestLocus*float64(len(c.loci)+c.nameless) ||
+		len(c.loci)+c.nameless > MaxLoci {
+		return 0
+	}
+	// Dropout is alike in all populations, so those with a far greater deficit are inbred as well.
+	least := math.Inf(1)
+	for _, m := range matings {
+		least = min(least, m.f+m.se)
+	}
+	var kinds [2]evidence.Deficit
+	var judged, everywhere evidence.Deficit
+	individuals := 0
+	for _, m := range matings {
+		if m.f < least+0.05 && m.se < 1 {
+			kinds[0].Join(&m.deep[0])
+			kinds[1].Join(&m.deep[1])
+			everywhere.Join(&m.all)
+			individuals += m.end - m.first
+		}
+	}
+	judged.Join(&kinds[0])
+	judged.Join(&kinds[1])
+	few, fewSE := kinds[0].F()
+	many, manySE := kinds[1].F()
+	f, se := judged.F()
+	if f < 0.01 || f < 3*se || many-few < max(4*math.Hypot(fewSE, manySE), f/2) || judged.Expected() < everywhere.Expected()/3 {
+		return 0
+	}
+	sampledBases := c.bases() * float64(len(c.sampled)) / float64(len(c.loci))
+	diversity := everywhere.Expected() / float64(individuals) / sampledBases / (1 - c.missingShare())
+	nullShare := c.homozygousDerived() / sampledBases // of calls, for each base of the site
+	// The deficit and the missing calls each give the site's bases, unless calls are missing for other reasons too.
+	site, most := nullDiversity(f)/diversity, c.missingShare()/nullShare
+	explained := site / most
+	if explained > 0.7 {
+		site, explained = math.Sqrt(min(site, 1.5*most)*most), 1
+	}
+	c.emptyExplained = true // Null alleles take whole loci.
+	site = math.Round(100*min(site, 100)) / 100
+	if !(site > 0) {
+		return 0
+	}
+	if !c.corrects(finding.AlleleDropout, finding.Fields{"f_is": f, "bases": site},
+		"Simulated haplotypes drop out as often, by a mutation in any of %.2g bases.", site) {
+		return f
+	}
+	c.uncertain(nullDiversity(f) * math.Hypot(se/f, dropoutError))
+	c.Layout.Dropout, c.droppedShare = site, explained
+	return f
+}
+
+// nullDiversity returns the differences between two haplotypes in the restriction site that give an F_IS. The
+// curve is fitted to simulations of constant size, growth and decline.
+func nullDiversity(f float64) float64 { return 1.1 * f / (1 - f/2) }
+
+// dropoutError is the share by which that differs between histories, about.
+const dropoutError = 0.12
+
+// missingShare returns the share of calls that are missing at the sampled SNPs.
+func (c *correction) missingShare() float64 {
+	return share(ones(c.snps.All.Missing), c.snps.All.Sites()*c.Layout.Panel.Haplotypes())
+}
+
+// homozygousDerived adds up, over the sampled SNPs, the share of individuals with two derived alleles. An allele is derived with
+// a chance equal to the other's frequency. It also counts by that frequency, as the SNPs that a null allele leaves in sight do.
+func (c *correction) homozygousDerived() (sum float64) {
+	for site := range c.snps.All.Sites() {
+		g := c.count(site, c.everyone)
+		p, ones := share(g.Derived, 2*g.Called), (g.Derived-g.Heterozygous)/2
+		sum += (1-p)*(1-p)*share(ones, g.Called) + p*p*share(g.Called-g.Heterozygous-ones, g.Called)
+	}
+	return sum
+}
+
+// addRestrictionSites ends each locus with the masked bases in which mutations make null alleles, and takes the gaps
+// that those explain out of the ones that the simulations copy.
+func (pl *placement) addRestrictionSites() {
+	layout := pl.Layout
+	if layout.Dropout == 0 {
+		return
+	}
+	if len(layout.Shapes) == 0 {
+		layout.Shapes, layout.Length = slices.Repeat([]observe.Shape{{Length: int32(layout.Length)}}, layout.Loci), 0
+	}
+	for i := range layout.Shapes {
+		s := &layout.Shapes[i]
+		s.Masked = append(s.Masked, observe.Interval{Start: s.Length, End: s.Length + layout.DropoutBases()})
+		s.Length += layout.DropoutBases()
+		for _, rates := range [][]observe.RateSpan{s.Mutation, s.Recombination} {
+			if len(rates) > 0 {
+				rates[len(rates)-1].End = s.Length
+			}
+		}
+	}
+	rng, records, restored := pl.stream(forDropout), &layout.Records, make([]uint64, layout.Panel.Words())
+	for i := range records.Loci() {
+		clear(restored)
+		for k := range layout.Panel.Individuals() {
+			if rng.Float64() < pl.droppedShare {
+				restored[k/32] |= 3 << (2 * k % 64)
+			}
+		}
+		for record, end := records.Span(i); record < end; record++ {
+			for w, calls := range restored {
+				records.All.Gaps(record)[w] &^= calls
+			}
+		}
+	}
+}

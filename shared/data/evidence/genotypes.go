@@ -1,0 +1,128 @@
+package evidence
+
+import (
+	"math"
+	"math/bits"
+)
+
+// firsts has the bit of each diploid's first haplotype, in a word of a column.
+const firsts = 0x5555_5555_5555_5555
+
+// Genotypes counts some diploids' calls at a SNP.
+type Genotypes struct{ Called, Heterozygous, Derived int }
+
+// Count counts the members' calls. gaps may be empty.
+func Count(alleles, gaps, members []uint64) (g Genotypes) {
+	for w, mask := range members {
+		if len(gaps) > 0 {
+			mask &^= gaps[w]
+		}
+		carried := alleles[w] & mask
+		g.Called += bits.OnesCount64(mask & firsts)
+		g.Derived += bits.OnesCount64(carried)
+		g.Heterozygous += bits.OnesCount64((carried ^ carried>>1) & firsts)
+	}
+	return g
+}
+
+// Minor returns the copies of the rarer allele.
+func (g Genotypes) Minor() int { return min(g.Derived, 2*g.Called-g.Derived) }
+
+// Expected returns the heterozygotes that there would be if an individual's two haplotypes differed as
+// often as those of two individuals.
+func (g Genotypes) Expected() float64 {
+	if g.Called < 2 {
+		return float64(g.Heterozygous)
+	}
+	return float64(g.Derived*(2*g.Called-g.Derived)-g.Heterozygous) / float64(2*(g.Called-1))
+}
+
+// Excess returns the chance of so many heterozygotes or more under random mating, given the copies of each
+// allele (Levene 1949, Annals of Mathematical Statistics 20:91).
+func (g Genotypes) Excess() (p float64) {
+	factorial := func(n int) float64 { return logGamma(float64(n + 1)) }
+	minor, major := g.Minor(), 2*g.Called-g.Minor()
+	all := factorial(g.Called) + factorial(minor) + factorial(major) - factorial(2*g.Called)
+	for h := g.Heterozygous; h <= minor; h += 2 {
+		p += math.Exp(all + float64(h)*math.Ln2 - factorial(h) - factorial((minor-h)/2) - factorial((major-h)/2))
+	}
+	return p
+}
+
+// blocks is the number of runs of loci that a standard error is taken over.
+const blocks = 40
+
+// A Deficit adds up heterozygotes, seen and expected, in runs of neighbouring loci. The zero value is ready.
+type Deficit struct{ seen, expected [blocks]float64 }
+
+// Add counts a SNP that lies at a share of the way through the data, below 1.
+func (d *Deficit) Add(place float64, g Genotypes) {
+	if g.Called >= 2 {
+		d.seen[int(place*blocks)] += float64(g.Heterozygous)
+		d.expected[int(place*blocks)] += g.Expected()
+	}
+}
+
+// Join adds another's counts.
+func (d *Deficit) Join(other *Deficit) {
+	for b := range blocks {
+		d.seen[b] += other.seen[b]
+		d.expected[b] += other.expected[b]
+	}
+}
+
+// Expected returns the heterozygotes that random mating gives.
+func (d *Deficit) Expected() (sum float64) {
+	for _, x := range d.expected {
+		sum += x
+	}
+	return sum
+}
+
+// F returns F_IS, and its standard error. With under ten runs that have a SNP, the error is 1.
+func (d *Deficit) F() (f, se float64) {
+	seen, expected, used := 0.0, d.Expected(), 0.0
+	if expected == 0 {
+		return 0, 1
+	}
+	for _, x := range d.seen {
+		seen += x
+	}
+	for b := range blocks {
+		residual := d.seen[b] - seen/expected*d.expected[b]
+		se, used = se+residual*residual, used+min(d.expected[b], 1)
+	}
+	if used < 10 {
+		return 1 - seen/expected, 1
+	}
+	return 1 - seen/expected, math.Sqrt(se*used/(used-1)) / expected
+}
+
+// Singletons counts one population's rarest SNPs, each over what a constant size gives its class. The zero value is ready.
+type Singletons struct{ weighted, sites [3]float64 } // of 1, of 2, and of 4 or 5 copies
+
+// Add counts a SNP of the population.
+func (s *Singletons) Add(g Genotypes) {
+	n, minor := 2*g.Called, g.Minor()
+	if n < 12 || minor == 0 || minor == 3 || minor > 5 {
+		return
+	}
+	class, weight := min(minor-1, 2), float64(minor*(n-minor))/float64(n)
+	if class == 2 {
+		weight /= 2
+	}
+	s.weighted[class] += weight
+	s.sites[class]++
+}
+
+// Excess returns the log of the singletons over the number that the trend of the commoner SNPs gives, its standard
+// error, and the singletons. A change of size bends the whole spectrum; errors add to the singletons alone.
+func (s *Singletons) Excess() (excess, se, singletons float64) {
+	if min(s.sites[0], s.sites[1], s.sites[2]) < enough/2 {
+		return 0, math.Inf(1), s.sites[0]
+	}
+	const linkage = 1.3 // by which SNPs of one genealogy raise the variance, about
+	reach := math.Ln2 / math.Log(4.5/2)
+	excess = math.Log(s.weighted[0]/s.weighted[1]) - reach*max(0, math.Log(s.weighted[1]/s.weighted[2]))
+	return excess, math.Sqrt(linkage * (1/s.sites[0] + (1+reach)*(1+reach)/s.sites[1] + reach*reach/s.sites[2])), s.sites[0]
+}
