@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import tempfile
+import zlib
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +18,8 @@ from undeclared_data import TRUTH, Flaws
 
 ERRORS, SINGLETONS, HITS, RELATIVES = "false-heterozygotes", "singleton-excess", "multiple-hits", "related-samples"
 INBREEDING, DROPOUT, PARALOGS, MISLABELLED = "heterozygote-deficit", "allele-dropout", "paralogs", "mislabelled-samples"
-CAUSES = {ERRORS, SINGLETONS, HITS, RELATIVES, INBREEDING, DROPOUT, PARALOGS, MISLABELLED, "pooled-populations"}
+POOLED = "pooled-populations"
+CAUSES = {ERRORS, SINGLETONS, HITS, RELATIVES, INBREEDING, DROPOUT, PARALOGS, MISLABELLED, POOLED}
 
 CASES: dict[str, tuple[Flaws, set[str]]] = {
     "clean": (Flaws(), set()),
@@ -54,30 +56,44 @@ def write_analysis(folder: Path, loci: int, flaws: Flaws, accept: list[str]) -> 
     return folder / "analysis.json"
 
 
+def pool_in(folder: Path, loci: int, seed: int) -> data.Genealogies:
+    path = folder / f"pool-{loci}-{seed}.npz"
+    if not path.exists():
+        np.savez(path, **vars(data.genealogies(data.split(TRUTH), loci, seed)))
+    return data.Genealogies(**np.load(path))
+
+
+def fit(folder: Path, flaws: Flaws, args: argparse.Namespace) -> tuple[peer.Json, float] | None:
+    """Return a run's result and its CPU time, unless it is refused."""
+    analysis = write_analysis(folder, args.loci, flaws, sorted(CAUSES - {POOLED}) if args.accept else [])
+    shutil.rmtree(folder / "out", ignore_errors=True)
+    method = ["--method", args.method] if args.method else []
+    done = peer.demeflow("run", analysis, "--out", folder / "out", "--threads", "1", *method, check=False)
+    if done.status != 0:
+        print(done.err[-400:])
+        return None
+    return peer.read_result(folder / "out"), done.cpu_seconds
+
+
 def coverage(folder: Path, args: argparse.Namespace) -> None:
-    pool = data.genealogies(data.split(TRUTH), args.pool, args.seed)
+    pool = pool_in(folder, args.pool, args.seed)
     print("case\tAD\truns\trefused\theld\tnamed\tother causes\testimate over truth: " + ", ".join(TRUTH) + "\twidth\tCPU s")
-    for number, (name, (flaws, causes)) in enumerate(CASES.items()):
-        for depths in (True, False) if re.search(args.cases, name) else ():
-            if args.depths != "both" and depths != (args.depths == "yes"):
-                continue
-            rng = np.random.default_rng([args.seed, number, depths])
+    for name, (flaws, causes) in CASES.items():
+        for depths in {"yes": [True], "no": [False], "both": [True, False]}[args.depths] if re.search(args.cases, name) else ():
             wanted = {SINGLETONS if cause == ERRORS and not depths else cause for cause in causes}
             rows, named, others, cpu = [], 0, Counter[str](), 0.0
-            for _ in range(args.runs):
-                data.write(folder, pool, args.loci, replace(flaws, depths=depths), rng)
-                analysis = write_analysis(folder, args.loci, flaws, sorted(CAUSES - {"pooled-populations"}) if args.accept else [])
-                shutil.rmtree(folder / "out", ignore_errors=True)
-                method = ["--method", args.method] if args.method else []
-                done = peer.demeflow("run", analysis, "--out", folder / "out", "--threads", "1", *method, check=False)
-                if done.status != 0:
-                    print(done.err[-400:])
-                    continue
-                result = peer.read_result(folder / "out")
-                found = {finding["code"] for finding in result["findings"]} & CAUSES
-                named, cpu = named + (wanted <= found), cpu + done.cpu_seconds
-                others.update(found - wanted)
-                rows.append([[result["parameters"][p][q] / x for q in ("q025", "median", "q975")] for p, x in TRUTH.items()])
+            for run in range(args.runs):
+                key = [args.seed, args.loci, zlib.crc32(name.encode()), depths, run]
+                place = folder / "-".join(map(str, key))
+                if not (place / "data.vcf").exists():
+                    place.mkdir(exist_ok=True)
+                    data.write(place, pool, args.loci, replace(flaws, depths=depths), np.random.default_rng(key))
+                if fitted := fit(place, flaws, args):
+                    result, seconds = fitted
+                    found = {finding["code"] for finding in result["findings"]} & CAUSES
+                    named, cpu = named + (wanted <= found), cpu + seconds
+                    others.update(found - wanted)
+                    rows.append([[result["parameters"][p][q] / x for q in ("q025", "median", "q975")] for p, x in TRUTH.items()])
             if rows:
                 low, middle, high = np.moveaxis(np.array(rows), 2, 0)
                 print(
@@ -123,12 +139,13 @@ def main() -> None:
     parser.add_argument("--cases", default="", help="a regular expression")
     parser.add_argument("--depths", choices=["yes", "no", "both"], default="both")
     parser.add_argument("--method", default="")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the data sets for the next study")
     parser.add_argument("--accept", action="store_true", help="turn every correction off")
     for name, default in {"runs": 10, "loci": 10_000, "pool": 200_000, "seed": 1}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        (coverage if args.study == "coverage" else false_alarms)(Path(folder), args)
+        (coverage if args.study == "coverage" else false_alarms)(args.keep or Path(folder), args)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,7 @@ var (
 			"Such errors read as growth. {done}",
 		"A caller that is stricter about allele balance would avoid them.")
 	SingletonExcess = acceptable("singleton-excess",
-		"Every population has more singletons than its other SNPs imply, by {percent}%, as false heterozygotes give. "+
-			"Without allele depths they cannot be told from very recent growth. {done}",
+		"About {percent}% of the singletons seem to be false heterozygotes. {sign}. {done}",
 		"A VCF with AD would show which are true.")
 	MultipleHits = acceptable("multiple-hits",
 		"{percent}% of the SNPs have a third allele, so many bases have mutated more than once. "+

@@ -20,9 +20,9 @@ type correction struct {
 	snps    genotype.Block
 	sampled []*locus
 
-	groups          []audit.Group // of each population
-	falseSingletons float64       // that are still among the SNPs
-	readsJudged     bool          // allele depths have shown how many there are
+	groups            []audit.Group // of each population
+	singletonsDropped bool          // by the filter, so the false ones are still among the SNPs
+	readsJudged       bool          // allele depths have shown how many there are
 }
 
 // correct takes the flaws in an order in which none passes for a later one. Paralogs make samples

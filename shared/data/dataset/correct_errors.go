@@ -96,45 +96,75 @@ func (c *correction) removeFalseHeterozygotes() bool {
 	return true
 }
 
-// dropSingletons leaves the rarest SNPs out of the data and the simulations alike, where every population
-// has too many. That is sound whether errors or growth made them.
+// dropSingletons leaves the rarest SNPs out of the data and the simulations alike, where many seem false and no reads say which.
+// That is sound whether errors or growth made them.
 func (c *correction) dropSingletons() {
 	panel, filter := c.Layout.Panel, &c.Layout.Filter
 	if filter.LeastMinor(panel.Haplotypes()) > 1 {
 		return
 	}
+	var singletons, commoner evidence.Changes
+	doubletons := 0.0
+	for s := range c.allSNPs {
+		switch c.genotypes(s).Minor() {
+		case 1:
+			singletons.Add(s.flags&transition != 0)
+		case 2:
+			doubletons++
+		default:
+			commoner.Add(s.flags&transition != 0)
+		}
+	}
+	surplus, sign := singletons.SNPs*singletons.False(commoner), "They have fewer transitions than other SNPs"
+	if byCounts := c.surplusSingletons(); byCounts > surplus {
+		if surplus == 0 {
+			sign = "Every population has more than its other SNPs imply, which only very recent growth would also give"
+		}
+		surplus = byCounts
+	}
+	if surplus == 0 {
+		return
+	}
+	// Two errors at one base make a doubleton, and one at a true singleton does too.
+	rate, least := surplus/c.bases(), 2
+	if surplus*rate/2 > 0.03*doubletons && panel.Haplotypes() >= 12 {
+		least = 3
+	}
+	fields := finding.Fields{"percent": 100 * min(surplus/singletons.SNPs, 1), "sign": sign, "min_mac": least}
+	if c.corrects(finding.SingletonExcess, fields,
+		"SNPs with under %d copies of the minor allele were left out, of the data and the simulations alike.", least) {
+		filter.MinMAC, c.singletonsDropped, c.falseRate = least, true, rate
+	}
+}
+
+// surplusSingletons returns how many singletons exceed the trend of the spectrum, or 0 unless every population has too many.
+func (c *correction) surplusSingletons() float64 {
+	panel := c.Layout.Panel
 	var sum, weights, surplus float64
+	var pooled evidence.Singletons
 	for p := range panel.Populations {
 		var counts evidence.Singletons
 		members := panel.Mask(panel.Range(p))
 		for site := range c.snps.All.Sites() {
 			counts.Add(c.count(site, members))
 		}
-		excess, se, singletons := counts.Excess()
+		excess, se := counts.Excess()
 		if math.IsInf(se, 1) {
 			continue
 		}
 		if excess < se/2 {
-			return
+			return 0
 		}
-		sum, weights, surplus = sum+excess/(se*se), weights+1/(se*se), surplus-singletons*math.Expm1(-excess)
+		pooled.Join(&counts)
+		sum, weights, surplus = sum+excess/(se*se), weights+1/(se*se), surplus-counts.Count()*math.Expm1(-excess)
 	}
 	if weights == 0 || sum/weights < math.Log(1.1) || sum/math.Sqrt(weights) < 2.8 {
-		return
+		return 0
 	}
-	doubletons := 0.0
-	for site := range c.snps.All.Sites() {
-		if c.count(site, c.everyone).Minor() == 2 {
-			doubletons++
-		}
+	if pooled.Growth() {
+		c.note("Singletons are in excess, and are taken as growth, since doubletons are too. False heterozygotes would add to them: " +
+			"a run with `min_mac: 2` shows what rests on them.")
+		return 0
 	}
-	// Two errors at one base make a doubleton, and one at a true singleton does too.
-	rate, least := surplus/float64(c.snps.All.Sites())*float64(c.seen.reasons[snp])/c.bases(), 2
-	if surplus*rate/2 > 0.03*doubletons && panel.Haplotypes() >= 12 {
-		least = 3
-	}
-	if c.corrects(finding.SingletonExcess, finding.Fields{"percent": 100 * math.Expm1(sum/weights), "min_mac": least},
-		"SNPs with under %d copies of the minor allele were left out, of the data and the simulations alike.", least) {
-		filter.MinMAC, c.falseSingletons, c.falseRate = least, surplus, rate
-	}
+	return surplus * float64(c.seen.reasons[snp]) / float64(c.snps.All.Sites())
 }

@@ -37,7 +37,7 @@ func (c *correction) mirrorHits() {
 		}
 		variable, neighbours = variable+n, neighbours+n*(n-1)/float64(max(l.callable()-1, 1))
 	}
-	if variable < 10*fewestJudged || c.falseSingletons > 0 && thirds < 0.05*variable {
+	if variable < 10*fewestJudged || c.singletonsDropped && thirds < 0.05*variable {
 		return
 	}
 	// An error gives a true SNP a third allele two times in three, and meets another error as often.

@@ -188,7 +188,7 @@ func TestAnAcceptedFindingIsAWarning(t *testing.T) {
 	_, err := tryLoad(t, folder, "length: 100", "invariant_loci: absent, min_mac: 1")
 	wantRefusal(t, err, "calls of c, d,", "accept: [no-heterozygotes]")
 	d := mustLoad(t, folder, "length: 100", "invariant_loci: absent, min_mac: 1, accept: no-heterozygotes")
-	wantText(t, d.Audit.Findings[0].Code, "no-heterozygotes")
+	wantText(t, d.Audit.Findings[len(d.Audit.Findings)-1].Code, "no-heterozygotes")
 }
 
 func TestAMaskTakesThePlaceOfFilteredInvariantRecords(t *testing.T) {

@@ -97,32 +97,3 @@ func (d *Deficit) F() (f, se float64) {
 	}
 	return 1 - seen/expected, math.Sqrt(se*used/(used-1)) / expected
 }
-
-// Singletons counts one population's rarest SNPs, each over what a constant size gives its class. The zero value is ready.
-type Singletons struct{ weighted, sites [3]float64 } // of 1, of 2, and of 4 or 5 copies
-
-// Add counts a SNP of the population.
-func (s *Singletons) Add(g Genotypes) {
-	n, minor := 2*g.Called, g.Minor()
-	if n < 12 || minor == 0 || minor == 3 || minor > 5 {
-		return
-	}
-	class, weight := min(minor-1, 2), float64(minor*(n-minor))/float64(n)
-	if class == 2 {
-		weight /= 2
-	}
-	s.weighted[class] += weight
-	s.sites[class]++
-}
-
-// Excess returns the log of the singletons over the number that the trend of the commoner SNPs gives, its standard
-// error, and the singletons. A change of size bends the whole spectrum; errors add to the singletons alone.
-func (s *Singletons) Excess() (excess, se, singletons float64) {
-	if min(s.sites[0], s.sites[1], s.sites[2]) < enough/2 {
-		return 0, math.Inf(1), s.sites[0]
-	}
-	const linkage = 1.3 // by which SNPs of one genealogy raise the variance, about
-	reach := math.Ln2 / math.Log(4.5/2)
-	excess = math.Log(s.weighted[0]/s.weighted[1]) - reach*max(0, math.Log(s.weighted[1]/s.weighted[2]))
-	return excess, math.Sqrt(linkage * (1/s.sites[0] + (1+reach)*(1+reach)/s.sites[1] + reach*reach/s.sites[2])), s.sites[0]
-}
