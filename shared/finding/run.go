@@ -36,3 +36,10 @@ var (
 		"Only one of {starts} starts reached the maximum, so a higher one may lie elsewhere.",
 		"Narrow the priors around the estimates, and compare another seed.")
 )
+
+// What a search finds.
+var (
+	Discrepancy = define("histories-misfit",
+		"No history fits the data to within its noise, so the intervals were widened {factor} times to allow for what is missing.",
+		"The report's residuals show where the histories fail.")
+)

@@ -64,6 +64,9 @@ func PrepareValidation(ctx context.Context, a *analysis.Analysis, request Reques
 	}
 	for _, design := range v.Designs {
 		for _, truth := range design.Truths {
+			if studies[truth].Analysis.Search != nil {
+				continue
+			}
 			if err := studies[truth].Check(); err != nil {
 				return nil, err
 			}

@@ -36,6 +36,9 @@ func NewPlan(st *study.Study, data method.Data) (p Plan, err error) {
 		}
 	}
 	switch {
+	case a.Search != nil && !m.OwnModels:
+		return p, a.Errorf("inference.method", "the method %s needs a demography; leave the method out, "+
+			"and give it the best.yaml that the search writes", m.Name)
 	case m.Spectrum == nil && a.Data.Spectrum != "":
 		return p, a.Errorf("inference.method", "the method %s needs genotypes, which a bare spectrum lacks; "+
 			"leave the method out, or give data.vcf", m.Name)
@@ -69,7 +72,7 @@ func newSetup(a *analysis.Analysis, data *dataset.Dataset) (setup Setup, st *stu
 			err = st.UseSpectrum(setup.Spectrum)
 		}
 	}
-	if err == nil && !m.OwnModels {
+	if err == nil && a.Search == nil {
 		err = st.Check()
 	}
 	return setup, st, counts, err

@@ -7,43 +7,48 @@ import (
 	"github.com/demeflow/demeflow/shared/model/expression"
 )
 
-// scales sets wide priors around the size that the observed diversity implies.
-type scales struct {
+// Scales sets wide priors around the size that the observed diversity implies.
+type Scales struct {
 	low, high float64 // that size, at the highest and the lowest mutation rate
 }
 
 // The diversity of most species lies in this range, which stands in when the data do not show theirs.
 const leastDiversity, mostDiversity = 5e-4, 1e-2
 
-func newScales(diversity float64, ploidy int, mutation Range) scales {
+// NewScales takes a diversity of 0 for one that is unknown.
+func NewScales(diversity float64, ploidy int, mutation Range) Scales {
 	least, most := diversity, diversity
 	if !(diversity > 0) {
 		least, most = leastDiversity, mostDiversity
 	}
 	copies := 2 * float64(ploidy) // π = 2·ploidy·N·μ
-	return scales{low: least / (copies * mutation.High), high: max(most/(copies*mutation.Low), 100)}
+	return Scales{low: least / (copies * mutation.High), high: max(most/(copies*mutation.Low), 100)}
 }
 
-// Pooled diversity overstates the sizes when populations have diverged or invariant loci are
-// absent, so the priors reach further down than up.
-func (s scales) sizes() string { return logUniform(max(s.low/100, 10), 10*s.high) }
+// Sizes reach further down than up, as pooled diversity overstates them when populations have diverged or
+// invariant loci are absent.
+func (s Scales) Sizes() Range { return rounded(max(s.low/100, 10), 10*s.high) }
 
-func (s scales) times() string { return logUniform(max(s.low/300, 2), 10*s.high) }
+// Size is the one that the diversity implies.
+func (s Scales) Size() float64 { return math.Sqrt(s.low * s.high) }
 
-func (s scales) founders() string { return logUniform(2, max(s.high/10, 100)) }
+// Times are in generations.
+func (s Scales) Times() Range { return rounded(max(s.low/300, 2), 10*s.high) }
 
-func (s scales) foundingTimes() string { return logUniform(max(s.low/3000, 2), 2*s.high) }
+func (s Scales) founders() Range { return rounded(2, max(s.high/10, 100)) }
 
-// migrationRates gives from 0.01 to 10 migrants a generation, in a deme of the implied size.
-func (s scales) migrationRates() string { return logUniform(0.01/s.high, min(10/s.low, 0.1)) }
+func (s Scales) foundingTimes() Range { return rounded(max(s.low/3000, 2), 2*s.high) }
 
-// logUniform writes a prior whose bounds are rounded outwards to one digit.
-func logUniform(low, high float64) string {
+// Migration gives from 0.01 to 10 migrants a generation, in a deme of the implied size.
+func (s Scales) Migration() Range { return rounded(0.01/s.high, min(10/s.low, 0.1)) }
+
+// rounded rounds bounds outwards to one digit.
+func rounded(low, high float64) Range {
 	round := func(x float64, toWhole func(float64) float64) float64 {
 		unit := math.Pow(10, math.Floor(math.Log10(x)))
 		return toWhole(math.Round(x/unit*1e6)/1e6) * unit
 	}
-	return Range{round(low, math.Floor), round(high, math.Ceil)}.String()
+	return Range{round(low, math.Floor), round(high, math.Ceil)}
 }
 
 // A Range is what the user knows of a rate: its bounds, which are equal for a fixed value.

@@ -42,7 +42,7 @@ func Write(p *Plan) []byte {
 	if slices.ContainsFunc(p.Findings.Genome, func(s dataset.Suggestion) bool { return s.Key == "ploidy" && s.Value == "1" }) {
 		ploidy = 1
 	}
-	s := newScales(p.Findings.Diversity, ploidy, p.Mutation)
+	s := NewScales(p.Findings.Diversity, ploidy, p.Mutation)
 	fill := func(rootChanges bool) (models []*model) {
 		for _, t := range p.Templates {
 			models = append(models, t.models(p.Demes, p.InOrder, rootChanges, s)...)
@@ -140,7 +140,7 @@ func (w *writer) lines(indent string, lines ...line) {
 	w.text(indent, texts...)
 }
 
-func (w *writer) header(p *Plan, s scales) {
+func (w *writer) header(p *Plan, s Scales) {
 	names := make([]string, len(p.Templates))
 	for i, t := range p.Templates {
 		names[i] = t.Name
@@ -151,7 +151,7 @@ func (w *writer) header(p *Plan, s scales) {
 		"description: "+scalar(fmt.Sprintf("The history of %s, as %s.", strings.Join(p.Demes, ", "), document.Alternatives(names))), "")
 	if p.Findings.Diversity > 0 {
 		w.text("", fmt.Sprintf("# A diversity of about %.2g a base suggests sizes near %s, and the priors reach far to either side.",
-			p.Findings.Diversity, expression.Show(significant(math.Sqrt(s.low*s.high)))))
+			p.Findings.Diversity, expression.Show(significant(s.Size()))))
 	} else {
 		w.text("", "# These data do not show the diversity a base, so the priors cover that of most species.")
 	}
@@ -165,7 +165,7 @@ func significant(x float64) float64 {
 }
 
 func (w *writer) nuisances(p *Plan) {
-	recombination := line{key: "r", value: logUniform(p.Mutation.Low/20, min(10*p.Mutation.High, 1)),
+	recombination := line{key: "r", value: rounded(p.Mutation.Low/20, min(10*p.Mutation.High, 1)).String(),
 		comment: "recombination; with a prior, linkage is used as evidence"}
 	if p.Recombination != nil {
 		recombination.value, recombination.comment = p.Recombination.String(), "recombination, as you gave it"
@@ -173,7 +173,7 @@ func (w *writer) nuisances(p *Plan) {
 	rates := []line{recombination}
 	if p.Recombination == nil && p.Mutation.Low < p.Mutation.High {
 		// Bounds on r itself would seem to tell the mutation rate, since the data see only the ratio.
-		rates = []line{{key: "r_over_mu", value: logUniform(0.05, 10), comment: recombination.comment}, {key: "r", value: "r_over_mu * mu"}}
+		rates = []line{{key: "r_over_mu", value: rounded(0.05, 10).String(), comment: recombination.comment}, {key: "r", value: "r_over_mu * mu"}}
 	}
 	w.text("  ", "# Rates are per base and generation.")
 	w.lines("  ", line{key: "mu", value: p.Mutation.String(), comment: "mutation, as you gave it; every size and time scales with 1 / mu"})

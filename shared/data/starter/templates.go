@@ -57,7 +57,7 @@ func Find(names []string) ([]*Template, error) {
 // A model is a template filled in with the names of demes.
 type model struct {
 	name, group string
-	scales
+	Scales
 	parameters        []line
 	constraints       []string
 	demes, migrations []string
@@ -71,11 +71,11 @@ func (m *model) parameter(name, value, comment string) string {
 }
 
 func (m *model) size(deme string) string {
-	return m.parameter("N_"+deme, m.sizes(), "effective size of "+deme)
+	return m.parameter("N_"+deme, m.Sizes().String(), "effective size of "+deme)
 }
 
 func (m *model) time(name, what string) string {
-	return m.parameter(name, m.times(), "generations since "+what)
+	return m.parameter(name, m.Times().String(), "generations since "+what)
 }
 
 // unsampled returns a name for an ancestor that no population has.
@@ -113,8 +113,8 @@ func (m *model) root(name, end string) {
 		return
 	}
 	size := m.size(name)
-	earlier := m.parameter("N_"+m.unsampled("earlier"), m.sizes(), "its size before a change, which would otherwise be taken for gene flow")
-	change := m.parameter("T_earlier", m.times(), "generations from that change to "+end)
+	earlier := m.parameter("N_"+m.unsampled("earlier"), m.Sizes().String(), "its size before a change, which would otherwise be taken for gene flow")
+	change := m.parameter("T_earlier", m.Times().String(), "generations from that change to "+end)
 	m.deme(name, "epochs:", fmt.Sprintf("  - {start_size: %s, end_time: %s + %s}", earlier, end, change),
 		fmt.Sprintf("  - {start_size: %s, end_time: %s}", size, end))
 }
@@ -127,7 +127,7 @@ func (m *model) exchange(a, b, start string) {
 	}
 	for _, pair := range [][2]string{{a, b}, {b, a}} {
 		source, dest := pair[0], pair[1]
-		rate := m.parameter("m_"+source+"_to_"+dest, m.migrationRates(),
+		rate := m.parameter("m_"+source+"_to_"+dest, m.Migration().String(),
 			fmt.Sprintf("share of %s with parents in %s, each generation", dest, source))
 		m.parameter("Nm_"+source+"_to_"+dest, "N_"+dest+" * "+rate, "migrants a generation")
 		m.migrations = append(m.migrations, fmt.Sprintf("- {source: %s, dest: %s, rate: %s%s}", scalar(source), scalar(dest), rate, start))
@@ -135,7 +135,7 @@ func (m *model) exchange(a, b, start string) {
 }
 
 func sizeChange(m *model, demes []string) {
-	past := m.parameter("N_"+m.unsampled("past"), m.sizes(), "effective size before the change")
+	past := m.parameter("N_"+m.unsampled("past"), m.Sizes().String(), "effective size before the change")
 	now, time := m.size(demes[0]), m.time("T", "the change")
 	m.deme(demes[0], "epochs:", fmt.Sprintf("  - {start_size: %s, end_time: %s}", past, time), "  - {start_size: "+now+"}")
 }
@@ -161,8 +161,8 @@ func secondaryContact(m *model, demes []string) {
 
 func founder(m *model, demes []string) {
 	m.steady(demes[0], "", "")
-	founders := m.parameter("N_"+m.unsampled("founders"), m.founders(), "effective number of founders")
-	now, time := m.size(demes[1]), m.parameter("T_founding", m.foundingTimes(), "generations since the founding")
+	founders := m.parameter("N_"+m.unsampled("founders"), m.founders().String(), "effective number of founders")
+	now, time := m.size(demes[1]), m.parameter("T_founding", m.foundingTimes().String(), "generations since the founding")
 	m.deme(demes[1], "ancestors: ["+scalar(demes[0])+"]", "start_time: "+time,
 		fmt.Sprintf("epochs: [{start_size: %s, end_size: %s}]", founders, now))
 	m.constraints = append(m.constraints, founders+" < "+now)
@@ -199,14 +199,14 @@ func admixture(m *model, demes []string) {
 
 // models fills a template in. Unless the user has put the demes in order, it gives a model for
 // each that could come last, so that the data choose and we do not.
-func (t *Template) models(demes []string, inOrder, rootChanges bool, s scales) []*model {
+func (t *Template) models(demes []string, inOrder, rootChanges bool, s Scales) []*model {
 	orders := [][]string{demes}
 	for i := len(demes) - 2; i >= 0 && t.ordered && !inOrder; i-- {
 		orders = append(orders, append(slices.Delete(slices.Clone(demes), i, i+1), demes[i]))
 	}
 	var models []*model
 	for i, order := range orders {
-		m := &model{name: strings.ReplaceAll(t.Name, "-", "_"), group: "isolation", scales: s, taken: demes, rootChanges: rootChanges}
+		m := &model{name: strings.ReplaceAll(t.Name, "-", "_"), group: "isolation", Scales: s, taken: demes, rootChanges: rootChanges}
 		if len(orders) > 1 {
 			which := order[len(order)-1]
 			if strings.HasPrefix(t.Name, "tree") {

@@ -8,6 +8,7 @@ import (
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/inference/composite"
 	"github.com/demeflow/demeflow/shared/inference/method"
+	"github.com/demeflow/demeflow/shared/inference/search"
 	"github.com/demeflow/demeflow/shared/inference/sequential"
 	"github.com/demeflow/demeflow/shared/inference/sfs"
 	"github.com/demeflow/demeflow/shared/inference/table"
@@ -16,6 +17,7 @@ import (
 
 // Methods are the methods of inference. The default is the first that suits the study.
 var Methods = append([]*method.Method{
+	search.Method,
 	sfs.Method,
 	sequential.Method,
 }, table.Methods...)

@@ -17,12 +17,13 @@ import (
 )
 
 // homes are the packages of the methods, with those below them.
-var homes = []string{"shared/inference/sfs", "shared/inference/sequential", "shared/inference/table"}
+var homes = []string{"shared/inference/search", "shared/inference/sfs", "shared/inference/sequential", "shared/inference/table"}
 
 // others may know a method: the list, the estimators behind the table methods and the command that runs them
 // on a bare table, the long studies, and the statistics, of which a class is named sfs too.
 var others = []string{
 	"shared/inference/catalogue", "shared/inference/abc", "services/cli/estimate.go", "services/verification", "shared/popgen/sumstat",
+	"shared/model/analysis", // The file has a section named search.
 }
 
 func within(name string, places []string) bool {

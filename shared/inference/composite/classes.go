@@ -104,3 +104,23 @@ func (p *Problem) f4() (classes []class) {
 	}
 	return classes
 }
+
+// Diversity returns the differences between two haplotypes of a spectrum, for each base, averaged over all pairs of populations.
+func (p *Problem) Diversity(bins []float64) (sum float64) {
+	n := len(p.Grid.Sizes)
+	for a := range n {
+		for b := range n {
+			sum += floats.Dot(p.differences(a, b), bins)
+		}
+	}
+	return sum / float64(n*n) / p.local.Design.Exposure
+}
+
+// PlainDiversity is [Problem.Diversity] for a fit, without the flaws that are not linear.
+func (p *Problem) PlainDiversity(f Fit) (float64, error) {
+	_, plain, err := p.plain(f)
+	if err != nil {
+		return 0, err
+	}
+	return p.Diversity(plain), nil
+}

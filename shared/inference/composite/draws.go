@@ -12,14 +12,15 @@ import (
 // fit to the data plus noise, pulled towards a draw from the prior. That is exact for a linear model, follows
 // ridges and bounds, and returns an idle parameter's prior.
 
-// A drawJob asks for drawsEach draws around a mode.
+// A drawJob asks for DrawsEach draws around a mode.
 type drawJob struct {
 	Mode []float64 `msgpack:"mode"`
 	Seed uint64    `msgpack:"seed"`
 }
 
 const (
-	drawsEach = 8
+	// DrawsEach is the draws of one job.
+	DrawsEach = 4
 	drawTerms = 2 // before the values: the work, and the draws that the tangent did not give
 	// straight is how far a cost may be from the tangent's promise, for the tangent's draw to stand.
 	straight = 0.7
@@ -70,7 +71,7 @@ func (d *drawer) next() (*trial, error) {
 
 func (e *evaluator) draw(m *Model, job *drawJob, terms []float64) error {
 	before, d := e.solver.Work, e.newDrawer(m, job)
-	trials, places := make([]*trial, drawsEach), make([][]float64, drawsEach)
+	trials, places := make([]*trial, DrawsEach), make([][]float64, DrawsEach)
 	for i := range trials {
 		var err error
 		if trials[i], err = d.next(); err != nil {
@@ -100,20 +101,20 @@ func (p *Problem) Draw(fits []Fit, counts []int) (draws [][][]float64, curved in
 	var owners []int
 	most := 0
 	for i, f := range fits {
-		for range (counts[i] + drawsEach - 1) / drawsEach {
+		for range (counts[i] + DrawsEach - 1) / DrawsEach {
 			t := newTask(f.Model)
 			t.Draw = &drawJob{f.Values, p.Seed()}
 			tasks, owners = append(tasks, t), append(owners, i)
 			most = max(most, len(f.Values))
 		}
 	}
-	rows, err := p.order(Draws, tasks, drawTerms+drawsEach*most, 0)
+	rows, err := p.order(Draws, tasks, drawTerms+DrawsEach*most, 0)
 	draws = make([][][]float64, len(fits))
 	for k, row := range rows {
 		i, free := owners[k], len(fits[owners[k]].Values)
 		p.Work += row[0]
 		curved += int(row[1])
-		for n := range drawsEach {
+		for n := range DrawsEach {
 			draws[i] = append(draws[i], row[drawTerms+n*free:][:free:free])
 		}
 	}

@@ -38,10 +38,10 @@ func Start(body Body) func(method.Task, method.Data) (method.Run, error) {
 	}
 }
 
-// Validate returns the method's [method.Method.Validate].
-func Validate(body Body) func(*method.Test) (method.Stages, error) {
+// Validate returns the method's [method.Method.Validate], given what makes a test data set, such as [Simulated].
+func Validate(body Body, data func(*method.Script, method.Task, *method.Pod) (*Data, error)) func(*method.Test) (method.Stages, error) {
 	return method.OneByOne(func(t method.Task, pod *method.Pod) (method.Run, error) {
-		return body.run(t, func(script *method.Script) (*Data, error) { return Simulated(script, t.Study, pod) }), nil
+		return body.run(t, func(script *method.Script) (*Data, error) { return data(script, t, pod) }), nil
 	})
 }
 

@@ -6,15 +6,11 @@
 package composite
 
 import (
-	"context"
-	"slices"
-
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/inference/method"
 	"github.com/demeflow/demeflow/shared/numeric/random"
-	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
 // fixedSeed stands in for the run's wherever chance would otherwise change the likelihood itself.
@@ -98,40 +94,4 @@ func (p *Problem) order(work *study.Work, tasks []task, terms, loci int) (rows [
 		rows = append(rows, row.Sums.Terms)
 	}
 	return rows, nil
-}
-
-// ValuesOnly is the work on a validation's test data that only draws their true values: [Simulated] makes the rest.
-var ValuesOnly = &study.Work{
-	Name: "values",
-	Shape: func(st *study.Study, o study.Order) (study.Shape, error) {
-		shape, err := study.Statistics.Shape(st, o)
-		return study.Shape{Blocks: 1, Values: shape.Values, Terms: 1}, err
-	},
-	NewHandler: func(*study.Study) study.Handler {
-		return func(context.Context, study.Order, int, []float64, int) (sumstat.Sums, error) {
-			return sumstat.Sums{Terms: []float64{0}}, nil
-		}
-	},
-}
-
-// Simulated returns a test data set of a validation, in blocks as real data would be.
-func Simulated(script *method.Script, st *study.Study, pod *method.Pod) (*Data, error) {
-	count := blocks(st.Layout)
-	if st.Analysis.Data.Spectrum != "" {
-		count = 1
-	}
-	each := st.Layout.Loci / count
-	done, err := script.Do(study.Order{
-		Work: study.Spectra, Purpose: study.Pseudo, Study: pod.OriginIndex, Model: pod.Model,
-		Count: count, Sampled: each, Values: slices.Repeat([][]float64{pod.Values}, count),
-	})
-	if err != nil {
-		return nil, err
-	}
-	var rows [][]float64
-	for _, row := range done[0] {
-		rows = append(rows, row.Sums.Terms)
-	}
-	d := fromBlocks(st.Spectrum, rows, float64(count*each)/float64(st.Layout.Loci))
-	return d, d.check(st)
 }

@@ -97,7 +97,7 @@ func (h *handler) handle(ctx context.Context, o study.Order, index int, values [
 	switch {
 	case t.Fit != nil && len(t.Fit.Starts) > 0 && o.Terms >= fitTerms+free:
 		err = h.fit(m, t.Fit, sums.Terms)
-	case t.Draw != nil && len(t.Draw.Mode) == free && h.Metric != nil && o.Terms >= drawTerms+drawsEach*free:
+	case t.Draw != nil && len(t.Draw.Mode) == free && h.Metric != nil && o.Terms >= drawTerms+DrawsEach*free:
 		err = h.draw(m, t.Draw, sums.Terms)
 	case t.Simulate != nil && len(t.Simulate.Values) == free && o.Terms == 1+2*h.grid.Bins:
 		err = h.simulate(ctx, o, index, m, t.Simulate, sums.Terms)

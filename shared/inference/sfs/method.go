@@ -32,7 +32,7 @@ var Method = &method.Method{
 	Pilot:    composite.Pilot,
 	Start:    composite.Start(run),
 	TestWork: composite.ValuesOnly,
-	Validate: composite.Validate(run),
+	Validate: composite.Validate(run, composite.Simulated),
 }
 
 func suits(st *study.Study) (bool, string) {

@@ -12,6 +12,7 @@ type Analysis struct {
 	File        string
 	Description string
 	Models      []Model // one, with an empty name, unless the file has `models`
+	Search      *Search // in place of a demography; otherwise nil
 	Samples     []Sample
 	Genome      Genome
 	Data        Data

@@ -22,13 +22,14 @@ const (
 
 // sections lists the valid keys of each part of the file.
 var sections = map[string][]string{
-	"":       {"description", "parameters", "constraints", "demography", "models", "samples", "genome", "data", "statistics", "inference", "seed", "generation_time"},
+	"":       {"description", "parameters", "constraints", "demography", "models", "search", "samples", "genome", "data", "statistics", "inference", "seed", "generation_time"},
 	"genome": {"loci", "length", "ploidy", "mutation_rate", "recombination_rate", "size_cv", "migration_cv", "algorithm"},
 	"data": {
 		"vcf", "popmap", "spectrum", "projection", "locus", "callable", "exclude", "chromosomes", "windows", "invariant_loci",
 		"phased", "switch_error", "ancestral", "ancestral_error", "min_maf", "min_mac", "snps_per_locus", "thin",
 		"min_depth", "min_gq", "max_missing", "max_obs_het", "exclude_samples", "failed_snps", "missing", "sequencing", "accept",
 	},
+	"search":    {"sizes", "times", "migration", "tree", "features", "effort"},
 	"inference": {"method", "simulations", "tolerance", "reduce", "components", "transform", "scale", "heteroscedastic", "recalibrate"},
 }
 
@@ -45,7 +46,7 @@ func section(r *document.Reader, n *document.Node, name string) {
 			continue
 		}
 		for other, keys := range sections {
-			if slices.Contains(keys, item.Name) {
+			if slices.Contains(keys, item.Name) && other != "search" { // Its keys are common words.
 				r.Fail(item, "this key does not belong here; move it under %s", cmp.Or(other, "no other key, without indentation"))
 			}
 		}
@@ -62,7 +63,7 @@ func build(file string, root *document.Node, bare bool) (*Analysis, error) {
 	section(&r, root, "")
 	// A section whose lines are all commented out is no section.
 	for _, item := range root.Items {
-		if item.Kind == document.Null && item.Name != "seed" && r.Err == nil {
+		if item.Kind == document.Null && item.Name != "seed" && item.Name != "search" && r.Err == nil {
 			root = root.With(nil, item.Name)
 		}
 	}
@@ -77,6 +78,7 @@ func build(file string, root *document.Node, bare bool) (*Analysis, error) {
 	a.readGenome(&r, root.Get("genome"))
 	a.readData(&r, root.Get("data"))
 	a.readStatistics(&r, root.Get("statistics"))
+	a.readSearch(&r, root.Get("search"))
 	a.readModels(&r)
 	a.readGenerationTime(&r, root.Get("generation_time"))
 	if r.Err != nil {

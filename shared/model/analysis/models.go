@@ -96,6 +96,7 @@ func (a *Analysis) readModel(r *document.Reader, own *document.Node) Model {
 	}
 	switch {
 	case r.Err != nil:
+	case a.Search != nil: // Its error comes after those of the rates, which a search needs too.
 	case graph == nil:
 		m.missing = a.Errorf("", "demography is missing; add a Demes graph or the path of one, or start from `demeflow init`")
 	default:

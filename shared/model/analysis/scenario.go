@@ -12,6 +12,9 @@ func (a *Analysis) Scenario(model int, values []float64) (Scenario, error) {
 	if m.missing != nil {
 		return Scenario{}, m.missing
 	}
+	if a.Search != nil {
+		return Scenario{}, a.Errorf("search", "a search has no one model to simulate; run it, and use the best.yaml that it writes")
+	}
 	s, violation := m.scenario(values)
 	if violation != nil {
 		return Scenario{}, m.explain(violation, values)
@@ -69,7 +72,7 @@ func (a *Analysis) Check() error {
 	}
 	for i := range a.Models {
 		m := &a.Models[i]
-		if m.missing != nil {
+		if m.missing != nil || a.Search != nil {
 			return m.missing
 		}
 		err := m.Prior.Probe(func(values []float64, extreme bool) error {

@@ -74,3 +74,27 @@ func (g *Graph) Exchanging() int {
 	}
 	return most
 }
+
+// Scaled returns a copy whose sizes and times are multiplied, and whose rates of migration are divided, by a factor.
+// Its genealogies are the same but for their scale.
+func (g *Graph) Scaled(factor float64) *Graph {
+	c := *g
+	c.Demes, c.Migrations, c.Pulses = slices.Clone(g.Demes), slices.Clone(g.Migrations), slices.Clone(g.Pulses)
+	for i := range c.Demes {
+		d := &c.Demes[i]
+		d.StartTime, d.Epochs = factor*d.StartTime, slices.Clone(d.Epochs)
+		for k := range d.Epochs {
+			e := &d.Epochs[k]
+			e.StartTime, e.EndTime = factor*e.StartTime, factor*e.EndTime
+			e.StartSize, e.EndSize = factor*e.StartSize, factor*e.EndSize
+		}
+	}
+	for i := range c.Migrations {
+		m := &c.Migrations[i]
+		m.StartTime, m.EndTime, m.Rate = factor*m.StartTime, factor*m.EndTime, m.Rate/factor
+	}
+	for i := range c.Pulses {
+		c.Pulses[i].Time *= factor
+	}
+	return &c
+}

@@ -49,3 +49,9 @@ func (p *Parameter) pressed(gap, width float64, squeezes bool) bool {
 	squeezed := squeezes && gap+width < 0.02*numeric.Distance(p.Bounds[0], p.Bounds[1], p.Log)
 	return gap <= 0.05*width || squeezed && gap <= width
 }
+
+// Within judges a parameter again, against bounds that its prior did not state.
+func (p *Parameter) Within(low, high float64) {
+	p.Bounds = &[2]float64{low, high}
+	p.judge(false)
+}

@@ -1,0 +1,335 @@
+package search
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/demeflow/demeflow/shared/inference/composite"
+	"github.com/demeflow/demeflow/shared/numeric"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
+)
+
+// A candidate is one of a family of models: a history, or a user's model with some features added.
+type candidate interface {
+	key() string // equal for equal candidates
+	logPrior() float64
+	write(*writer)
+	// moves returns its neighbours, given the values that it was fitted at.
+	moves(known settings) []move
+}
+
+// A move leads to a neighbour.
+type move struct {
+	name    string // the same wherever the move is made from
+	to      candidate
+	guesses []settings // each is a start: the values that differ from the known ones
+}
+
+// A weighed candidate has been fitted under the present metric.
+type weighed struct {
+	candidate
+	composite.Fit
+	keys  map[string]string // of its parameters, by name
+	known settings
+	score float64 // the log of its posterior probability, but for a constant
+	tries int
+	next  []move // nil until they are needed
+}
+
+// An explorer finds the probable candidates, best first.
+type explorer struct {
+	*composite.Problem
+	frame   *frame
+	all     []*weighed // best first
+	byKey   map[string]*weighed
+	gains   map[string]float64 // what each move gained in evidence, when last made
+	fitted  int
+	visible func(best *weighed) // shows progress
+}
+
+const (
+	// window is how far below the best a score may be expected to lie, for the candidate to be worth its fit.
+	window = 6.0
+	// hope is the gain in evidence that a move is granted until it has been made.
+	hope = 5.0
+	// parents is how many of the best candidates have their neighbours tried.
+	parents = 24
+	fitGain = 0.05
+	// overhead is the [exact.Solver.Work] that writing, sending and reading a model is worth.
+	overhead = 1e6
+)
+
+func newExplorer(p *composite.Problem, f *frame) *explorer {
+	return &explorer{Problem: p, frame: f, byKey: map[string]*weighed{}, gains: map[string]float64{}}
+}
+
+// job writes a candidate, with a start for each guess.
+func (e *explorer) job(c candidate, known settings, guesses []settings) (composite.Job, map[string]string, error) {
+	if len(guesses) == 0 {
+		guesses = []settings{nil}
+	}
+	job := composite.Job{Alike: true, Gain: fitGain, Seed: uint64(e.fitted)}
+	var keys map[string]string
+	for _, guess := range guesses {
+		w := e.frame.newWriter(known, guess)
+		c.write(w)
+		if job.Model == nil {
+			var err error
+			if job.Model, err = composite.NewModel(e.Study.Analysis.File, w.text()); err != nil {
+				return job, nil, fmt.Errorf("a model that the search wrote: %w", err)
+			}
+			keys = w.keys
+		}
+		job.Starts = append(job.Starts, w.start(job.Model))
+	}
+	e.fitted++
+	e.Work += overhead
+	return job, keys, nil
+}
+
+// record keeps a fit, unless the candidate has a better one.
+func (e *explorer) record(c candidate, keys map[string]string, f composite.Fit) *weighed {
+	w := &weighed{candidate: c, Fit: f, keys: keys, score: f.Evidence() + c.logPrior(), tries: 1}
+	w.known = e.frame.read(f, keys)
+	old := e.byKey[c.key()]
+	switch {
+	case old == nil:
+		e.byKey[c.key()] = w
+		e.all = append(e.all, w)
+		return w
+	case w.Cost < old.Cost:
+		w.tries += old.tries
+		*old = *w
+	default:
+		old.tries++
+	}
+	return old
+}
+
+func (e *explorer) sort() {
+	slices.SortStableFunc(e.all, func(a, b *weighed) int { return cmp.Compare(b.score, a.score) })
+}
+
+// begin fits a first candidate under the present target, and forgets all others.
+func (e *explorer) begin(c candidate, known settings, guesses []settings) (*weighed, error) {
+	job, keys, err := e.job(c, known, guesses)
+	if err != nil {
+		return nil, err
+	}
+	job.Alike, job.Tries = false, 2
+	fits, err := e.Fit([]composite.Job{job})
+	if err != nil {
+		return nil, err
+	}
+	if fits[0].Failed() {
+		_, err := e.Expected(fits[0]) // It finds the cause.
+		return nil, cmp.Or(err, errNoStart)
+	}
+	e.all, e.byKey = nil, map[string]*weighed{}
+	return e.record(c, keys, fits[0]), nil
+}
+
+// refit weighs the best candidates again after the target has changed, and forgets the others.
+func (e *explorer) refit(most int) error {
+	kept := e.all[:min(most, len(e.all))]
+	kept = slices.DeleteFunc(slices.Clone(kept), func(w *weighed) bool { return w.Failed() })
+	var fits []composite.Fit
+	for _, w := range kept {
+		fits = append(fits, w.Fit)
+	}
+	fits, err := e.Refit(fits, fitGain)
+	e.all, e.byKey = nil, map[string]*weighed{}
+	for i, f := range fits {
+		e.record(kept[i].candidate, kept[i].keys, f)
+	}
+	e.sort()
+	return err
+}
+
+// within returns how many candidates score within a margin of the best.
+func (e *explorer) within(margin float64) int {
+	n := 0
+	for n < len(e.all) && e.all[n].score >= e.all[0].score-margin {
+		n++
+	}
+	return n
+}
+
+// A proposal is a move from a fitted candidate, and the score that it is expected to reach.
+type proposal struct {
+	move
+	from     *weighed
+	expected float64
+}
+
+// propose returns the most promising moves.
+func (e *explorer) propose(most int) []proposal {
+	var all []proposal
+	for _, from := range e.all[:min(parents, e.within(window))] {
+		if from.next == nil {
+			from.next = from.moves(from.known)
+		}
+		for _, m := range from.next {
+			gain, made := e.gains[m.name]
+			if !made {
+				gain = hope
+			}
+			// A candidate with more parameters that fits worse was caught in a poor optimum.
+			if old := e.byKey[m.to.key()]; old != nil && (old.tries > 1 || len(old.Values) <= len(from.Values) || old.Distance < from.Distance+3) {
+				continue
+			}
+			if expected := from.Evidence() + gain + m.to.logPrior(); expected > e.all[0].score-window {
+				all = append(all, proposal{m, from, expected})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b proposal) int { return cmp.Compare(b.expected, a.expected) })
+	var chosen []proposal
+	for _, p := range all {
+		// A move is made once in a round, so that the next knows its worth.
+		repeats := func(other proposal) bool { return other.name == p.name || other.to.key() == p.to.key() }
+		if !slices.ContainsFunc(chosen, repeats) {
+			if chosen = append(chosen, p); len(chosen) == most {
+				break
+			}
+		}
+	}
+	return chosen
+}
+
+// explore makes moves, so many in a round, until none is promising or the problem's work has reached a limit.
+func (e *explorer) explore(each int, limit float64) (complete bool, err error) {
+	for e.Work < limit {
+		if e.visible != nil {
+			e.visible(e.all[0])
+		}
+		proposals := e.propose(each)
+		if len(proposals) == 0 {
+			return true, nil
+		}
+		jobs, keys := make([]composite.Job, len(proposals)), make([]map[string]string, len(proposals))
+		for i, p := range proposals {
+			if jobs[i], keys[i], err = e.job(p.to, p.from.known, p.guesses); err != nil {
+				return false, err
+			}
+			// Beyond this cost it could not come near the best, even with a few parameters fewer.
+			jobs[i].Ceiling = max(1, 2*(p.to.logPrior()-p.from.Volume-e.all[0].score+window+4))
+		}
+		fits, err := e.Fit(jobs)
+		if err != nil {
+			return false, err
+		}
+		for i, p := range proposals {
+			before := p.from.Evidence()
+			e.gains[p.name] = max(e.record(p.to, keys[i], fits[i]).Evidence()-before, -1e9)
+		}
+		e.sort()
+	}
+	return false, nil
+}
+
+// probabilities returns those of the candidates that have any to speak of, best first.
+func (e *explorer) probabilities() []float64 {
+	var scores []float64
+	for _, w := range e.all[:e.within(20)] {
+		scores = append(scores, w.score)
+	}
+	return numeric.Softmax(scores)
+}
+
+// A draw is one of the posterior over candidates and their parameters.
+type draw struct {
+	*weighed
+	values []float64
+	weight float64
+}
+
+// draw shares out about so much work among the candidates that have a probability above 0.
+// Improbable ones get more than their share, and less weight, since they make the intervals' ends.
+func (e *explorer) draw(probabilities []float64, work float64) ([]draw, error) {
+	const fewest, most, flattening = 60, 250, 0.7 // jobs
+	shares, each, total := make([]float64, len(probabilities)), 0.0, 0.0
+	for i, p := range probabilities {
+		shares[i] = math.Pow(p, flattening)
+		total += shares[i]
+		each += shares[i] * e.all[i].Work
+	}
+	if total == 0 {
+		return nil, nil
+	}
+	jobs := int(min(max(work/(composite.DrawsEach*each/total), fewest), most))
+	counts := make([]int, len(shares))
+	for _, i := range numeric.Resample(shares, jobs) {
+		counts[i] += composite.DrawsEach
+	}
+	var fits []composite.Fit
+	for _, w := range e.all[:len(counts)] {
+		fits = append(fits, w.Fit)
+	}
+	values, _, err := e.Draw(fits, counts)
+	var draws []draw
+	drawn := 0.0
+	for i, own := range values {
+		for _, v := range own {
+			// One that got a job by luck stands for those that did not.
+			weight := probabilities[i] / min(float64(len(own)), composite.DrawsEach*float64(jobs)*shares[i]/total)
+			if float64(jobs)*shares[i] >= total {
+				weight = probabilities[i] / float64(len(own))
+			}
+			draws = append(draws, draw{e.all[i], v, weight})
+			drawn += weight
+		}
+	}
+	for i := range draws {
+		draws[i].weight *= linear.Sum(probabilities) / drawn
+	}
+	return draws, err
+}
+
+// settle takes the correction, the covariance and the metric from the best candidates, and weighs them again.
+func (e *explorer) settle(full bool) error {
+	best, err := e.Settle(e.all[0].Fit, full)
+	if err != nil {
+		return err
+	}
+	e.all[0].Fit = best
+	if err := e.Link(best); err != nil {
+		return err
+	}
+	var locals []*composite.Local
+	for i, w := range e.all[:min(3, e.within(window))] {
+		l, err := e.Near(w.Fit, i == 0)
+		if err != nil {
+			return err
+		}
+		locals = append(locals, l)
+	}
+	e.Weigh(locals...)
+	return e.refit(min(parents, e.within(2*window)))
+}
+
+// temper widens the metric by the best candidates' misfit, and weighs again those that this brings into reach.
+func (e *explorer) temper() (discrepancy float64, err error) {
+	discrepancy = math.Inf(1)
+	for _, w := range e.all[:min(5, e.within(window))] {
+		own, err := e.Discrepancy(w.Fit)
+		if err != nil {
+			return 0, err
+		}
+		discrepancy = min(discrepancy, own)
+	}
+	if discrepancy < 1.1 {
+		return 1, nil
+	}
+	e.Widen(discrepancy)
+	for _, w := range e.all {
+		w.score = -w.Cost/(2*discrepancy) - w.Volume + float64(len(w.Values))*math.Log(discrepancy)/2 + w.logPrior()
+	}
+	for name, gain := range e.gains {
+		e.gains[name] = max(gain/discrepancy, min(gain, -2)/math.Sqrt(discrepancy))
+	}
+	e.sort()
+	return discrepancy, e.refit(min(2*parents, e.within(window)))
+}

@@ -1,0 +1,291 @@
+package search
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/numeric"
+	"github.com/demeflow/demeflow/shared/numeric/random"
+)
+
+// A shape is how a branch's size changes.
+type shape uint8
+
+const (
+	steady shape = iota
+	oneChange
+	twoChanges
+	growth     // exponential, along the whole branch
+	lateGrowth // constant, and then exponential
+	founder    // a short bottleneck as the branch begins
+	// The walks are for one population: many epochs, whose log sizes are a random walk. Each is twice as rough as the last.
+	smoothWalk
+	roughestWalk = smoothWalk + 3
+)
+
+// shapes gives each one's kind of feature, its weight in the prior, and its words.
+var shapes = [roughestWalk + 1]struct {
+	kind   string
+	weight float64
+	words  string
+}{
+	steady: {"", 0.5, ""}, oneChange: {"size_change", 0.22, "one change of size"}, twoChanges: {"size_change", 0.08, "two changes of size"},
+	growth: {"growth", 0.08, "exponential change of size"}, lateGrowth: {"growth", 0.06, "late exponential change of size"},
+	founder:    {"founder", 0.06, "a founder event"},
+	smoothWalk: {"size_change", 0.03, "many slight changes of size"}, smoothWalk + 1: {"size_change", 0.03, "many small changes of size"},
+	smoothWalk + 2: {"size_change", 0.03, "many changes of size"}, roughestWalk: {"size_change", 0.03, "many large changes of size"},
+}
+
+// A timing is when genes flow between two branches.
+type timing uint8
+
+const (
+	constant timing = iota
+	recent          // since some time
+	early           // until some time
+	pulse
+)
+
+var timings = [...]struct {
+	weight float64
+	words  string
+}{{0.35, "constant migration"}, {0.25, "recent migration"}, {0.15, "early migration"}, {0.25, "a pulse of admixture"}}
+
+// A direction is which way they flow, between the first and the second branch of a pair.
+type direction uint8
+
+const (
+	uneven direction = iota // both ways, at two rates
+	even
+	toSecond
+	toFirst
+)
+
+var directionWeights = [...]float64{0.3, 0.3, 0.2, 0.2}
+
+type pair [2]clade // the first holds the earlier population
+
+type flow struct {
+	timing    timing
+	direction direction
+}
+
+// A family is the histories that one search may propose.
+type family struct {
+	names                   []string // of the populations
+	kinds                   []string
+	fixedTree               bool
+	sizes, times, migration analysis.Range
+	size                    float64 // that the diversity implies
+	ploidy                  int
+	settings                []*setting // those of [genomeSettings] that are searched
+}
+
+func (f *family) allows(kind string) bool { return kind == "" || slices.Contains(f.kinds, kind) }
+
+// A history is a tree and its features. It is never changed: a move makes a copy.
+type history struct {
+	*family
+	tree     tree
+	shapes   map[clade]shape // without the steady ones
+	flows    map[pair]flow
+	ghost    clade // the population that received a pulse from an unsampled source, or 0
+	settings []bool
+	text     string // its key
+}
+
+func (f *family) plain(t tree) *history {
+	return &history{family: f, tree: t, shapes: map[clade]shape{}, flows: map[pair]flow{}, settings: make([]bool, len(f.settings))}
+}
+
+// with returns a changed copy, without the features that the change leaves no place for.
+func (h *history) with(change func(*history)) *history {
+	c := *h
+	c.shapes, c.flows, c.settings, c.text = maps.Clone(h.shapes), maps.Clone(h.flows), slices.Clone(h.settings), ""
+	change(&c)
+	maps.DeleteFunc(c.shapes, func(branch clade, s shape) bool {
+		return s == steady || !slices.Contains(c.tree, branch) || !slices.Contains(c.shapesOf(branch), s)
+	})
+	pairs := c.pairs()
+	maps.DeleteFunc(c.flows, func(p pair, _ flow) bool { return !slices.Contains(pairs, p) })
+	for i := range c.settings {
+		c.settings[i] = c.settings[i] && c.canSet(i)
+	}
+	return &c
+}
+
+func (h *history) key() string {
+	if h.text == "" {
+		h.text = fmt.Sprint(h.tree, h.shapes, h.flows, h.ghost, h.settings) // Maps print in order.
+	}
+	return h.text
+}
+
+// shapesOf returns those that a branch may have.
+func (h *history) shapesOf(branch clade) (all []shape) {
+	for s := range roughestWalk + 1 {
+		needsStart := s == growth || s == founder
+		if h.allows(shapes[s].kind) && !(needsStart && branch == h.tree.root()) && (s < smoothWalk || len(h.names) == 1) {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// pairs returns the branches that are sure to live at one time: any two populations, and sisters.
+func (h *history) pairs() (all []pair) {
+	for _, a := range h.tree {
+		for _, b := range h.tree {
+			if a&b == 0 && a.first() < b.first() && (a.leaf() && b.leaf() || h.tree.sibling(a) == b) {
+				all = append(all, pair{a, b})
+			}
+		}
+	}
+	return all
+}
+
+// flowKinds returns the flows that a pair may have, and each one's share of the prior.
+func (f *family) flowKinds() (all []flow, shares []float64) {
+	for t := range pulse + 1 {
+		for d := range toFirst + 1 {
+			switch {
+			case t == pulse && d >= toSecond && f.allows("pulse"):
+				all, shares = append(all, flow{t, d}), append(shares, timings[t].weight/2)
+			case t != pulse && f.allows("migration"):
+				all, shares = append(all, flow{t, d}), append(shares, timings[t].weight*directionWeights[d])
+			}
+		}
+	}
+	if len(all) > 0 {
+		numeric.Normalise(shares)
+	}
+	return all, shares
+}
+
+// flowChance is the prior chance of gene flow for one pair. It falls with their number, so that many populations bring no more false edges.
+func (f *family) flowChance() float64 {
+	if !f.allows("migration") && !f.allows("pulse") {
+		return 0
+	}
+	n := float64(len(f.names))
+	return 1 / (1 + n*(n-1)/2)
+}
+
+// ghostChance is that of an unsampled source, for all populations together.
+func (f *family) ghostChance() float64 {
+	if !f.allows("unsampled_source") || len(f.names) == 1 { // For one population it is a change of size by another name.
+		return 0
+	}
+	return 0.1
+}
+
+func (h *history) canSet(i int) bool {
+	migrates := slices.ContainsFunc(slices.Collect(maps.Values(h.flows)), func(f flow) bool { return f.timing != pulse })
+	return migrates || h.family.settings[i].kind != "migration_cv"
+}
+
+func (h *history) shapeWeights(branch clade) (all []shape, weights []float64) {
+	all = h.shapesOf(branch)
+	for _, s := range all {
+		weights = append(weights, shapes[s].weight)
+	}
+	numeric.Normalise(weights)
+	return all, weights
+}
+
+func (h *history) logPrior() (sum float64) {
+	chance := func(present bool, p, share float64) {
+		if present {
+			sum += math.Log(p * share)
+		} else {
+			sum += math.Log1p(-p)
+		}
+	}
+	for _, branch := range h.tree {
+		all, weights := h.shapeWeights(branch)
+		sum += math.Log(weights[slices.Index(all, h.shapes[branch])])
+	}
+	kinds, shares := h.flowKinds()
+	for _, p := range h.pairs() {
+		if f, ok := h.flows[p]; ok {
+			chance(true, h.flowChance(), shares[slices.Index(kinds, f)])
+		} else {
+			chance(false, h.flowChance(), 1)
+		}
+	}
+	chance(h.ghost != 0, h.ghostChance(), 1/float64(len(h.names)))
+	for i, s := range h.family.settings {
+		if h.canSet(i) {
+			chance(h.settings[i], s.chance, 1)
+		}
+	}
+	return sum
+}
+
+// random draws a history from the prior, on a given tree or on one of random joins.
+func (f *family) random(t tree, rng *random.Stream) *history {
+	pick := func(weights []float64) int {
+		i, u := 0, rng.Float64()
+		for ; i < len(weights)-1 && u >= weights[i]; i++ {
+			u -= weights[i]
+		}
+		return i
+	}
+	if !f.fixedTree {
+		t = join(len(f.names), func(_, _ clade) float64 { return rng.Float64() })
+	}
+	return f.plain(t).with(func(h *history) {
+		for _, branch := range t {
+			all, weights := h.shapeWeights(branch)
+			h.shapes[branch] = all[pick(weights)]
+		}
+		kinds, shares := f.flowKinds()
+		for _, p := range h.pairs() {
+			if rng.Float64() < f.flowChance() {
+				h.flows[p] = kinds[pick(shares)]
+			}
+		}
+		if rng.Float64() < f.ghostChance() {
+			h.ghost = 1 << rng.IntN(len(f.names))
+		}
+		for i, s := range f.settings {
+			h.settings[i] = rng.Float64() < s.chance
+		}
+	})
+}
+
+// label names a branch: a population, "ancestor" for the root, or the ancestor of the first population on each side.
+func (h *history) label(branch clade) string {
+	if branch.leaf() {
+		return h.names[branch.first()]
+	}
+	if branch == h.tree.root() {
+		return "ancestor"
+	}
+	return "ancestor_" + h.sides(branch)
+}
+
+func (h *history) sides(branch clade) string {
+	a, b := h.tree.children(branch)
+	return h.names[a.first()] + "_" + h.names[b.first()]
+}
+
+// orderedFlows returns the pairs that have one.
+func (h *history) orderedFlows() []pair {
+	return slices.SortedFunc(maps.Keys(h.flows), func(p, q pair) int { return cmp.Or(cmp.Compare(p[0], q[0]), cmp.Compare(p[1], q[1])) })
+}
+
+// routes returns a flow's sources and destinations, forward in time.
+func (f flow) routes(p pair) []pair {
+	switch f.direction {
+	case toSecond:
+		return []pair{p}
+	case toFirst:
+		return []pair{{p[1], p[0]}}
+	}
+	return []pair{p, {p[1], p[0]}}
+}
