@@ -26,6 +26,13 @@ const (
 // No cell is given as less.
 const Rounding = 1e-11
 
+func (s *Solver) rounding() float64 {
+	if s.Rough {
+		return 1e3 * Rounding
+	}
+	return Rounding
+}
+
 // ErrStiff is the failure of a model that would take too long.
 var ErrStiff = errors.New("a deme that exchanges migrants is so small, or its migration so strong, for so long, " +
 	"that the expected spectrum is out of reach; raise the least size, or lower the greatest time or rate")
@@ -42,7 +49,10 @@ type Model struct {
 type Solver struct {
 	// Refinement doubles, so many times, the steps that follow growth and the nodes that average over loci.
 	Refinement int
-	// Patience is the most updates of a moment that one period of migration may take. 0 allows about a minute.
+	// Rough cuts series sooner and follows growth in fewer steps, for errors of up to half a percent where growth is steep.
+	Rough bool
+	// Patience is the most terms of series that one period of migration may take; an ordinary one takes about three for
+	// each haplotype. 0 allows about a minute's worth.
 	Patience float64
 	// Work counts the updates of a moment so far, each about a nanosecond. It does not depend on the machine.
 	Work float64

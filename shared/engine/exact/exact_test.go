@@ -149,10 +149,14 @@ func TestAgreesWithTheReference(t *testing.T) {
 		if err != nil || bound > 1e-6 {
 			t.Fatalf("%s: the bound is %g, with error %v", c.name, bound, err)
 		}
+		rough := solver(t, false, c.haplotypes)
+		rough.Rough = true
+		coarse, _ := rough.one(m)
 		_, values, _ := strings.Cut(read(".txt"), "\n")
 		for i, field := range strings.Fields(values) {
 			want, _ := strconv.ParseFloat(field, 64)
 			near(t, fmt.Sprint(c.name, " cell ", i), cells[i], want, 1e-6)
+			near(t, fmt.Sprint(c.name, " rough cell ", i), coarse[i], want, 50*c.unrefined)
 			near(t, fmt.Sprint(c.name, " folded cell ", i), folded[i], (cells[i]+cells[len(cells)-1-i])/2, c.unrefined)
 		}
 	}
@@ -164,7 +168,7 @@ func TestFailuresAreNamedAndSpareTheOtherModels(t *testing.T) {
 	apart := model(t, "{time_units: generations, defaults: {epoch: {start_size: 9}}, demes: [{name: A}, {name: B}]}", "A", "B")
 	sound, stiff := model(t, fmt.Sprintf(pair, 1e5), "A", "B"), model(t, fmt.Sprintf(pair, 1e-6), "A", "B")
 	s := solver(t, false, []int{6, 6})
-	s.Patience = 1e8
+	s.Patience = 1e5
 	if _, err := s.one(apart); !errors.Is(err, errNeverMeet) {
 		t.Errorf("demes apart: %v", err)
 	}

@@ -33,6 +33,9 @@ func (s *Solver) stepCounts(all []lane) []int {
 			continue
 		}
 		counts[i] = (1 + int(math.Ceil(change/changePerStep))) << s.Refinement
+		if s.Rough {
+			counts[i] = (counts[i] + 2) / 3
+		}
 		if all[0].steps[i].kind == drifting {
 			counts[i] *= loneFactor
 		}

@@ -7,11 +7,11 @@ import (
 )
 
 const (
-	// lastWeight is where a Chebyshev series is cut. The terms that it weighs grow as their number squared.
-	lastWeight = 1e-15
+	// A Chebyshev series is cut at a weight so far below the rounding allowed, as mutation makes its terms grow.
+	lastWeight = 1e-3
 	// mostGrowth is the log of how far rounding may be magnified in one series.
-	mostGrowth      = 8
-	defaultPatience = 5e10
+	mostGrowth = 8
+	mostWork   = 3e10 // of one period
 )
 
 // migrate takes a group of demes that exchange migrants through a step.
@@ -24,12 +24,12 @@ func (s *Solver) migrate(i, count int) error {
 			rates[r][l] = lane.migration * lane.steps[i].routes[r].migration.Rate
 		}
 	}
-	limit := s.Work + cmp.Or(s.Patience, defaultPatience)
+	terms := cmp.Or(s.Patience, mostWork/m.termCost(st))
 	return m.stretches(i, count, func(part *stretch) error {
 		op := m.newOperator(st, part, rates)
 		for pieces := op.pieces << s.Refinement; ; pieces *= 2 {
 			m.approximate = m.approximate || pieces > 1
-			if done, err := s.exponential(&op, pieces, limit); done || err != nil {
+			if done, err := s.exponential(&op, pieces, &terms); done || err != nil {
 				return err
 			}
 		}
@@ -89,8 +89,9 @@ func (m *memory) newOperator(st *step, part *stretch, rates []lanes) operator {
 			group.size[l] += 1 / (part.pairRates[own][l] * op.time[l])
 		}
 	}
+	fastest := largest(op.diagonal)
 	for l, n := range group.lineages {
-		op.reach = max(op.reach, largest(op.diagonal, l)+n*group.leaving[l])
+		op.reach = max(op.reach, fastest[l]+n*group.leaving[l])
 		// Uneven migration spreads the eigenvalues' influence off the real line, where Chebyshev's polynomials grow.
 		off, along := n*group.skew[l], n*group.leaving[l]+n*n/2/group.size[l]
 		op.pieces = max(op.pieces, 1+int(min(off*off/(4*along)/mostGrowth, 1e9)))
@@ -100,27 +101,34 @@ func (m *memory) newOperator(st *step, part *stretch, rates []lanes) operator {
 
 func (r route) reverses(other route) bool { return other.from == r.to && other.to == r.from }
 
-func largest(rows []lanes, l int) (size float64) {
-	for row := range rows {
-		if x := math.Abs(rows[row][l]); !(x <= size) {
-			size = x
-		}
+// largest returns each lane's largest size. The bits of positive numbers have their order, with NaN above all.
+func largest(rows []lanes) (sizes lanes) {
+	var a, b, c, d uint64
+	for i := range rows {
+		row := &rows[i]
+		a, b = max(a, math.Float64bits(row[0])<<1), max(b, math.Float64bits(row[1])<<1)
+		c, d = max(c, math.Float64bits(row[2])<<1), max(d, math.Float64bits(row[3])<<1)
 	}
-	return size
+	return lanes{math.Float64frombits(a >> 1), math.Float64frombits(b >> 1), math.Float64frombits(c >> 1), math.Float64frombits(d >> 1)}
+}
+
+// termCost is the work of one term of a step's series.
+func (m *memory) termCost(st *step) float64 {
+	return float64(len(m.space.keys)*(1+len(st.axes)+2*len(st.routes))+100) / 2
 }
 
 // exponential solves dM/dt = A·M + source over a stretch, by a Chebyshev series for each of so many pieces of it.
-// It reports false, and changes nothing, if a series grew so far that rounding could show.
-func (s *Solver) exponential(op *operator, pieces int, limit float64) (done bool, err error) {
+// It takes its terms from those that are spare. It reports false, and changes nothing, if a series grew so far that rounding could show.
+func (s *Solver) exponential(op *operator, pieces int, spare *float64) (done bool, err error) {
 	m := &s.memory
 	sp, st := m.space, op.step
 	half := max(op.reach/float64(pieces)/2, 1e-3) // The series is in B = 1 + A/half, whose eigenvalues lie in [−1, 1].
-	cost := float64(len(sp.keys)*(1+len(st.axes)+2*len(st.routes))+100) * 0.5
-	if s.Work+float64(pieces)*(8*math.Sqrt(half)+8)*cost > limit || math.IsNaN(half) {
+	last := lastWeight * s.rounding()
+	if *spare -= float64(pieces) * (math.Sqrt(-2*half*math.Log(last)) + 4); !(*spare >= 0) {
 		return false, ErrStiff
 	}
-	m.weights = besselWeights(m.weights, half)
-	s.Work += float64(pieces*len(m.weights)+10) * cost
+	m.weights = besselWeights(m.weights, half, last)
+	s.Work += float64(pieces*len(m.weights)+10) * m.termCost(st)
 
 	scale := 2 / (half * float64(pieces))
 	rates := make([]lanes, len(op.rates))
@@ -165,9 +173,10 @@ func (s *Solver) exponential(op *operator, pieces int, limit float64) (done bool
 			}
 			older, newer = newer, older
 		}
+		terms, sums := largest(newer), largest(sum)
 		for l := range width {
 			// Mutation alone makes a term some tens of times the sum.
-			if !(largest(newer, l)*lastWeight <= largest(sum, l)*Rounding/10) {
+			if !(terms[l]*lastWeight <= sums[l]) {
 				return false, nil
 			}
 		}
@@ -182,7 +191,7 @@ func scaled(x lanes, factor float64) lanes {
 
 // besselWeights returns the weights of exp(z·(B − 1)) = Σ w_k·T_k(B), which are 2·e⁻ᶻ·I_k(z) and half that for k = 0.
 // Miller's recurrence runs down from beyond the last that matters, and they add up to 1.
-func besselWeights(weights []float64, z float64) []float64 {
+func besselWeights(weights []float64, z, last float64) []float64 {
 	top := int(10*math.Sqrt(z)) + 25
 	weights = slices.Grow(weights[:0], top+2)[:top+2]
 	weights[top], weights[top+1] = 1e-250, 0
@@ -194,7 +203,7 @@ func besselWeights(weights []float64, z float64) []float64 {
 	total += weights[0]
 	weights[0] /= 2
 	end := 0
-	for ; end < 2 || 2*weights[end]/total > lastWeight; end++ {
+	for ; end < 2 || 2*weights[end]/total > last; end++ {
 		weights[end] *= 2 / total
 	}
 	return weights[:end]

@@ -52,7 +52,7 @@ func TestTablesAgreeInTheCornersOfWidePriors(t *testing.T) {
 	solved := 0
 	testkit.Property(t, func(r *rapid.T) {
 		m, s := wideModel(t, r), solver(t, false, []int{5, 4, 2}, []int{24, 0, 0}, []int{5, 0, 0})
-		s.Patience = 2e8
+		s.Patience = 1e5
 		cells, err := s.one(m)
 		if errors.Is(err, ErrStiff) {
 			return

@@ -86,7 +86,7 @@ func (s *Solver) solveTable(t *table, dst [][]float64, nodes [][]node, errs []er
 			errs[i] = errs[j]
 			copy(cells, dst[j][t.first:])
 		} else if errs[i] == nil {
-			errs[i] = tidy(cells)
+			errs[i] = tidy(cells, s.rounding())
 		}
 	}
 }
@@ -210,7 +210,7 @@ func (s *Solver) mix(key pickKey, i int) []lanes {
 var errInexact = errors.New("rounding swamped the expected spectrum; narrow the priors, which allow sizes, times or rates too far apart")
 
 // tidy clears a table's monomorphic cells, checks the others, and lifts those that are lost in rounding.
-func tidy(cells []float64) error {
+func tidy(cells []float64, rounding float64) error {
 	cells[0], cells[len(cells)-1] = 0, 0
 	inner, total, least := cells[1:len(cells)-1], 0.0, 0.0
 	for _, x := range inner {
@@ -218,11 +218,11 @@ func tidy(cells []float64) error {
 		least = min(least, x)
 	}
 	// An error of either sign shows in the cells that should be next to nothing.
-	if !(least >= -100*Rounding*total) || math.IsInf(total, 0) {
+	if !(least >= -100*rounding*total) || math.IsInf(total, 0) {
 		return errInexact
 	}
 	for c, x := range inner {
-		inner[c] = max(x, Rounding*total)
+		inner[c] = max(x, rounding*total)
 	}
 	return nil
 }

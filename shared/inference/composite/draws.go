@@ -37,6 +37,8 @@ type drawer struct {
 func (e *evaluator) newDrawer(m *Model, job *drawJob) *drawer {
 	d := &drawer{coordinates: newCoordinates(m.Prior()), rng: random.New(job.Seed, forDraws)}
 	d.cost = e.cost(m, d.coordinates)
+	defer func(before bool) { e.patient = before }(e.patient)
+	e.patient = true
 	d.mode = d.cost.Evaluate(d.place(job.Mode))[0]
 	d.mode.Tangent = d.cost.Differentiate(d.mode.At)
 	return d
@@ -87,7 +89,7 @@ func (e *evaluator) draw(m *Model, job *drawJob, terms []float64) error {
 			if !(end.Cost < t.mode.Cost) {
 				end = t.mode
 			}
-			end = t.cost.Minimise(end, optimise.Limits{Gain: 0.15, Steps: 20})
+			end = t.cost.Minimise(end, optimise.Limits{Gain: 0.3, Steps: 12})
 		}
 		copy(terms[drawTerms+i*len(end.At):], d.values(end.At))
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/optimise"
 	"github.com/demeflow/demeflow/shared/numeric/random"
+	"gonum.org/v1/gonum/floats"
 )
 
 // A Job is one fit of one model. It is a pure function of its fields and the target.
@@ -23,6 +24,7 @@ type Job struct {
 	// Gain and Ceiling are as in [optimise.Limits].
 	Gain    float64 `msgpack:"gain"`
 	Ceiling float64 `msgpack:"ceiling"`
+	Work    float64 `msgpack:"work"` // if above 0, the fit takes no further step once it has done so much
 }
 
 // A Fit is a job's result. One that failed everywhere has an infinite cost.
@@ -64,7 +66,14 @@ func (e *evaluator) fit(m *Model, job *Job, terms []float64) error {
 	}
 	best := optimise.Point{At: places[0], Cost: math.Inf(1)}
 	limits := optimise.Limits{Gain: job.Gain, Steps: mostSteps, Ceiling: job.Ceiling}
-	for _, start := range promising(cost, cost.Evaluate(places...), job) {
+	// A lone start is an earlier fit's end, which must not fail for lying at the edge of patience.
+	e.patient = len(places) == 1 && len(job.Starts[0]) > 0 && !floats.HasNaN(job.Starts[0]) && !job.Alike
+	starts := cost.Evaluate(places...)
+	e.patient = false
+	if job.Work > 0 {
+		limits.Spent = func() bool { return e.solver.Work-before > job.Work }
+	}
+	for _, start := range promising(cost, starts, job) {
 		if end := cost.Minimise(start, limits); end.Cost < best.Cost {
 			best = end
 			limits.Ceiling = min(cmp.Or(limits.Ceiling, end.Cost), end.Cost)

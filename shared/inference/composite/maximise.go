@@ -83,6 +83,7 @@ func (p *Problem) climb(maxima []*Maximum, thorough bool) error {
 			return err
 		}
 	}
+	p.Roughen(true)
 	earlier := make([][]float64, len(maxima))
 	for i, m := range maxima {
 		earlier[i], m.ends, m.Cost = m.Values, nil, math.Inf(1)
@@ -102,10 +103,8 @@ func (p *Problem) climb(maxima []*Maximum, thorough bool) error {
 			return err
 		}
 	}
-	if coarse != nil {
-		if err := p.aim(whole); err != nil {
-			return err
-		}
+	if err := p.aim(whole); err != nil {
+		return err
 	}
 	jobs := make([][]Job, len(maxima))
 	for i, m := range maxima {

@@ -88,7 +88,9 @@ func (p *Problem) Weigh(fits ...*Local) {
 // WeighAround is [Problem.Weigh] for the intervals of one maximum of the Poisson likelihood, which it keeps as the best fit.
 func (p *Problem) WeighAround(l *Local) {
 	p.Weigh(&Local{Fit: l.Fit, Expected: l.Expected, tangents: l.tangents})
-	p.local.Counts = l.Expected
+	// The draws' spectra are rough, so the centre must be too.
+	p.Roughen(true)
+	p.local.Counts, _ = p.Expected(l.Fit) // It has just given one.
 }
 
 // Widen multiplies the metric's variances.

@@ -26,6 +26,9 @@ func (p *Problem) Near(f Fit, probes bool) (l *Local, err error) {
 	if l.Expected, err = p.Expected(f); err != nil {
 		return nil, err
 	}
+	// Directions need few digits.
+	defer func(before bool) { p.local.Rough = before }(p.local.Rough)
+	p.local.Rough = true
 	c := newCoordinates(f.Prior())
 	cost := c.cost(1)
 	cost.Count, cost.Residuals = p.Grid.Bins, p.local.spectra(f.Model, c)

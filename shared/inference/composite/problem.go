@@ -43,7 +43,7 @@ type Problem struct {
 
 // NewProblem starts with the plain Poisson likelihood.
 func NewProblem(script *method.Script, st *study.Study, data *Data, seed uint64) (*Problem, error) {
-	p := &Problem{Script: script, Data: data, Study: st, local: evaluator{study: st}, rng: random.New(seed, fixedSeed, forJobs)}
+	p := &Problem{Script: script, Data: data, Study: st, local: evaluator{study: st, patient: true}, rng: random.New(seed, fixedSeed, forJobs)}
 	p.linkage.rows = data.deviations
 	design := *data.Grid.Design
 	design.Exposure *= data.share
@@ -59,6 +59,9 @@ func (p *Problem) aim(t target) error {
 func (p *Problem) Unweigh() {
 	p.payload, p.local.Metric, p.local.Counts = nil, nil, p.Counts
 }
+
+// Roughen trades the spectra's last digits for speed, or takes them back.
+func (p *Problem) Roughen(rough bool) { p.payload, p.local.Rough = nil, rough }
 
 // Seed returns the next job's.
 func (p *Problem) Seed() uint64 { return p.rng.Uint64() }

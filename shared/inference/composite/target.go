@@ -20,6 +20,7 @@ import (
 type target struct {
 	Design     spectrum.Design `msgpack:"design"`
 	Counts     []float64       `msgpack:"counts"`
+	Rough      bool            `msgpack:"rough"` // see [exact.Solver]
 	Correction *correction     `msgpack:"correction"`
 	// Metric, if not nil, replaces the Poisson likelihood, and gives the prior its full weight.
 	Metric *metric `msgpack:"metric"`
@@ -32,7 +33,9 @@ type evaluator struct {
 	grid   *spectrum.Grid
 	solver *exact.Solver
 	cells  [][]float64
-	failed error // the last model's that did
+	// patient says that the models are known to be worth their time.
+	patient bool
+	failed  error // the last model's that did
 }
 
 // aim changes the target, and keeps the solver if the design is the same.
@@ -54,28 +57,28 @@ func (e *evaluator) aim(t target) (err error) {
 	return nil
 }
 
-// patience is how many times an ordinary spectrum's work one period may take. Beyond it lie demes that exchange
-// migrants for thousands of times their size in generations, which no spectrum tells from a shorter time.
-const patience = 80
+// patience is the terms of series that one period may take, for each haplotype: about twenty times the usual. Beyond it
+// lie demes that exchange migrants for hundreds of times their size in generations, which no spectrum tells from less.
+const patience = 60
 
 // plain sets each row to a scenario's expected SNPs without the correction, or to NaN if it has no graph or fails.
 func (e *evaluator) plain(rows [][]float64, scenarios []analysis.Scenario) {
 	models := make([]exact.Model, len(scenarios))
-	demes := 2
 	for i := range scenarios {
 		if c := &scenarios[i]; c.Graph != nil {
 			var err error
 			if models[i], err = e.study.Exact(c); err != nil {
 				e.failed = err
-			} else if i == 0 {
-				demes = max(demes, c.Graph.Exchanging())
 			}
 		}
 	}
 	for len(e.cells) < len(models) {
 		e.cells = append(e.cells, make([]float64, e.solver.Cells()))
 	}
-	e.solver.Patience = max(1e7, patience*tableCost(&e.grid.Tables[len(e.grid.Tables)-1], demes, e.grid.Folded))
+	e.solver.Rough, e.solver.Patience = e.Rough, 0
+	if !e.patient {
+		e.solver.Patience = patience * float64(20+e.grid.Tables[0].Haplotypes()+e.grid.Tables[len(e.grid.Tables)-1].Haplotypes()/2)
+	}
 	if err := e.solver.Spectra(e.cells[:len(models)], models); err != nil && scenarios[0].Graph != nil {
 		e.failed = err
 	}

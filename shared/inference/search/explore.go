@@ -16,6 +16,8 @@ type candidate interface {
 	key() string // equal for equal candidates
 	logPrior() float64
 	write(*writer)
+	// cost is roughly how many times its spectrum costs that of constant sizes with migration, for so many haplotypes in a table.
+	cost(haplotypes int) float64
 	// moves returns its neighbours, given the values that it was fitted at.
 	moves(known settings) []move
 }
@@ -46,6 +48,8 @@ type explorer struct {
 	byKey   map[string]*weighed
 	gains   map[string]float64 // what each move gained in evidence, when last made
 	fitted  int
+	budget  float64             // of work, for all that the explorer does
+	usual   float64             // work of one spectrum with migration
 	visible func(best *weighed) // shows progress
 }
 
@@ -55,14 +59,16 @@ const (
 	// hope is the gain in evidence that a move is granted until it has been made.
 	hope = 5.0
 	// parents is how many of the best candidates have their neighbours tried.
-	parents = 24
-	fitGain = 0.05
+	parents       = 24
+	fitGain       = 0.05
+	fewestSpectra = 1000
 	// overhead is the [exact.Solver.Work] that writing, sending and reading a model is worth.
 	overhead = 1e6
 )
 
-func newExplorer(p *composite.Problem, f *frame) *explorer {
-	return &explorer{Problem: p, frame: f, byKey: map[string]*weighed{}, gains: map[string]float64{}}
+func newExplorer(p *composite.Problem, f *frame, budget float64) *explorer {
+	p.Roughen(true)
+	return &explorer{Problem: p, frame: f, budget: budget, usual: composite.Cost(p.Grid.Design, 2), byKey: map[string]*weighed{}, gains: map[string]float64{}}
 }
 
 // job writes a candidate, with a start for each guess.
@@ -70,7 +76,7 @@ func (e *explorer) job(c candidate, known settings, guesses []settings) (composi
 	if len(guesses) == 0 {
 		guesses = []settings{nil}
 	}
-	job := composite.Job{Alike: true, Gain: fitGain, Seed: uint64(e.fitted)}
+	job := composite.Job{Alike: true, Gain: fitGain, Seed: uint64(e.fitted), Work: e.budget / 30}
 	var keys map[string]string
 	for _, guess := range guesses {
 		w := e.frame.newWriter(known, guess)
@@ -180,7 +186,12 @@ func (e *explorer) propose(most int) []proposal {
 			if old := e.byKey[m.to.key()]; old != nil && (old.tries > 1 || len(old.Values) <= len(from.Values) || old.Distance < from.Distance+3) {
 				continue
 			}
-			if expected := from.Evidence() + gain + m.to.logPrior(); expected > e.all[0].score-window {
+			// A costly candidate waits for its turn, and one of which the budget allows too few spectra never has one.
+			cost := m.to.cost(e.Grid.Tables[len(e.Grid.Tables)-1].Haplotypes())
+			if cost*e.usual*fewestSpectra > e.budget {
+				continue
+			}
+			if expected := from.Evidence() + gain + m.to.logPrior() - math.Log1p(cost)/2; expected > e.all[0].score-window {
 				all = append(all, proposal{m, from, expected})
 			}
 		}
@@ -332,4 +343,26 @@ func (e *explorer) temper() (discrepancy float64, err error) {
 	}
 	e.sort()
 	return discrepancy, e.refit(min(2*parents, e.within(window)))
+}
+
+// costly lists what makes a candidate's spectrum cost more.
+type costly struct {
+	migration, growth, ghost bool
+	exchanging               int // demes
+	loci                     int // kinds of variation between them
+}
+
+func (c costly) cost(haplotypes int) float64 {
+	cost := math.Pow(4, float64(c.loci))
+	if !c.migration {
+		return cost / 10
+	}
+	// Each further deme that lineages can be in adds an axis.
+	for axes := 3; axes <= max(c.exchanging, 2)+oneIf(c.ghost); axes++ {
+		cost *= 1 + float64(haplotypes)/float64(2*axes)
+	}
+	if c.growth {
+		cost *= 2.5
+	}
+	return cost
 }

@@ -289,3 +289,19 @@ func (f flow) routes(p pair) []pair {
 	}
 	return []pair{p, {p[1], p[0]}}
 }
+
+func (h *history) cost(haplotypes int) float64 {
+	var with costly
+	for _, f := range h.flows {
+		with.migration = with.migration || f.timing != pulse
+	}
+	for branch, s := range h.shapes {
+		migrates := slices.ContainsFunc(h.orderedFlows(), func(p pair) bool { return slices.Contains(p[:], branch) && h.flows[p].timing != pulse })
+		with.growth = with.growth || migrates && (s == growth || s == lateGrowth)
+	}
+	for i, s := range h.family.settings {
+		with.loci += oneIf(h.settings[i] && s.kind != "ancestral_error")
+	}
+	with.ghost, with.exchanging = h.ghost != 0, h.exchanging()
+	return with.cost(haplotypes)
+}

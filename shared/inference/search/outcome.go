@@ -171,6 +171,7 @@ func (s *search) finish(out *result.Outcome) error {
 	maximum := best.Fit
 	if best.candidate.(*history).shapes[1] < smoothWalk { // A walk is nothing without its prior.
 		s.Unweigh()
+		s.Roughen(false)
 		fits, err := s.Refit([]composite.Fit{best.Fit}, 0.01)
 		if err != nil {
 			return err

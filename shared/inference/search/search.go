@@ -106,14 +106,14 @@ func run(p *composite.Problem) (*result.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.explorer = newExplorer(p, frame)
+	populations := len(s.family.names)
+	budget, each := budgets[populations]*p.Study.Analysis.Search.Effort, 2+4*populations
+	s.explorer = newExplorer(p, frame, budget)
 	s.visible = s.show
 	p.VariesSizes = slices.ContainsFunc(s.family.settings, func(one *setting) bool { return one.kind == "size_cv" })
 	if err := s.start(); err != nil {
 		return nil, err
 	}
-	populations := len(s.family.names)
-	budget, each := budgets[populations]*p.Study.Analysis.Search.Effort, 2+4*populations
 	if _, err := s.explore(each, roughPhase*budget); err != nil {
 		return nil, err
 	}

@@ -33,6 +33,7 @@ func run(p *composite.Problem) (*result.Outcome, error) {
 	out := &result.Outcome{Caveats: p.Caveats()}
 	locals := make([]*composite.Local, len(maxima))
 	for i, m := range maxima {
+		p.Roughen(false)
 		if locals[i], err = p.Near(m.Fit, true); err != nil {
 			return nil, err
 		}

@@ -30,7 +30,7 @@ var sections = map[string][]string{
 		"min_depth", "min_gq", "max_missing", "max_obs_het", "exclude_samples", "failed_snps", "missing", "sequencing", "accept",
 	},
 	"search":    {"sizes", "times", "migration", "tree", "features", "effort"},
-	"inference": {"method", "simulations", "tolerance", "reduce", "components", "transform", "scale", "heteroscedastic", "recalibrate"},
+	"inference": {"method", "simulations", "tolerance", "reduce", "components", "transform", "scale", "heteroscedastic", "recalibrate", "neighbours"},
 }
 
 // homes says where a key belongs that is easily put elsewhere.
@@ -265,6 +265,7 @@ func (a *Analysis) readInference(r *document.Reader, n *document.Node) {
 	in.Components = r.Int(n.Get("components"), 1, 1000)
 	in.Transform = r.Choice(n.Get("transform"), "logtan", "logit", "log", "none")
 	in.Scale = r.Choice(n.Get("scale"), "normal", "mad", "sd", "none")
+	in.Alone = n.Get("neighbours") != nil && !r.Bool(n.Get("neighbours"))
 	in.Heteroscedastic = r.Bool(n.Get("heteroscedastic"))
 	if recalibrate := n.Get("recalibrate"); recalibrate != nil {
 		in.Recalibrate = new(r.Bool(recalibrate))

@@ -46,6 +46,7 @@ type Limits struct {
 	Steps int
 	// Ceiling, if above 0, abandons a search that at its present pace will stay above this cost.
 	Ceiling float64
+	Spent   func() bool // if not nil, it can end the search after any step
 }
 
 const (
@@ -164,7 +165,7 @@ func (p *Penalised) Minimise(best Point, limits Limits) Point {
 		}
 		// Twenty more steps like this one, or all that the tangent promises, would not reach the ceiling.
 		hopeless := limits.Ceiling > 0 && step > 1 && best.Cost-min(20*gain, 3*promised) > limits.Ceiling
-		if gain < limits.Gain/4 || hopeless {
+		if gain < limits.Gain/4 || hopeless || limits.Spent != nil && limits.Spent() {
 			break
 		}
 	}
