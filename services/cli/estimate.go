@@ -152,7 +152,7 @@ func (c *estimateCommand) describe(in *estimateInput, p *estimate.Posterior) (r 
 		Fit:      &result.Fit{PValue: test.PValues(in.observed[c.Row-1])[0], Test: test.String(), Misfits: []string{}},
 		Caveats:  in.notes, Words: table.Words(p.Settings.Method),
 	}
-	r.Warn(r.Fit.Findings(1), p.Findings)
+	r.Warn(r.Fit.Findings(false), p.Findings)
 	return r, nil
 }
 

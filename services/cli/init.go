@@ -21,7 +21,7 @@ type initCommand struct {
 	VCF               []string `name:"vcf" required:"" sep:"none" placeholder:"FILE" help:"The observed VCF; repeat for several."`
 	Popmap            string   `required:"" placeholder:"FILE" help:"The population map."`
 	Out               string   `short:"o" placeholder:"FILE" help:"The file to write, which must not exist (default: standard output)."`
-	Template          []string `placeholder:"NAME" help:"The history; several make a model choice (default: size-change, split or tree, by the number of populations)."`
+	Template          []string `placeholder:"NAME" help:"One history in place of a search; several make a model choice."`
 	Populations       []string `placeholder:"NAME" help:"The populations to use, as the template's A, B and C. Without it, every order that matters becomes a model."`
 	ExcludeSamples    []string `placeholder:"NAME" help:"Samples, or populations of the map, to leave out."`
 	MutationRate      string   `placeholder:"RATE" help:"Per base and generation; LOW:HIGH gives it a prior. Asked for on a terminal, and never guessed."`
@@ -40,6 +40,7 @@ func (*initCommand) Help() string { return "Templates:\n\n" + templateList(start
 
 func templateList(populations int) string {
 	var list strings.Builder
+	fmt.Fprintf(&list, "  %-18s %s\n", starter.Search.Name, starter.Search.Summary)
 	for _, t := range starter.Templates {
 		if t.Populations <= populations {
 			fmt.Fprintf(&list, "  %-18s %s\n", t.Name, t.Summary)

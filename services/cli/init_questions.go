@@ -54,7 +54,7 @@ func (c *initCommand) chooseHistory(ask *questioner, plan *starter.Plan, labels 
 	plan.Unused = slices.Clone(c.ExcludeSamples)
 	available := min(cmp.Or(len(c.Populations), len(all)), starter.MostPopulations)
 	err := ask.settle(question{
-		flag: "--template", given: strings.Join(c.Template, ","), fallback: []string{"size-change", "split", "tree"}[available-1],
+		flag: "--template", given: strings.Join(c.Template, ","), fallback: starter.Search.Name,
 		text: fmt.Sprintf("The map has %s. Which history? Name several, with commas, to compare them.\n%s",
 			strings.Join(all, ", "), templateList(available)),
 		take: func(answer string) (err error) {
@@ -65,7 +65,10 @@ func (c *initCommand) chooseHistory(ask *questioner, plan *starter.Plan, labels 
 	if err != nil {
 		return err
 	}
-	t := plan.Templates[0]
+	t := new(*plan.Templates[0])
+	if plan.Searches() {
+		t.Populations = min(t.Populations, cmp.Or(len(c.Populations), len(all)), len(all))
+	}
 	plan.Demes = all
 	if len(all) < t.Populations {
 		return fault.At(c.Popmap, 0, "has %d of the %d populations that %s needs; choose another template", len(all), t.Populations, t.Name)

@@ -42,4 +42,16 @@ var (
 	Discrepancy = define("histories-misfit",
 		"No history fits the data to within its noise, so the intervals were widened {factor} times to allow for what is missing.",
 		"The report's residuals show where the histories fail.")
+	FeatureMissing = define("feature-missing",
+		"The data ask for {feature}, which the model lacks (probability {probability}).",
+		"Report the robust intervals, or run {file}, which adds it.")
+	SizesExplain = define("size-change-explains",
+		"A change of size explains the data as well as the model {winner} does: the model {model} with {features}.",
+		"Do not report {winner} as shown. Compare it with {file}, or run a search.")
+	ChoiceUnsure = define("choice-unsure",
+		"The spectrum alone supports the model {model} about as well as {winner}.",
+		"The choice rests on other statistics; check that the fit reproduces them.")
+	NoNeighbours = define("no-neighbours",
+		"No neighbouring models were fitted, so nothing shows how the estimates depend on the model: {cause}.",
+		"Compare the results of other plausible models by hand.")
 )

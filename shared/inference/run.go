@@ -12,6 +12,7 @@ import (
 	"github.com/demeflow/demeflow/shared/data/audit"
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/finding"
+	"github.com/demeflow/demeflow/shared/inference/catalogue"
 	"github.com/demeflow/demeflow/shared/inference/method"
 	"github.com/demeflow/demeflow/shared/inference/reference"
 	"github.com/demeflow/demeflow/shared/model/analysis"
@@ -29,6 +30,9 @@ type run struct {
 	plan  Plan
 	audit audit.Audit
 	loci  int64
+	data  method.Data
+	// followed says that the method has ended, and Run is what follows it.
+	followed bool
 }
 
 func newRun(in *Input, st *study.Study, threads int) (r *run, err error) {
@@ -60,16 +64,29 @@ func newRun(in *Input, st *study.Study, threads int) (r *run, err error) {
 		return nil, err
 	}
 	r.loci = reusedLoci(r.task)
+	r.data = data
 	r.Run, err = r.plan.Method.Start(r.task, data)
 	return r, err
 }
 
 func (r *run) Next() ([]study.Order, error) {
 	orders, err := r.Run.Next()
+	if r.followed || err != nil {
+		return orders, err
+	}
 	for _, order := range orders {
 		r.loci += r.task.Study.Simulated(order)
 	}
-	return orders, err
+	if len(orders) > 0 {
+		return orders, nil
+	}
+	r.followed = true
+	out, err := r.Outcome()
+	if err != nil {
+		return nil, err
+	}
+	r.Run = catalogue.After(r.plan.Method, r.task, r.data, out)
+	return r.Run.Next()
 }
 
 func (r *run) Files() (map[string][]byte, error) {
@@ -97,8 +114,9 @@ func (r *run) Files() (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	whole.Fit, whole.Audit = out.Fit, r.in.Audit
-	whole.Warn(out.Fit.Findings(len(out.Models)), whole.Bounded(), own, out.Findings, r.plan.unused, r.audit.Findings)
+	whole.Audit = r.in.Audit
+	whole.Reject(whole.Fit)
+	whole.Warn(whole.Fit.Findings(whole.AllRejected()), whole.Lacks(), whole.Bounded(), own, out.Findings, r.plan.unused, r.audit.Findings)
 	if out.Amend != nil {
 		out.Amend(&whole)
 	}
@@ -132,7 +150,7 @@ func (r *run) Files() (map[string][]byte, error) {
 func (r *run) addModels(whole *result.Result, out *result.Outcome, files map[string][]byte) (own []finding.Finding, err error) {
 	a, head := r.task.Study.Analysis, *whole
 	if out.Estimate != nil {
-		whole.Estimate = *out.Estimate
+		whole.Estimate, whole.Fit = *out.Estimate, out.Fit
 		whole.Assume(fixedRates(a, r.plan.Method.Spectrum == nil))
 		return nil, nil
 	}
@@ -144,15 +162,17 @@ func (r *run) addModels(whole *result.Result, out *result.Outcome, files map[str
 		if part.Estimate, err = r.describe(i, p); err != nil {
 			return nil, m.Wrap(err)
 		}
+		// A choice's own test mixes its models, so the winner's stands for it.
+		part.Fit = cmp.Or(p.Fit, out.Fit).With(p.SpectrumFit)
+		part.Reject(part.Fit)
 		if whole.Choice == nil || whole.Choice.Best == m.Name {
-			whole.Estimate, own = part.Estimate, p.Findings
+			whole.Estimate, whole.Fit, own = part.Estimate, part.Fit, p.Findings
 		}
 		if m.Name == "" {
 			continue
 		}
 		r.complete(&part.Estimate, whole.Populations)
-		part.Fit = cmp.Or(p.Fit, out.Fit)
-		part.Warn(part.Fit.Findings(1), part.Bounded(), p.Findings, r.audit.Findings)
+		part.Warn(part.Fit.Findings(false), part.Lacks(), part.Bounded(), p.Findings, r.audit.Findings)
 		if files[m.Path(result.ResultFile)], err = part.JSON(); err != nil {
 			return nil, err
 		}
@@ -160,6 +180,9 @@ func (r *run) addModels(whole *result.Result, out *result.Outcome, files map[str
 		files[m.Path(result.FittedFile)] = part.Scenario.Graph.YAML()
 		support := newSupport(p.Probability, m.Weight)
 		whole.Models.Add(m.Name, result.Model{Support: support, Group: m.Group, Estimate: part.Estimate, Fit: part.Fit})
+	}
+	if whole.AllRejected() {
+		whole.Choice.Best = ""
 	}
 	return own, nil
 }
@@ -184,6 +207,12 @@ func (r *run) describe(model int, p result.Posterior) (result.Estimate, error) {
 		p.Draws = blur(m.Prior, a.Scaling(model, false), p.Draws, se, a.Seed)
 	}
 	e := result.Summarise(m.Prior, p, before)
+	if n := p.Neighbourhood; n != nil {
+		if rescaled {
+			n.Draws = rescale(m.Prior, scaling, n.Draws, a.Seed)
+		}
+		e.Widen(m.Prior, n)
+	}
 	e.Model = m.Name
 	e.Assume(fixedRates(a, r.plan.Method.Spectrum == nil))
 	joint := e.Posterior

@@ -65,9 +65,12 @@ func Write(p *Plan) []byte {
 	shared := sharedParameters(models)
 	w.lines("  ", shared...)
 	w.nuisances(p)
-	if len(models) == 1 {
+	switch len(models) {
+	case 0:
+		w.search()
+	case 1:
 		w.model("", models[0])
-	} else {
+	default:
 		w.models(models, shared)
 	}
 	w.genome(p, slices.ContainsFunc(models, func(m *model) bool { return len(m.migrations) > 0 }))
@@ -80,14 +83,16 @@ func Write(p *Plan) []byte {
 func (p *Plan) GeneFlow() string {
 	all, flowing := 0, 0
 	for _, t := range p.Templates {
-		for _, m := range t.models(p.Demes, p.InOrder, false, newScales(0, 2, p.Mutation)) {
+		for _, m := range t.models(p.Demes, p.InOrder, false, NewScales(0, 2, p.Mutation)) {
 			all++
 			if m.group != "isolation" {
 				flowing++
 			}
 		}
 	}
-	switch {
+	switch pairs := len(p.Demes) * (len(p.Demes) - 1) / 2; {
+	case p.Searches() && pairs > 0:
+		return fmt.Sprintf("The prior chance of gene flow is %.0f%% for each pair of populations.", 100/float64(1+pairs))
 	case len(p.Demes) < 2 || all == 0:
 		return ""
 	case flowing == 0:
@@ -106,6 +111,9 @@ func testsGeneFlow(models []*model) bool {
 
 // sharedParameters returns those that every model has, with one meaning.
 func sharedParameters(models []*model) []line {
+	if len(models) == 0 {
+		return nil
+	}
 	return slices.DeleteFunc(slices.Clone(models[0].parameters), func(l line) bool {
 		return slices.ContainsFunc(models, func(m *model) bool { return !slices.Contains(m.parameters, l) })
 	})
@@ -145,10 +153,17 @@ func (w *writer) header(p *Plan, s Scales) {
 	for i, t := range p.Templates {
 		names[i] = t.Name
 	}
+	description := fmt.Sprintf("The history of %s, as %s.", strings.Join(p.Demes, ", "), document.Alternatives(names))
+	if p.Searches() {
+		description = fmt.Sprintf("The history of %s.", strings.Join(p.Demes, ", "))
+	}
 	w.text("",
 		"# Written by `demeflow init`. Read it through, then use `demeflow check` and `demeflow run`.",
 		"# The VCF must come from before any pruning by linkage or Hardy-Weinberg tests, which simulations cannot mirror.",
-		"description: "+scalar(fmt.Sprintf("The history of %s, as %s.", strings.Join(p.Demes, ", "), document.Alternatives(names))), "")
+		"description: "+scalar(description), "")
+	if p.Searches() {
+		return
+	}
 	if p.Findings.Diversity > 0 {
 		w.text("", fmt.Sprintf("# A diversity of about %.2g a base suggests sizes near %s, and the priors reach far to either side.",
 			p.Findings.Diversity, expression.Show(significant(s.Size()))))
@@ -179,9 +194,14 @@ func (w *writer) nuisances(p *Plan) {
 	w.lines("  ", line{key: "mu", value: p.Mutation.String(), comment: "mutation, as you gave it; every size and time scales with 1 / mu"})
 	w.lines("  ", rates...)
 	w.text("  ", "# Loci differ, and a model that ignores it takes that for gene flow. Each cv is a standard deviation over a mean.")
-	w.lines("  ",
-		line{key: "size_cv", value: "{uniform: [0, 1]}", comment: "in effective size, as under linked selection"},
-		line{key: "mutation_cv", value: "{uniform: [0, 0.6]}", comment: "in mutation rate"})
+	variation := []line{
+		{key: "size_cv", value: "{uniform: [0, 1]}", comment: "in effective size, as under linked selection"},
+		{key: "mutation_cv", value: "{uniform: [0, 0.6]}", comment: "in mutation rate"},
+	}
+	if p.Searches() { // It adds variation in size where the data ask for it.
+		variation = variation[1:]
+	}
+	w.lines("  ", variation...)
 }
 
 func (w *writer) models(models []*model, shared []line) {
@@ -227,8 +247,10 @@ func suggested(suggestions []dataset.Suggestion) []line {
 
 func (w *writer) genome(p *Plan, migration bool) {
 	lines := append(suggested(p.Findings.Genome),
-		line{key: "mutation_rate", value: "{mean: mu, cv: mutation_cv}"}, line{key: "recombination_rate", value: "r"},
-		line{key: "size_cv", value: "size_cv"})
+		line{key: "mutation_rate", value: "{mean: mu, cv: mutation_cv}"}, line{key: "recombination_rate", value: "r"})
+	if !p.Searches() {
+		lines = append(lines, line{key: "size_cv", value: "size_cv"})
+	}
 	if migration {
 		lines = append(lines,
 			line{key: "migration_cv", value: "1", comment: "barriers to gene flow at some loci; it may have a prior too", off: true})

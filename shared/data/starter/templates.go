@@ -38,12 +38,18 @@ func Find(names []string) ([]*Template, error) {
 	for i, t := range Templates {
 		known[i] = t.Name
 	}
+	if slices.Contains(names, Search.Name) {
+		if len(names) > 1 {
+			return nil, fmt.Errorf("%s covers the other templates; name it alone", Search.Name)
+		}
+		return []*Template{&Search}, nil
+	}
 	var found []*Template
 	for _, name := range names {
 		i := slices.Index(known, name)
 		switch {
 		case i < 0:
-			return nil, fmt.Errorf("there is no template %q; choose %s", name, document.Alternatives(known))
+			return nil, fmt.Errorf("there is no template %q; choose %s", name, document.Alternatives(append([]string{Search.Name}, known...)))
 		case len(found) > 0 && found[0].Populations != Templates[i].Populations:
 			return nil, fmt.Errorf("%s and %s take different numbers of populations; compare templates for the same number",
 				found[0].Name, name)
@@ -200,6 +206,9 @@ func admixture(m *model, demes []string) {
 // models fills a template in. Unless the user has put the demes in order, it gives a model for
 // each that could come last, so that the data choose and we do not.
 func (t *Template) models(demes []string, inOrder, rootChanges bool, s Scales) []*model {
+	if t == &Search {
+		return nil
+	}
 	orders := [][]string{demes}
 	for i := len(demes) - 2; i >= 0 && t.ordered && !inOrder; i-- {
 		orders = append(orders, append(slices.Delete(slices.Clone(demes), i, i+1), demes[i]))

@@ -13,6 +13,7 @@ import (
 	"github.com/demeflow/demeflow/shared/inference/sfs"
 	"github.com/demeflow/demeflow/shared/inference/table"
 	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 // Methods are the methods of inference. The default is the first that suits the study.
@@ -87,4 +88,12 @@ func SecondOpinion(ran string, a *analysis.Analysis) *method.Method {
 		}
 	}
 	return nil
+}
+
+// After returns the run that follows a method's, which tries the neighbours of the user's models.
+func After(m *method.Method, t method.Task, data method.Data, out *result.Outcome) method.Run {
+	if m.OwnModels || t.Study.Analysis.Inference.Alone {
+		return method.Scripted(func(*method.Script) (*result.Outcome, error) { return out, nil })
+	}
+	return search.Neighbours(t, data, out)
 }

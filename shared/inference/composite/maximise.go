@@ -5,9 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/demeflow/demeflow/shared/format/spectrumfile"
 	"github.com/demeflow/demeflow/shared/numeric/random"
-	"github.com/demeflow/demeflow/shared/popgen/spectrum"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -219,13 +217,6 @@ func (p *Problem) improve(maxima []*Maximum, jobs [][]Job, count bool) error {
 func (p *Problem) coarsened(maxima []*Maximum) *target {
 	budget, t := FitBudget(maxima[0].Analysis), p.local.target
 	budget.Whole, budget.Capped = 6e5, 1e5*float64(len(t.Design.Sizes)*len(t.Design.Sizes)*budget.Demes)/2
-	if len(p.Grid.Tables) > 1 || Cost(&t.Design, budget.Demes) < 2*budget.Capped {
-		return nil
-	}
-	design := spectrum.Design{Sizes: t.Design.Sizes, Folded: t.Design.Folded, Exposure: t.Design.Exposure, Relative: t.Design.Relative}
-	if budget.shrink(&design); design.Cap == 0 {
-		return nil
-	}
 	// The correction is taken out of the counts, as the last maximum has it.
 	counts := slices.Clone(p.Counts)
 	if f := p.best(maxima); t.Correction != nil {
@@ -236,13 +227,10 @@ func (p *Problem) coarsened(maxima []*Maximum) *target {
 		}
 		floats.Mul(counts, floats.DivTo(plain, plain, expected))
 	}
-	file := spectrumfile.File{Sizes: t.Design.Sizes, Cells: p.Grid.Margin(counts, p.Grid.Tables[0].Populations...)}
-	for _, bin := range p.Grid.Bin {
-		file.Masked = append(file.Masked, bin < 0)
-	}
-	counts = file.Project(&design)
-	if snps(spectrum.NewGrid(&design), counts) < p.SNPs()/8 { // Masked cells have spread over most of it.
+	d := p.projected(counts, budget)
+	if d == nil {
 		return nil
 	}
-	return &target{Design: design, Counts: counts}
+	d.Grid.Exposure = t.Design.Exposure
+	return &target{Design: *d.Grid.Design, Counts: d.Counts}
 }

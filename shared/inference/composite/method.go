@@ -1,13 +1,16 @@
 package composite
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/inference/method"
 	"github.com/demeflow/demeflow/shared/inference/pilot"
 	"github.com/demeflow/demeflow/shared/output/result"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
+	"github.com/demeflow/demeflow/shared/popgen/spectrum"
 )
 
 // A Body is a method that works on a problem.
@@ -82,4 +85,24 @@ func (p *Problem) Caveats() (caveats []string) {
 			"Ratios of sizes and times are estimated; their common scale comes from the priors.")
 	}
 	return caveats
+}
+
+// NewCheapProblem returns the problem of a run's data within a budget, whatever spectrum its method has.
+func NewCheapProblem(script *method.Script, t method.Task, observed method.Data, b Budget) (*Problem, error) {
+	grid := t.Study.Spectrum
+	if observed.Genotypes != nil {
+		design, _, err := NewDesign(t.Study.Analysis, &dataset.Dataset{Layout: t.Study.Layout}, b)
+		if err != nil {
+			return nil, err
+		}
+		grid = spectrum.NewGrid(design)
+	}
+	d, err := NewData(t.Study, grid, observed)
+	if err != nil {
+		return nil, err
+	}
+	if observed.Genotypes == nil {
+		d = cmp.Or(d.projected(d.Counts, b), d)
+	}
+	return NewProblem(script, t.Study, d, t.Seed)
 }

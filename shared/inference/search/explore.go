@@ -131,7 +131,7 @@ func (e *explorer) begin(c candidate, known settings, guesses []settings) (*weig
 	}
 	if fits[0].Failed() {
 		_, err := e.Expected(fits[0]) // It finds the cause.
-		return nil, cmp.Or(err, errNoStart)
+		return nil, cmp.Or(err, e.Study.Analysis.Errorf("", "no expected spectrum was found for the first model; narrow its priors"))
 	}
 	e.all, e.byKey = nil, map[string]*weighed{}
 	return e.record(c, keys, fits[0]), nil
@@ -173,6 +173,7 @@ type proposal struct {
 // propose returns the most promising moves.
 func (e *explorer) propose(most int) []proposal {
 	var all []proposal
+	haplotypes := e.Grid.Tables[len(e.Grid.Tables)-1].Haplotypes()
 	for _, from := range e.all[:min(parents, e.within(window))] {
 		if from.next == nil {
 			from.next = from.moves(from.known)
@@ -187,8 +188,8 @@ func (e *explorer) propose(most int) []proposal {
 				continue
 			}
 			// A costly candidate waits for its turn, and one of which the budget allows too few spectra never has one.
-			cost := m.to.cost(e.Grid.Tables[len(e.Grid.Tables)-1].Haplotypes())
-			if cost*e.usual*fewestSpectra > e.budget {
+			cost := m.to.cost(haplotypes)
+			if cost*e.usual*fewestSpectra > e.budget && cost > from.cost(haplotypes) {
 				continue
 			}
 			if expected := from.Evidence() + gain + m.to.logPrior() - math.Log1p(cost)/2; expected > e.all[0].score-window {

@@ -17,7 +17,7 @@ import (
 
 // Method is the search, as the catalogue lists it.
 var Method = &method.Method{
-	Name: "search",
+	Name: analysis.SearchKey,
 	Words: result.Words{
 		Approach: "Bayesian model averaging",
 		Estimator: "averaging over histories, each fitted to the exact expected spectrum and weighted by its evidence, " +

@@ -18,6 +18,9 @@ var (
 	changeFactors = []float64{1.0 / 3, 3}
 )
 
+// flowPlaces are those at which a new flow is tried, by its timing.
+var flowPlaces = [][]float64{constant: {0}, recent: {0.4, 0.65, 0.85}, early: {0.7, 0.9}, pulse: {0.3, 0.65, 0.9}}
+
 // few is the most populations for which every feature is tried at once. With more, a branch or a pair first gets
 // the commonest features, and the others once it has one.
 const few = 2
@@ -139,7 +142,7 @@ func (h *history) reshaped(known settings, branch clade, s shape) (guesses []set
 // reflowed returns starts for a pair's new flow.
 func (h *history) reflowed(known settings, p pair, f flow) (guesses []settings) {
 	time, forth, back := at("T flow", p[0], p[1]), at("m", p[0], p[1]), at("m", p[1], p[0])
-	places := [][]float64{constant: {0}, recent: {0.4, 0.65, 0.85}, early: {0.7, 0.9}, pulse: {0.3, 0.65, 0.9}}[f.timing]
+	places := flowPlaces[f.timing]
 	if old, ok := h.flows[p]; ok && old.timing != pulse && f.timing != pulse {
 		larger := max(known[forth], known[back])
 		kept := settings{forth: cmp.Or(known[forth], larger), back: cmp.Or(known[back], larger)}

@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -183,6 +184,9 @@ func (s *search) finish(out *result.Outcome) error {
 		return err
 	}
 	e.Likelihood, out.Fit = s.Likelihood(local), s.Goodness(local)
+	if err := s.testClosest(out); err != nil {
+		return err
+	}
 	scenario, _ := maximum.Scenario(maximum.Values) // It has just given a spectrum.
 	e.Scenario = &scenario
 	for j, p := range maximum.Prior().Free {
@@ -191,6 +195,26 @@ func (s *search) finish(out *result.Outcome) error {
 	text, err := s.bestFile(best)
 	out.Files = map[string][]byte{result.BestFile: text}
 	return err
+}
+
+// testClosest gives a search whose most probable history fits poorly the test of the closest probable one. A simple
+// history is often the most probable by a little, and the average does not rest on it.
+func (s *search) testClosest(out *result.Outcome) error {
+	const probable = 3 // within this of the best score
+	closest := slices.MinFunc(s.all[:s.within(probable)], func(a, b *weighed) int { return cmp.Compare(a.Distance, b.Distance) })
+	if !out.Fit.Poor() || closest == s.all[0] {
+		return nil
+	}
+	local, err := s.Near(closest.Fit, true)
+	if err != nil {
+		return err
+	}
+	if fit := s.Goodness(local); !fit.Poor() {
+		fit.Test += fmt.Sprintf(" That is for the closest of the probable histories, with %v; the most probable has p = %s.",
+			closest.candidate, result.Number(out.Fit.PValue, 2))
+		out.Fit = fit
+	}
+	return nil
 }
 
 // bestFile writes a history with the user's own parameters, and with ranges that allow for the prior of the mutation rate.

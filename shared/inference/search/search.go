@@ -4,7 +4,6 @@ package search
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -16,8 +15,6 @@ import (
 	"github.com/demeflow/demeflow/shared/model/prior"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
-
-var errNoStart = errors.New("no expected spectrum was found for the first history; check the ranges under search")
 
 // budgets is the [exact.Solver.Work] of a search at an effort of 1, by its populations. Most end sooner.
 var budgets = [MostPopulations + 1]float64{1: 2e9, 2.8e9, 3e10, 7e10, 1.4e11, 1.8e11, 2.2e11, 2.6e11}

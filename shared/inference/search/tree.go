@@ -11,10 +11,11 @@ import (
 	"text/scanner"
 
 	"github.com/demeflow/demeflow/shared/format/popmap"
+	"github.com/demeflow/demeflow/shared/model/analysis"
 )
 
 // MostPopulations is the limit of a search.
-const MostPopulations = 8
+const MostPopulations = analysis.MaxSearched
 
 // A clade has a bit for each population below a branch.
 type clade uint8

@@ -140,7 +140,7 @@ type Inference struct {
 	Scale       string
 	Recalibrate *bool
 
-	Alone bool // neighbours: false
+	Alone           bool // neighbours: false
 	Heteroscedastic bool
 	Components      int // of the PLS projection
 }

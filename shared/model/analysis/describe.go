@@ -29,6 +29,9 @@ func (a *Analysis) Describe() string {
 			}
 		}
 	}
+	if a.Search != nil {
+		lines = append(lines, a.Search.describe()...)
+	}
 	lines = append(lines, shared...)
 	lines = append(lines, a.Genome.Describe()...)
 	if g := a.GenerationTime; g.Prior != nil {

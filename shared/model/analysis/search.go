@@ -11,6 +11,12 @@ import (
 	"github.com/demeflow/demeflow/shared/model/prior"
 )
 
+// SearchKey names the section, and the method that it asks for.
+const SearchKey = "search"
+
+// MaxSearched is the most populations in a search.
+const MaxSearched = 8
+
 // FeatureKinds are the values of search.features. Gene flow is migration and pulses.
 var FeatureKinds = []string{
 	"size_change", "growth", "founder", "gene_flow", "migration", "pulse", "unsampled_source", "size_cv", "migration_cv", "ancestral_error",
@@ -172,4 +178,19 @@ func Tidy(text, description string) ([]byte, error) {
 	return a.Resolved(), nil
 }
 
-
+func (s *Search) describe() []string {
+	kinds := slices.DeleteFunc(slices.Clone(s.Features), func(kind string) bool { return kind == "gene_flow" })
+	sentences := []string{"Histories are searched and averaged. They may have: " + cmp.Or(strings.Join(kinds, ", "), "no features") + "."}
+	if s.Tree != "" {
+		sentences = append(sentences, "The tree is "+s.Tree)
+	}
+	for i, r := range []*Range{s.Sizes, s.Times, s.Migration} {
+		what := []string{"sizes", "times", "migration rates"}[i]
+		if r == nil {
+			sentences = append(sentences, "The range of "+what+" follows from the data's diversity.")
+		} else {
+			sentences = append(sentences, "The prior of "+what+" is "+strings.ReplaceAll(r.Text, `"`, "")+".")
+		}
+	}
+	return sentences
+}

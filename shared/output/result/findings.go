@@ -31,11 +31,11 @@ func (r Remarks) listed() Remarks {
 // Poor reports whether there is a test of fit, and the data failed it.
 func (f *Fit) Poor() bool { return f != nil && f.PValue <= PoorFit }
 
-// Findings returns what is wrong with the fit of so many models together.
-func (f *Fit) Findings(models int) (found []finding.Finding) {
+// Findings returns what is wrong with the fit of a model, or of the best of a choice in which all are rejected.
+func (f *Fit) Findings(all bool) (found []finding.Finding) {
 	if f.Poor() {
 		kind := finding.PoorFit
-		if models > 1 {
+		if all {
 			kind = finding.NoModelFits
 		}
 		found = append(found, kind.With(finding.Fields{"p_value": f.PValue}))

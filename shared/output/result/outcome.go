@@ -37,6 +37,10 @@ type Posterior struct {
 	Findings    []finding.Finding // about this model alone
 	Rounds      []Round
 
+	// What follows any method: the neighbours of the model, and the test of its fit to the spectrum.
+	Neighbourhood *Neighbourhood
+	SpectrumFit   *Fit
+
 	// For a composite likelihood: the free parameters at its maximum, and its value there.
 	Maximum    []float64
 	Likelihood *Likelihood

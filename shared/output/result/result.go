@@ -190,7 +190,7 @@ type Model struct {
 
 // A Choice is the outcome of a model choice, beside each model's probability.
 type Choice struct {
-	Best   string         `json:"best"`
+	Best   string         `json:"best"`   // empty if every model is rejected
 	Method string         `json:"method"` // as a sentence
 	Groups Named[Support] `json:"groups,omitempty"`
 	// BayesFactors[i][j] is for model i against model j, in the order of the analysis.

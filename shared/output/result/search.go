@@ -52,7 +52,7 @@ type SizeBand struct {
 	Sizes       []Interval
 }
 
-// Neighbours says how a user's model fared against the models that add one or two features to it.
+// Neighbours says how a user's model fared against the models that add a few features to it.
 type Neighbours struct {
 	Fitted int `json:"fitted"`
 	// Probability is that of the user's model as it is, among them all.
