@@ -12,7 +12,7 @@ import (
 	"github.com/demeflow/demeflow/services/cli"
 	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/data/starter"
-	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/testkit"
@@ -38,11 +38,7 @@ func initialised(t *testing.T, out string, args ...string) (*analysis.Analysis, 
 	if err != nil {
 		t.Fatalf("init %q: %v", args, err)
 	}
-	st, err := study.New(a, data.Layout)
-	if err == nil {
-		err = st.Check()
-	}
-	if err != nil {
+	if _, _, _, err := inference.Rehearse(a, data); err != nil {
 		t.Fatalf("init %q: %v", args, err)
 	}
 	return a, data

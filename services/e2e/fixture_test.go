@@ -48,7 +48,7 @@ demography:
     - {name: south, ancestors: [ancestor], epochs: [{start_size: 10000}]}
 samples: {north: %d, south: %[1]d}
 genome: {loci: %d, length: %d, mutation_rate: 2.5e-8, recombination_rate: 1.0e-8}
-inference: {%s}
+inference: {neighbours: false, %s}
 data:
   locus: chrom
 `, d.individuals, d.loci, d.length, d.inference)

@@ -67,6 +67,7 @@ func must[T any](value T, err error) T {
 // parse reads an analysis and changes pairs of key and value.
 func parse(text string, changes ...string) *analysis.Analysis {
 	a := must(analysis.Parse("analysis.yaml", []byte(text)))
+	changes = append([]string{"inference.neighbours", "false"}, changes...) // They have tests of their own.
 	for i := 0; i < len(changes); i += 2 {
 		a = must(a.With(changes[i], changes[i+1]))
 	}
@@ -289,7 +290,7 @@ func TestMistakesAreFoundBeforeAFolderIsClaimed(t *testing.T) {
 		"raise the tolerance":   parse(split, "inference.tolerance", "0.001"),
 		"at most":               parse(split, "inference.simulations", "999999999"),
 		"named pi_a too":        parse(strings.Replace(split, "years: 3 * T", "pi_a: {uniform: [0, 1]}", 1)),
-		"write sfs, sequential": parse(split, "inference.method", "magic"),
+		"write search, sfs, sequential": parse(split, "inference.method", "magic"),
 		"nothing to estimate":   parse(split, "parameters.N", "1000", "parameters.T", "1000"),
 	} {
 		dir := t.TempDir()

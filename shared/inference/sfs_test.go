@@ -68,14 +68,15 @@ func TestABareSpectrumOfOnePanmicticPopulation(t *testing.T) {
 		text += fmt.Sprint(4*5000*1e-7*6e6/float64(max(a+b, 1))*choose(2, b)*choose(4, a)/choose(6, a+b), " ")
 	}
 	open := strings.Replace(split, "inference: {method: loclinear, simulations: 600}", "", 1)
-	a := parse(open, "samples.b", "1", "genome.loci", "6000", "parameters.T", "0.001", "data.spectrum", testkit.Write(t, t.TempDir(), "x.fs", text))
+	a := parse(open, "samples.b", "1", "genome.loci", "6000", "parameters.T", "0.001", "genome.recombination_rate", "0",
+		"data.spectrum", testkit.Write(t, t.TempDir(), "x.fs", text))
 	r, _, err := runIn(t, t.TempDir(), a, must(dataset.Load(t.Context(), a, 1)), 1)
 	if err != nil {
 		t.Fatal(err)
 	}
-	// Poisson counts give a relative error of 1/√SNPs.
+	// The SNPs of a locus with θ = 2 and six haplotypes have a variance of 2.28 times their mean (Watterson 1975).
 	p, l := r.Parameters[0].Value, r.Likelihood
-	if width := (p.Q975 - p.Q025) / (2 * 1.96 * 5000 / math.Sqrt(l.SNPs)); math.Abs(p.Mode/5000-1) > 0.005 || width < 0.8 || width > 1.3 ||
+	if width := (p.Q975 - p.Q025) / (2 * 1.96 * 5000 * math.Sqrt(2.28/l.SNPs)); math.Abs(p.Mode/5000-1) > 0.005 || width < 0.8 || width > 1.2 ||
 		l.Saturated-l.Log > 3 || r.Method != "sfs" || !strings.Contains(fmt.Sprint(r.Caveats), "simulated") {
 		t.Errorf("%+v, %.2f times the exact width; %+v", p, width, l)
 	}
