@@ -150,7 +150,7 @@ func TestInitFitsRealData(t *testing.T) {
 		"anolis_ipyrad07":          "--template=tree,tree-migration,admixture",
 		"house_sparrow_phased":     "--populations=Norway",
 		"human_chr20_phased":       "--populations=GBR,FIN",
-		"lyrata_gatk_allsites":     "--populations=LE_2n,CESiberia_2n",
+		"lyrata_gatk_allsites":     "--template=split --populations=LE_2n,CESiberia_2n",
 	} {
 		initialised(t, filepath.Join(t.TempDir(), "a.yaml"), flags(folder, more)...)
 	}

@@ -1,64 +1,145 @@
-"""Check the method sfs: against dadi's published fit, msprime's branch lengths, and the truth of linked data."""
+"""Check the method sfs: its intervals and its test of fit on msprime's data, and its maxima on real data."""
 
 import argparse
+import json
 import shutil
+from collections.abc import Iterator
+from pathlib import Path
 
-import demes
 import msprime
 import numpy as np
-from scipy import stats
 
-from peer import ROOT, demeflow, read_result
-from sequential import score, summarise
-from sequential_cases import Case, elleouet_aitken, rad
+from peer import ROOT, Json, Locus, demeflow, demography, read_result, write_data
+from truths import (
+    RATE,
+    SNPS,
+    Truth,
+    branch_length,
+    holds,
+    linked_loci,
+    pair,
+    plain_split,
+    run,
+    steps,
+    two_populations,
+    write_linked,
+)
 
-OUT = ROOT / "out" / "sfs"
-PUBLISHED = {"nu1F": 1.880, "nu2B": 0.0724, "nu2F": 1.764, "m": 0.930, "Tp": 0.363, "T": 0.112}
+OUT, DATA = ROOT / "out" / "sfs", ROOT.parent / "shared" / "data"
+ALONE = {"inference": {"method": "sfs", "neighbours": False}}
+DESIGNS = ["linked", "one-snp", "chromosomes"]
 
 
-def tutorial() -> None:
-    """Fit dadi's tutorial with five seeds, and compare the last expected spectrum with msprime's."""
-    print("| seed | CPU s | log-likelihood | " + " | ".join(PUBLISHED) + " |")
-    for seed in range(1, 6):
-        shutil.rmtree(folder := OUT / f"tutorial-{seed}", ignore_errors=True)
-        cost = demeflow("run", ROOT.parent / "shared/analyses/dadi-yri-ceu.yaml", "--out", folder, f"--seed={seed}")
+def write_one_snp(folder: Path, truth: Truth, rng: np.random.Generator) -> Json:
+    """Write the first SNP of each of 5,000 short loci, which have about two."""
+    loci = 5000
+    length = round(2 / (RATE * branch_length(truth)))
+
+    def first() -> Iterator[Locus]:
+        for locus in linked_loci(truth, rng, loci, length):
+            yield Locus(locus.positions[:1], locus.calls[:1])
+
+    write_data(folder, truth.samples, first())
+    return {
+        "genome": {"loci": loci, "length": length, "mutation_rate": RATE, "recombination_rate": RATE / 2},
+        "data": {"vcf": "data.vcf", "popmap": "popmap.tsv", "locus": "chrom", "snps_per_locus": "first"},
+    }
+
+
+def write_chromosomes(folder: Path, truth: Truth, rng: np.random.Generator) -> Json:
+    """Write the folded spectrum of two chromosomes."""
+    length, cells = round(SNPS / (2 * RATE * branch_length(truth))), np.zeros((21, 21))
+    for seed in rng.integers(1, 2**32, 2):
+        trees = msprime.sim_ancestry(
+            truth.samples,
+            demography=demography(truth.graph),
+            sequence_length=length,
+            recombination_rate=RATE / 2,
+            random_seed=seed,
+        )
+        sets = [trees.samples(population=p) for p in (1, 2)]
+        lengths = trees.allele_frequency_spectrum(sets, mode="branch", polarised=True, span_normalise=False)
+        cells += rng.poisson(RATE * np.maximum(lengths, 0))
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "data.fs").write_text(f"21 21 unfolded\n{' '.join(map(str, cells.ravel()))}\n")
+    return {
+        "samples": truth.samples,
+        "genome": {"loci": 2, "length": length, "mutation_rate": RATE, "recombination_rate": RATE / 2},
+        "data": {"spectrum": "data.fs"},
+    }
+
+
+def fit(design: str, doubled: bool, i: int) -> tuple[Truth, Json]:
+    rng = np.random.default_rng([DESIGNS.index(design), doubled, i])
+    truth, folder = two_populations(rng, "plain"), OUT / f"{design}{'-doubled' * doubled}" / str(i)
+    if doubled:  # Half a coalescent unit before the split.
+        size, split = truth.values["N_X"], truth.values["T"]
+        ancestor = steps([size / 2, size], [split + size, split])
+        truth.graph = pair(ancestor, *(deme["epochs"] for deme in truth.graph["demes"][1:]))
+    if not (saved := folder / "base.json").exists():
+        write = {"linked": write_linked, "one-snp": write_one_snp, "chromosomes": write_chromosomes}[design]
+        saved_text = json.dumps(write(folder, truth, rng))
+        saved.write_text(saved_text)
+    return truth, run(folder, "plain", json.loads(saved.read_text()) | plain_split() | ALONE)
+
+
+def calibrate(design: str, count: int) -> None:
+    fits = [fit(design, False, i) for i in range(count)]
+    held = {name: sum(holds(r["parameters"][name], t.values[name]) for t, r in fits) for name in fits[0][0].values}
+    p = np.array([result["fit"]["p_value"] for _, result in fits])
+    print(f"{design}: of {count}, intervals hold {held}, or {sum(held.values()) / (4 * count):.1%}; ", end="")
+    print(f"p is at most 0.01, 0.05 and 0.5 in {[int((p <= level).sum()) for level in (0.01, 0.05, 0.5)]}; ", end="")
+    print(f"{np.median([result['seconds'] for _, result in fits]):.2f} CPU-s", flush=True)
+
+
+def power(design: str, count: int) -> None:
+    rejected = sum(fit(design, True, i)[1]["fit"]["p_value"] <= 0.05 for i in range(count))
+    print(f"{design}: a doubled ancestor is rejected in {rejected} of {count}", flush=True)
+
+
+def real_analyses() -> dict[str, Path]:
+    """Return dadi's tutorial, and what init writes for two RAD data sets."""
+    files = {"tutorial": ROOT.parent / "shared/analyses/dadi-yri-ceu.yaml"}
+    for name, data, templates in [
+        ("kingfishers", "kingfisher_stacks_denovo", "split,migration"),
+        ("anolis", "anolis_ipyrad07", "tree,tree-migration"),
+    ]:
+        files[name] = OUT / f"{name}.yaml"
+        OUT.mkdir(parents=True, exist_ok=True)
+        files[name].unlink(missing_ok=True)
+        inputs = ["--vcf", str(next((DATA / data).glob("*.vcf.gz"))), "--popmap", str(DATA / data / "popmap.tsv")]
+        demeflow("init", *inputs, "--template", templates, "--mutation-rate=4.6e-9", "--out", files[name])
+    return files
+
+
+def maxima(name: str, seeds: int) -> None:
+    """Fit with each seed, and give each model's range of maxima."""
+    analysis, found, seconds = real_analyses()[name], dict[str, list[float]](), []
+    for seed in range(1, seeds + 1):
+        shutil.rmtree(folder := OUT / name, ignore_errors=True)
+        flags = [f"--seed={seed}", "--method=sfs", "--set=inference.neighbours=false", "--threads=1"]
+        seconds.append(demeflow("run", analysis, "--out", folder, *flags).cpu_seconds)
         result = read_result(folder)
-        ratios = " | ".join(f"{result['parameters'][k]['mode'] / x:.2f}" for k, x in PUBLISHED.items())
-        likelihood = f"{result['likelihood']['log_multinomial']:.1f} ± {result['likelihood']['log_error']:.1f}"
-        print(f"| {seed} | {cost.cpu_seconds:.0f} | {likelihood} | {ratios} |", flush=True)
-    ours = np.array(result["likelihood"]["margins"][-1]["expected"])[1:-1]
-    model, batches = msprime.Demography.from_demes(demes.load(folder / "fitted.yaml")), np.zeros((40, len(ours)))
-    for i, trees in enumerate(
-        msprime.sim_ancestry({"YRI": 10, "CEU": 10}, demography=model, num_replicates=40_000, random_seed=1)
-    ):
-        sets = [trees.samples(population=p) for p in (0, 1)]
-        batches[i % 40] += trees.allele_frequency_spectrum(sets, mode="branch", polarised=True).ravel()[1:-1]
-    batches *= 40400 * 100 * 2.35e-8 / 1000
-    common = ours > 5  # Rarer cells are far from normal.
-    z = (batches.mean(axis=0) - ours)[common] / stats.sem(batches)[common]
-    print(f"msprime's branch lengths: total over ours {batches.mean(axis=0).sum() / ours.sum():.4f}; ", end="")
-    print(f"over {len(z)} cells, z has a root mean square of {np.sqrt(np.mean(z * z)):.2f}, at most {abs(z).max():.1f}")
-
-
-def cases() -> dict[str, Case]:
-    """Return analyses whose loci each have many linked SNPs, and one whose parameters the data hardly informs."""
-    linked = rad(200)
-    linked["parameters"] = {name: {"loguniform": [5000, 50000]} for name in linked["parameters"]}
-    linked["samples"] = {"pop1": 5, "pop2": 5}
-    linked["genome"] |= {"length": 2000, "recombination_rate": 5e-9}
-    method = {"inference": {"method": "sfs"}}
-    return {"linked": Case(linked | method, 100, missing=0.2), "ea2": Case(elleouet_aitken(2, 2000) | method, 150)}
+        for model, own in result.get("models", {name: result}).items():
+            found.setdefault(model, []).append(own["likelihood"]["log"])
+    for model, logs in found.items():
+        print(f"{name}, {model}: {min(logs):.2f} to {max(logs):.2f} over {seeds} seeds")
+    print(f"{name}: {np.median(seconds):.1f} CPU-s", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["tutorial", *cases()])
-    for name in parser.parse_args().parts:
-        if name == "tutorial":
-            tutorial()
+    parser.add_argument("parts", nargs="*", default=[*DESIGNS, "tutorial", "kingfishers", "anolis"])
+    parser.add_argument("--truths", type=int, default=100)
+    parser.add_argument("--doubled", type=int, default=30)
+    parser.add_argument("--seeds", type=int, default=20)
+    args = parser.parse_args()
+    for part in args.parts:
+        if part in DESIGNS:
+            calibrate(part, args.truths)
+            power(part, args.doubled)
         else:
-            case = cases()[name]
-            summarise(name, [score(OUT / name / str(i), "sfs-" + name, case, i) for i in range(case.count)])
+            maxima(part, args.seeds)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ func TestTheSpectrumFindsTheTruthAndLeavesAnIdleParameterAlone(t *testing.T) {
 	}
 	for j, truth := range []float64{10_000, 20_000} {
 		if p := r.Parameters[j].Value; math.Abs(p.Mode-truth) > 1.25*(p.Q975-p.Q025) || p.Verdict != result.WellEstimated || p.Mode != r.Fitted[j].Value {
-			t.Errorf("%s: %+v", r.Parameters[j].Name, p)
+			t.Errorf("%s: %s\n%+v", r.Parameters[j].Name, p.Note, r.Fit)
 		}
 	}
 	if idle := r.Parameters[2].Value; idle.Q025 > 0.1 || idle.Q975 < 0.9 {
