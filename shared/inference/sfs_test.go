@@ -28,8 +28,8 @@ func TestTheSpectrumFindsTheTruthAndLeavesAnIdleParameterAlone(t *testing.T) {
 		t.Fatal(err)
 	}
 	for j, truth := range []float64{10_000, 20_000} {
-		if p := r.Parameters[j].Value; math.Abs(p.Mode-truth) > 1.25*(p.Q975-p.Q025) || p.Verdict != result.WellEstimated || p.Mode != r.Fitted[j].Value {
-			t.Errorf("%s: %s\n%+v", r.Parameters[j].Name, p.Note, r.Fit)
+		if p := r.Parameters[j].Value; math.Abs(p.Mode-truth) > 1.25*(p.Q975-p.Q025) || p.Narrowing > 0.1 || p.Mode != r.Fitted[j].Value {
+			t.Errorf("%s: %+v", r.Parameters[j].Name, p)
 		}
 	}
 	if idle := r.Parameters[2].Value; idle.Q025 > 0.1 || idle.Q975 < 0.9 {
@@ -75,8 +75,9 @@ func TestABareSpectrumOfOnePanmicticPopulation(t *testing.T) {
 		t.Fatal(err)
 	}
 	// The SNPs of a locus with θ = 2 and six haplotypes have a variance of 2.28 times their mean (Watterson 1975).
+	// Their density is the allowance for bases that were hit twice.
 	p, l := r.Parameters[0].Value, r.Likelihood
-	if width := (p.Q975 - p.Q025) / (2 * 1.96 * 5000 * math.Sqrt(2.28/l.SNPs)); math.Abs(p.Mode/5000-1) > 0.005 || width < 0.8 || width > 1.2 ||
+	if width := (p.Q975 - p.Q025) / (2 * 1.96 * 5000 * math.Hypot(math.Sqrt(2.28/l.SNPs), l.SNPs/6e6)); math.Abs(p.Mode/5000-1) > 0.005 || width < 0.8 || width > 1.2 ||
 		l.Saturated-l.Log > 3 || r.Method != "sfs" || !strings.Contains(fmt.Sprint(r.Caveats), "simulated") {
 		t.Errorf("%+v, %.2f times the exact width; %+v", p, width, l)
 	}

@@ -103,8 +103,10 @@ func (p *Problem) covariance(b *basis, expected []float64) *mat.Dense {
 	for bin, w := range b.weights {
 		// Blocks cannot show the variance of SNPs that they happen to lack.
 		unseen[bin] = w * w * leastVariance
-		if len(p.deviations) > 0 {
+		if p.linkage.unseen == nil {
 			unseen[bin] += w * w * min(max(0, expected[bin]-p.Counts[bin]), 2)
+		} else {
+			unseen[bin] += w * w * p.linkage.unseen[bin]
 		}
 	}
 	scaled := make([]float64, len(expected))

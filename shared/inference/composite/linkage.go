@@ -15,11 +15,16 @@ type linkage struct {
 	rows  [][]float64 // from blocks of the data, or of simulated loci
 	far   [][]float64 // linkage beyond a simulated window
 	noise [][]float64 // of the correction
+	// unseen is, by bin, the variance that the rows hold too few SNPs to show. It is nil for the data's own blocks.
+	unseen []float64
 }
 
 const (
 	simulatedRows = 400
-	snpsEachRow   = 150 // enough for a row's sums to be nearly normal
+	// The rows hold half of the data's SNPs, but enough for a row's sums to be nearly normal, and at most a second's worth.
+	fewestLinked, mostLinked = 6e4, 3e5
+	// A bin with fewer SNPs in all the rows has about as much variance again as they show.
+	rareBin = 10
 )
 
 // Link simulates the covariance at a fit, if the data has too few loci to show it.
@@ -33,7 +38,7 @@ func (p *Problem) Link(f Fit) error {
 		return err
 	}
 	s := p.sampling(&c, p.Counts)
-	pairs, err := p.simulate(f.Model, []simulation{{Values: f.Values}}, s, simulatedRows, simulatedRows*snpsEachRow)
+	pairs, err := p.simulate(f.Model, []simulation{{Values: f.Values}}, s, simulatedRows, linkedSNPs(p.SNPs()))
 	if err != nil {
 		return err
 	}
@@ -48,11 +53,42 @@ func (p *Problem) Link(f Fit) error {
 	if p.Grid.Relative {
 		times = p.SNPs() / max(snps(p.Grid, sumRows(rows)), 1)
 	}
+	expected, err := p.Expected(f)
+	if err != nil {
+		return err
+	}
+	seen := sumRows(rows)
 	p.linkage.rows, p.linkage.far = deviations(rows, times), nil
+	p.linkage.unseen = unseenVariance(p.linkage.rows, seen, expected)
 	if s.window > 0 {
 		p.linkage.far = p.longRange(&c, s)
 	}
+	// A bare spectrum does not say what became of the bases that were hit twice. Dropping them loses a share
+	// of the SNPs about equal to their density, which a million SNPs would show as a smaller N.
+	if a := p.Study.Analysis; a.Data.Spectrum != "" && !p.Grid.Relative && a.Genome.Mutation.Map == "" {
+		floats.Scale(p.SNPs()/p.Grid.Exposure, expected)
+		p.linkage.far = append(p.linkage.far, expected)
+	}
 	return nil
+}
+
+func linkedSNPs(observed float64) float64 { return min(max(observed/2, fewestLinked), mostLinked) }
+
+// unseenVariance gives the rare bins the variance, for each expected SNP, that the rare bins have together.
+// Their SNPs come in clumps, of which a simulation may happen to have none.
+func unseenVariance(rows [][]float64, seen, expected []float64) []float64 {
+	unseen, variance, mean := make([]float64, len(seen)), 0.0, 0.0
+	for bin, count := range seen {
+		unseen[bin] = expected[bin] * rareBin / (rareBin + count*count/rareBin)
+		if count < 10*rareBin {
+			mean += expected[bin]
+			for _, row := range rows {
+				variance += row[bin] * row[bin]
+			}
+		}
+	}
+	floats.Scale(variance/max(mean, 1), unseen)
+	return unseen
 }
 
 // longRange gives the linkage that windows miss. A coalescence or a migrant t generations ago is shared by a

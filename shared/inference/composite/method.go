@@ -64,7 +64,7 @@ func Forecast(st *study.Study, observed method.Data, work float64) (method.Cost,
 		simulated += (fullTimes*1.5 + 6*roughTimes) * min(max(snps, fewestSimulated), mostSimulated)
 	}
 	if blocks(st.Layout) == 1 || st.Analysis.Data.Spectrum != "" {
-		simulated += simulatedRows * snpsEachRow
+		simulated += linkedSNPs(snps)
 	}
 	return method.Cost{Loci: int64(simulated * float64(st.Layout.Loci) / snps), Seconds: work*secondsEach + simulated*secondsEachSNP}, nil
 }
