@@ -93,9 +93,9 @@ func unseenVariance(rows [][]float64, seen, expected []float64) []float64 {
 
 // longRange gives the linkage that windows miss. A coalescence or a migrant t generations ago is shared by a
 // stretch of about 1/rt bases, so the latest ones reach far. Their number is Poisson, and each moves the spectrum
-// as a little more drift, or a small pulse, would at the present. That adds a row for each deme and each route.
+// as a little more drift, or a small pulse, would then. That adds a few rows for each deme, and one for each route.
 func (p *Problem) longRange(c *analysis.Scenario, s sampling) [][]float64 {
-	const little = 1e-6
+	const little = 1e-4
 	g, layout := c.Graph, p.Study.Layout
 	samples, _ := p.Study.Samples(c) // It has just given a spectrum.
 	// missed is the share of pairs of bases that an event joins, beyond those in one window.
@@ -104,10 +104,13 @@ func (p *Problem) longRange(c *analysis.Scenario, s sampling) [][]float64 {
 		window := float64(s.window)
 		return (joined(breaks*s.length) - joined(breaks*window)*window/s.length) / float64(layout.Loci)
 	}
-	// overTime integrates a rate of events on so many lineages each, from one generation until their stretches are short.
-	overTime := func(since, lineages float64, rate func(time float64) float64) (sum float64) {
-		const step = 0.1 // in log time
-		for t := 1.0; t*s.recombination*float64(s.window) < 30; t *= math.Exp(step) {
+	// overTime integrates a rate of events on so many lineages each, between two ages in generations.
+	short := 10 / (s.recombination * float64(s.window)) // From this age on, stretches are shorter than windows.
+	overTime := func(since, young, old, lineages float64, rate func(time float64) float64) (sum float64) {
+		const steps = 40
+		step := math.Log(old/young) / steps
+		for i := 0.5; i < steps; i++ {
+			t := young * math.Exp(i*step)
 			sum += step * t * rate(since+t*g.GenerationTime) * missed(lineages*s.recombination*t)
 		}
 		return sum
@@ -119,13 +122,19 @@ func (p *Problem) longRange(c *analysis.Scenario, s sampling) [][]float64 {
 	}
 	for _, sample := range samples {
 		n, ploidy, moment := float64(sample.Haplotypes), float64(layout.Panel.Ploidy), sample.Time+1e-3*g.GenerationTime
-		if n > 1 {
-			size := ploidy * g.SizeAlong(sample.Deme, sample.Time)
-			drift := overTime(sample.Time, 2, func(t float64) float64 { return 1 / (ploidy * g.SizeAlong(sample.Deme, t)) })
-			add(g.Resized(sample.Deme, sample.Time, moment, 1/(1+little*size/1e-3)), drift/(n*(n-1)/2))
+		pairRate := func(t float64) float64 { return 1 / (ploidy * g.SizeAlong(sample.Deme, t)) }
+		const older = 3 // Each row's coalescences are so many times as old as the last row's.
+		for young, old, drift := 1.0, max(2, short/1000), 0.0; young < short && n > 1; young, old = old, older*old {
+			middle := sample.Time + math.Sqrt(young*old)*g.GenerationTime
+			rate := pairRate(middle)
+			// The lineages that are left, as Tavaré's (1984) mean has them roughly.
+			left := n / (n - (n-1)*math.Exp(-(drift+rate*(old-young)/2)/2))
+			drift += rate * (old - young)
+			more := g.Resized(g.Line(sample.Deme, middle), middle, middle+g.GenerationTime, 1/(1+little/rate))
+			add(more, overTime(sample.Time, young, old, 2, pairRate)/max(1, left*(left-1)/2))
 		}
 		for source := range g.Demes {
-			flow := overTime(sample.Time, 1, func(t float64) (rate float64) {
+			flow := overTime(sample.Time, 1, max(2, short), 1, func(t float64) (rate float64) {
 				for _, m := range g.Migrations {
 					if m.Source == source && m.Dest == sample.Deme && m.Flows(t) {
 						rate += m.Rate
