@@ -20,7 +20,7 @@ const module = "github.com/demeflow/demeflow/"
 // The science is everything else under shared, so it can import none of these.
 var importers = map[string][]string{
 	"github.com/nats-io":                  {"shared/cluster/bus"},
-	"github.com/vmihailenco/msgpack":      {"contracts"},
+	"github.com/vmihailenco/msgpack":      {"contracts", "shared/inference/composite"}, // which packs its own payloads
 	"github.com/prometheus/client_golang": {"shared/cluster/telemetry"},
 	module + "contracts":                  {"shared/cluster/bus", "shared/cluster/worker", "services", "deploy"},
 	module + "shared/cluster/bus":         {"shared/cluster/worker", "services"},
