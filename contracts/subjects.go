@@ -99,6 +99,15 @@ func LedgerSubject(run string) string { return "demeflow.ledger." + run }
 // AskSubject carries the sampler's [Ask]. It is not stored.
 func AskSubject(run string) string { return "demeflow.ask." + run }
 
+// Roles returns the services' names, in the order in which work passes through them.
+func Roles() []string { return []string{"sampler", "simulator", "statistics", "estimator"} }
+
+// Room is announced, as a role is, by a service that waits for room in the store.
+const Room = "store"
+
+// PresenceSubject is answered by the processes that have a role, or that wait for [Room].
+func PresenceSubject(what string) string { return "demeflow.present." + what }
+
 // Token names a job in the subjects of the work queues, which so tell a sampler what is in flight.
 func (t Ticket) Token() string { return fmt.Sprintf("%d-%d-%d", t.Stage, t.First, t.End) }
 

@@ -15,11 +15,7 @@ func (c *cancelCommand) Run(ctx context.Context, console Console) error {
 	return c.withRun(ctx, console, func(b *bus.Bus, run string) error {
 		stamp, err := b.Stamp(ctx, run)
 		if err == nil {
-			// The vectors go first, since they may have left a full store no room for the outcome.
-			err = b.Purge(ctx, run, contracts.Summed)
-		}
-		if err == nil {
-			err = b.End(ctx, run, stamp, contracts.Outcome{State: contracts.Cancelled})
+			err = stopRun(ctx, b, run, stamp)
 		}
 		if errors.Is(err, bus.ErrExists) {
 			fmt.Fprintf(console.Err, "Run %s had ended already\n", run)
@@ -28,6 +24,25 @@ func (c *cancelCommand) Run(ctx context.Context, console Console) error {
 			return err
 		}
 		fmt.Fprintf(console.Err, "Run %s is cancelled\n", run)
-		return b.Purge(ctx, run, contracts.Jobs, contracts.Simulated)
+		return nil
 	})
+}
+
+// stopRun ends a run and frees its simulations, even when no service is there to do so.
+func stopRun(ctx context.Context, b *bus.Bus, run string, stamp int64) error {
+	cancelled := contracts.Outcome{State: contracts.Cancelled}
+	if err := b.End(ctx, run, stamp, cancelled); err != nil {
+		return err
+	}
+	if err := b.Purge(ctx, run, contracts.Jobs, contracts.Simulated, contracts.Summed); err != nil {
+		return err
+	}
+	// On a full disk the purge can restart the broker, which then forgets an outcome that it had in memory.
+	if err := b.End(ctx, run, stamp, cancelled); err != nil && !errors.Is(err, bus.ErrExists) {
+		return err
+	}
+	if err := b.Settle(ctx, run); !errors.Is(err, bus.ErrFull) {
+		return err
+	}
+	return nil
 }

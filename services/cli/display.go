@@ -31,19 +31,21 @@ type display struct {
 	// size returns the terminal's columns and rows. It is nil for a log.
 	size func() (int, int)
 
-	mu       sync.Mutex
-	drawn    int // lines on the terminal
-	stage    string
-	printed  time.Time
-	updated  time.Time // by the broker's clock, which is only compared with itself
-	changed  time.Time
-	advanced time.Time
-	loci     int64
-	done     float64 // the largest share shown, since a method that finds more work would move the bar back
+	mu        sync.Mutex
+	drawn     int // lines on the terminal
+	stage     string
+	printed   time.Time
+	updated   time.Time // by the broker's clock, which is only compared with itself
+	changed   time.Time
+	advanced  time.Time
+	simulated time.Time // or had nothing to simulate
+	loci      int64
+	done      float64 // the largest share shown, since a method that finds more work would move the bar back
+	lacking   string  // why the run waits, when the cluster can say
 }
 
 func newDisplay(out io.Writer) *display {
-	d := &display{out: out, changed: time.Now(), advanced: time.Now(), printed: time.Now()}
+	d := &display{out: out, changed: time.Now(), advanced: time.Now(), simulated: time.Now(), printed: time.Now()}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		d.size = func() (int, int) {
 			columns, rows, _ := term.GetSize(int(file.Fd()))
@@ -66,6 +68,11 @@ func (d *display) clear() { _, _ = d.Write(nil) }
 // stale reports whether no estimator has been heard from for a while.
 func (d *display) stale() bool { return time.Since(d.changed) > quietFor }
 
+// still reports whether the run has stood for long enough to ask the cluster why.
+func (d *display) still() bool { return time.Since(d.advanced) > time.Second }
+
+func (d *display) lack(lacking []string) { d.lacking = shortage(lacking) }
+
 func (d *display) show(s *contracts.Status, updated time.Time) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -73,13 +80,19 @@ func (d *display) show(s *contracts.Status, updated time.Time) {
 		d.updated, d.changed = updated, time.Now()
 	}
 	if s.LociDone != d.loci || s.DrawsDone == s.Draws {
-		d.loci, d.advanced = s.LociDone, time.Now()
+		d.simulated = time.Now()
+	}
+	if s.LociDone != d.loci {
+		d.loci, d.advanced, d.lacking = s.LociDone, time.Now(), ""
 	}
 	d.done = max(d.done, s.Fraction())
 	headline := headline(s, d.done)
-	if d.stale() {
+	switch {
+	case d.lacking != "":
+		headline += "; waiting: " + d.lacking
+	case d.stale():
 		headline += "; waiting for an estimator"
-	} else if time.Since(d.advanced) > quietFor {
+	case time.Since(d.simulated) > quietFor:
 		headline += "; waiting for simulations"
 	}
 	if d.size != nil {
@@ -87,8 +100,8 @@ func (d *display) show(s *contracts.Status, updated time.Time) {
 		filled := min(max(int(width*d.done), 0), width)
 		bar := "[" + strings.Repeat("=", filled) + strings.Repeat(" ", width-filled) + "] "
 		d.draw(append([]string{bar + headline}, estimateTable(s)...))
-	} else if s.Stage != d.stage || time.Since(d.printed) >= lineEvery {
-		d.stage, d.printed = s.Stage, time.Now()
+	} else if s.Stage+d.lacking != d.stage || time.Since(d.printed) >= lineEvery {
+		d.stage, d.printed = s.Stage+d.lacking, time.Now()
 		fmt.Fprintln(d.out, logLine(time.Now().Format(time.TimeOnly)+" "+headline, s))
 	}
 }

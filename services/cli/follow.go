@@ -38,6 +38,13 @@ func await(ctx context.Context, b *bus.Bus, display *display, run string) (*cont
 		if err != nil {
 			return nil, err
 		}
+		if display.still() {
+			lacking, err := b.Lacking(ctx)
+			if err != nil {
+				return nil, err
+			}
+			display.lack(lacking)
+		}
 		display.show(status, updated)
 		if updated.IsZero() || display.stale() {
 			if _, err := b.Stamp(ctx, run); errors.Is(err, bus.ErrAbsent) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -28,6 +29,7 @@ type listing struct {
 	State       string    `json:"state"`
 	Progress    float64   `json:"progress"`
 	SecondsLeft float64   `json:"seconds_left,omitempty"`
+	WaitingFor  []string  `json:"waiting_for,omitempty"` // roles without a replica, and "store" while it is full
 	Error       string    `json:"error,omitempty"`
 }
 
@@ -37,9 +39,18 @@ func (c *listCommand) Run(ctx context.Context, console Console) error {
 		if err != nil {
 			return err
 		}
+		var lacking []string
+		if slices.Contains(slices.Collect(maps.Values(runs)), true) {
+			if lacking, err = b.Lacking(ctx); err != nil {
+				return err
+			}
+		}
 		lines := []listing{}
 		for run := range runs {
 			if line, err := describeRun(ctx, b, run); err == nil {
+				if runs[run] {
+					line.WaitingFor = lacking
+				}
 				lines = append(lines, line)
 			} else if !errors.Is(err, bus.ErrAbsent) {
 				return err
@@ -61,6 +72,9 @@ func (c *listCommand) Run(ctx context.Context, console Console) error {
 			}
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", line.Run, oneLine(line.State), progress, left,
 				line.Submitted.Local().Format(time.DateTime), oneLine(line.Analysis))
+		}
+		if len(lacking) > 0 {
+			defer fmt.Fprintf(console.Err, "The open runs wait: %s.\n", shortage(lacking))
 		}
 		return table.Flush()
 	})
@@ -89,4 +103,17 @@ func describeRun(ctx context.Context, b *bus.Bus, run string) (listing, error) {
 	}
 	line.Analysis = status.Name
 	return line, err
+}
+
+// shortage says what a cluster lacks, and how to provide it.
+func shortage(lacking []string) string {
+	var reasons []string
+	roles := slices.DeleteFunc(slices.Clone(lacking), func(what string) bool { return what == contracts.Room })
+	if len(roles) > 0 {
+		reasons = append(reasons, fmt.Sprintf("no %s is running (demeflow serve %s)", strings.Join(roles, " or "), strings.Join(roles, " ")))
+	}
+	if len(roles) < len(lacking) {
+		reasons = append(reasons, "the broker's store is full (cancel or delete runs, or make room on its disk)")
+	}
+	return strings.Join(reasons, ", and ")
 }

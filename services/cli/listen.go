@@ -63,7 +63,7 @@ func (c *serveCommand) embed(ctx context.Context, log *slog.Logger) (*bus.Embedd
 		return nil, nil, fault.Usage("%w; give PEM files to --tls-cert and --tls-key, and to --tls-ca if clients have certificates", err)
 	}
 	store := cmp.Or(c.Store, "demeflow-store")
-	return bus.Embed(ctx, bus.EmbeddedOptions{Store: store, Listen: address, Token: c.token(), TLS: config, Log: log})
+	return bus.Embed(ctx, bus.EmbeddedOptions{Store: store, Listen: address, Token: c.token(), TLS: config, Log: log, Lasting: true})
 }
 
 // serverTLS makes the TLS flags the embedded server's: with an authority, clients need certificates too.

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/demeflow/demeflow/contracts"
 	"github.com/demeflow/demeflow/services/estimator"
 	"github.com/demeflow/demeflow/services/sampler"
 	"github.com/demeflow/demeflow/services/simulator"
@@ -16,7 +17,7 @@ import (
 	"github.com/demeflow/demeflow/shared/cluster/worker"
 )
 
-var allRoles = []string{"sampler", "simulator", "statistics", "estimator"}
+var allRoles = contracts.Roles()
 
 // serveRoles runs services side by side until ctx ends or one of them fails.
 func serveRoles(ctx context.Context, env worker.Env, roles []string, withStatistics bool) error {
@@ -36,6 +37,7 @@ func serveRoles(ctx context.Context, env worker.Env, roles []string, withStatist
 	env.Studies = new(worker.Studies)
 	group, ctx := errgroup.WithContext(ctx)
 	for _, role := range roles {
+		context.AfterFunc(ctx, env.Bus.Announce(role))
 		group.Go(func() error { return services[role](ctx, env) })
 	}
 	return group.Wait()

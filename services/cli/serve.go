@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"math"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -33,8 +37,31 @@ type serveCommand struct {
 }
 
 type streamFlags struct {
-	Replicas int           `env:"DEMEFLOW_REPLICAS" default:"1" help:"Copies of each: 3 on a NATS cluster. Those with fewer get more."`
-	Patience time.Duration `env:"DEMEFLOW_PATIENCE" default:"10s" help:"How long a silent replica keeps its work. Fixed at creation."`
+	Replicas   int           `env:"DEMEFLOW_REPLICAS" default:"1" help:"Copies of each: 3 on a NATS cluster. Those with fewer get more."`
+	Patience   time.Duration `env:"DEMEFLOW_PATIENCE" default:"10s" help:"How long a silent replica keeps its work. Fixed at creation."`
+	StoreLimit byteSize      `env:"DEMEFLOW_STORE_LIMIT" placeholder:"SIZE" help:"What one copy may take, such as 40G. Keep it under max_file_store."`
+}
+
+// A byteSize is written as NATS's settings are: 500M is 500 million bytes, and 500MB or 500Mi is 500 × 2²⁰.
+type byteSize int64
+
+// UnmarshalText is called by the parser.
+func (s *byteSize) UnmarshalText(text []byte) error {
+	const least = 16 << 20 // which gives the streams room for a few messages each
+	match := regexp.MustCompile(`^(\d{1,6})([MGT])(B|I|IB)?$`).FindStringSubmatch(strings.ToUpper(strings.TrimSpace(string(text))))
+	if match == nil {
+		return fmt.Errorf("%q is not a size such as 500M or 40G", text)
+	}
+	base := 1000.0
+	if match[3] != "" {
+		base = 1024
+	}
+	number, _ := strconv.ParseFloat(match[1], 64) // The pattern has checked it.
+	*s = byteSize(number * math.Pow(base, float64(2+strings.Index("MGT", match[2]))))
+	if *s < least {
+		return fmt.Errorf("%s is under the least size, 16Mi", text)
+	}
+	return nil
 }
 
 type embeddedFlags struct {
@@ -103,6 +130,7 @@ func (c *serveCommand) Run(ctx context.Context, console Console) error {
 		options, server = bus.Options{Embedded: embedded, Token: c.token(), Log: env.Log, Metrics: env.Metrics}, embedded.URL()
 	}
 	options.Service, options.Replicas, options.Patience = true, c.Replicas, c.Patience
+	options.StoreLimit = int64(c.StoreLimit)
 	env.Bus, err = bus.Connect(running, options)
 	if err == nil {
 		defer env.Bus.Close()

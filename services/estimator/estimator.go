@@ -34,6 +34,7 @@ func Run(ctx context.Context, env worker.Env) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	chores.Go(func() { sweep(ctx, env) })
+	chores.Go(func() { measure(ctx, env) })
 	return worker.Share(ctx, env, role, env.MaxRuns, func(held context.Context, name string) error {
 		defer chores.Go(func() { _ = tidy(ctx, env, name) }) // The sweep makes up for a failure.
 		return serve(held, env, name)

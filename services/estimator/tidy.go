@@ -11,14 +11,16 @@ import (
 	"github.com/demeflow/demeflow/shared/cluster/worker"
 )
 
-// uploadTime is how long an object may wait for the submission that names it.
-const uploadTime = 24 * time.Hour
+// These are multiples of the broker's patience, which makes them one minute and ten by default.
+const (
+	sweepEvery = 6  // and how long an upload may stand still
+	uploadTime = 60 // that an object may wait for the submission that names it
+)
 
 // tidy removes all but the results and the submission of a run that has ended. It leaves an open run alone.
 func tidy(ctx context.Context, env worker.Env, run string) error {
-	var outcome contracts.Outcome
-	ended, err := env.Bus.Read(ctx, contracts.Runs, run, contracts.OutcomeToken, &outcome)
-	if err != nil {
+	outcome, ended, err := env.Bus.Ended(ctx, run)
+	if outcome == nil {
 		return err
 	}
 	if err := env.Bus.Purge(ctx, run, contracts.Jobs, contracts.Simulated); err != nil {
@@ -36,42 +38,82 @@ func tidy(ctx context.Context, env worker.Env, run string) error {
 			}
 		}
 	}
-	// The vectors go last: they are how a sweep knows that this was interrupted.
-	return env.Bus.Purge(ctx, run, contracts.States, contracts.Summed)
+	// The vectors and the states go last: they are how a sweep knows that this was interrupted.
+	if err := env.Bus.Purge(ctx, run, contracts.Summed); err != nil {
+		return err
+	}
+	if err := env.Bus.Settle(ctx, run); !errors.Is(err, bus.ErrFull) {
+		return err
+	}
+	return nil
 }
 
-// sweep removes, once a minute, what late workers and dead processes left behind.
+// sweep removes what late workers, dead processes and interrupted commands left behind.
 func sweep(ctx context.Context, env worker.Env) {
-	for bus.Sleep(ctx, time.Minute) == nil {
-		if err := sweepOnce(ctx, env); err != nil && ctx.Err() == nil {
+	var strays map[string]bool
+	for bus.Sleep(ctx, sweepEvery*env.Bus.Patience()) == nil {
+		var err error
+		if strays, err = sweepOnce(ctx, env, strays); err != nil && ctx.Err() == nil {
 			env.Log.Warn("cannot tidy the store", "error", err)
 		}
 	}
 }
 
-func sweepOnce(ctx context.Context, env worker.Env) error {
+// sweepOnce returns the names that have messages and no submission. Those that were so at the last sweep too are purged.
+func sweepOnce(ctx context.Context, env worker.Env, earlier map[string]bool) (strays map[string]bool, err error) {
 	// The runs are listed last, so that one that starts meanwhile is not taken for a stray.
-	vectors, err1 := env.Bus.Contents(ctx, contracts.Summed)
-	objects, err2 := env.Bus.Objects(ctx)
-	runs, err3 := env.Bus.Runs(ctx)
-	err := errors.Join(err1, err2, err3)
-	if err != nil {
-		return err
+	uploading, err1 := env.Bus.Collect(ctx, time.Now().Add(-sweepEvery*env.Bus.Patience()))
+	named, err2 := runsWithMessages(ctx, env, contracts.Summed, contracts.States)
+	objects, err3 := env.Bus.Objects(ctx)
+	runs, err4 := env.Bus.Runs(ctx)
+	if err := errors.Join(err1, err2, err3, err4); err != nil {
+		return nil, err
 	}
-	for subject := range vectors.Subjects {
-		run, _ := contracts.Summed.Split(subject)
-		if open, known := runs[run]; known && !open {
+	strays = map[string]bool{}
+	for run := range named {
+		switch open, known := runs[run]; {
+		case known && !open:
 			err = errors.Join(err, tidy(ctx, env, run))
-		} else if !known && contracts.ValidRun(run) {
-			err = errors.Join(err, env.Bus.Purge(ctx, run, contracts.Summed))
+		case !known && earlier[run] && !uploading:
+			err = errors.Join(err, env.Bus.Purge(ctx, run, contracts.Summed, contracts.States))
+		case !known:
+			strays[run] = true
 		}
 	}
 	for run, names := range objects {
-		if _, known := runs[run]; !known {
-			for _, name := range names {
-				err = errors.Join(err, env.Bus.Remove(ctx, name, time.Now().Add(-uploadTime)))
+		if _, known := runs[run]; known || uploading { // The upload may be the submission that names them.
+			continue
+		}
+		for _, name := range names {
+			err = errors.Join(err, env.Bus.Remove(ctx, name, time.Now().Add(-uploadTime*env.Bus.Patience())))
+		}
+	}
+	return strays, err
+}
+
+func runsWithMessages(ctx context.Context, env worker.Env, streams ...contracts.Stream) (map[string]bool, error) {
+	runs := map[string]bool{}
+	for _, stream := range streams {
+		contents, err := env.Bus.Contents(ctx, stream)
+		if err != nil {
+			return nil, err
+		}
+		for subject := range contents.Subjects {
+			if run, _ := stream.Split(subject); contracts.ValidRun(run) {
+				runs[run] = true
 			}
 		}
 	}
-	return err
+	return runs, nil
+}
+
+// measure keeps the store's metrics current.
+func measure(ctx context.Context, env worker.Env) {
+	for bus.Sleep(ctx, env.Bus.Beat()) == nil {
+		uses, _ := env.Bus.Uses(ctx) // It fails only with ctx.
+		for part, use := range uses {
+			env.Metrics.StoreBytes.WithLabelValues(part).Set(float64(use.Bytes))
+			env.Metrics.StoreLimit.WithLabelValues(part).Set(float64(use.Limit))
+		}
+	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	_ "golang.org/x/crypto/x509roots/fallback" // Mozilla's authorities, for a system that has none, as the image does not.
 	"golang.org/x/time/rate"
 
 	"github.com/demeflow/demeflow/shared/cluster/telemetry"
@@ -41,6 +42,8 @@ type Options struct {
 	Service  bool
 	Replicas int           // copies of each stream; streams that have fewer get more
 	Patience time.Duration // for streams that are created; those that exist keep their own
+	// StoreLimit is the bytes that one copy of the streams may take, or 0 for no limit but the broker's.
+	StoreLimit int64
 
 	Log     *slog.Logger
 	Metrics *telemetry.Metrics
@@ -52,6 +55,7 @@ type Bus struct {
 	conn     *nats.Conn
 	js       jetstream.JetStream
 	patience atomic.Int64
+	lost     atomic.Bool // the connection
 
 	declaring sync.Mutex
 	declared  time.Time
@@ -88,6 +92,9 @@ func Connect(ctx context.Context, o Options) (*Bus, error) {
 	if b.js, err = jetstream.New(b.conn, jetstream.WithDefaultTimeout(b.timeout())); err == nil {
 		err = b.open(ctx)
 	}
+	if err == nil {
+		err = b.checkPayload() // An account's own limit comes after the greeting.
+	}
 	if err != nil {
 		b.Close()
 		return nil, err
@@ -109,11 +116,13 @@ func (b *Bus) settings() ([]nats.Option, error) {
 		nats.NoCallbacksAfterClientClose(),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
 			o.Metrics.Connected.Set(0)
-			o.Log.Warn("lost the broker", "error", err)
+			b.lost.Store(true)
+			o.Log.Warn("lost the broker, and will connect again", "server", b.address(), "error", err)
 		}),
 		nats.ReconnectHandler(func(conn *nats.Conn) {
 			o.Metrics.Connected.Set(1)
-			o.Log.Info("reconnected", "server", conn.ConnectedAddr())
+			b.lost.Store(false)
+			o.Log.Warn("reconnected", "server", conn.ConnectedAddr())
 		}),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { b.warn("broker error", "error", err) }),
 	}
@@ -123,7 +132,7 @@ func (b *Bus) settings() ([]nats.Option, error) {
 		}
 	}
 	if o.Embedded != nil {
-		settings = append(settings, nats.InProcessServer(o.Embedded.server))
+		settings = append(settings, nats.InProcessServer(o.Embedded))
 	}
 	add(o.Token != "", nats.Token(o.Token))
 	add(o.Creds != "", nats.UserCredentials(o.Creds))
@@ -138,6 +147,11 @@ func (b *Bus) settings() ([]nats.Option, error) {
 	}
 	return settings, nil
 }
+
+func (b *Bus) address() string { return cmp.Or(Redact(b.options.URL), "this process") }
+
+// String names the broker, for messages.
+func (b *Bus) String() string { return "the broker at " + b.address() }
 
 // Close sends what is buffered, such as acknowledgements, and closes the connection.
 func (b *Bus) Close() {

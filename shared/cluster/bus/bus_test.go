@@ -55,7 +55,7 @@ func TestBodiesOfAnySizeArriveAndLeaveNothing(t *testing.T) {
 	}
 	must(t, b.Delete(t.Context(), "a"))
 	left, err := b.Contents(t.Context(), contracts.Stream{Name: objectStream, Prefix: "$O."})
-	if err != nil || left.Messages > left.Subjects[chunkPrefix+"pace"] {
+	if err != nil || left.Messages > 0 {
 		t.Errorf("the object store keeps %v (%v)", left, err)
 	}
 }
@@ -155,10 +155,10 @@ func TestACommandWaitsOutAnOutageForAMinuteAndAServiceForEver(t *testing.T) {
 
 func TestAStoreOfAnotherFormatIsRefusedByName(t *testing.T) {
 	b := embedded(t)
-	config, err := b.existing(t.Context(), contracts.Runs.Name)
+	info, err := b.existing(t.Context(), contracts.Runs.Name)
 	must(t, err)
-	config.Metadata[schemaKey] = "2"
-	_, err = b.js.UpdateStream(t.Context(), config)
+	info.Config.Metadata[schemaKey] = "2"
+	_, err = b.js.UpdateStream(t.Context(), info.Config)
 	must(t, err)
 	for _, b.options.Service = range []bool{true, false} {
 		if _, err := Connect(t.Context(), b.options); !fault.IsInput(err) || !strings.Contains(err.Error(), `has format "2"`) {

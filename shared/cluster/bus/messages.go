@@ -13,10 +13,7 @@ import (
 	"github.com/demeflow/demeflow/contracts"
 )
 
-const (
-	headerRoom         = 4 << 10       // kept free for headers, which count towards a server's max_payload
-	keptLine, keptText = 300, 16 << 10 // the bytes that are kept of a header, and of a body or error
-)
+const keptLine, keptText = 300, 16 << 10 // the bytes that are kept of a header, and of a body or error
 
 // An Envelope is a message as the broker holds it.
 type Envelope struct {
@@ -37,20 +34,34 @@ func (b *Bus) Publish(ctx context.Context, s contracts.Stream, run, rest string,
 	if len(body) > contracts.MaxBody {
 		return contracts.Reject(contracts.Oversized, "a message of %d bytes is over the limit of %d", len(body), contracts.MaxBody)
 	}
-	if len(body) > min(contracts.MaxInline, int(b.conn.MaxPayload())-headerRoom) {
+	if len(body) > b.Inline() {
 		name, err := b.Put(ctx, run, rest, body)
 		if err != nil {
 			return err
 		}
 		message.Data, message.Header = nil, nats.Header{contracts.ObjectHeader: {name}}
 	}
-	return b.request(ctx, "publish to "+s.Name, func(ctx context.Context) error {
+	err := b.request(ctx, "publish to "+s.Name, func(ctx context.Context) error {
 		_, err := b.js.PublishMsg(ctx, message, jetstream.WithRetryAttempts(0))
 		if refused(err, "maximum messages per subject exceeded") {
 			return ErrExists
+		} else if s.Retention == contracts.UntilDone {
+			return err
 		}
-		return err
+		return stored(err)
 	})
+	if object := message.Header.Get(contracts.ObjectHeader); object != "" && errors.Is(err, ErrFull) {
+		return errors.Join(err, b.Remove(ctx, object, time.Time{}))
+	}
+	return err
+}
+
+// stored turns a refusal for lack of room into [ErrFull]. It is not for work queues, which empty by themselves.
+func stored(err error) error {
+	if noRoom(err) {
+		return ErrFull
+	}
+	return err
 }
 
 // Open decodes an envelope's body, wherever that is. An error is a [contracts.Rejection],
@@ -68,9 +79,13 @@ func (b *Bus) Open(ctx context.Context, e Envelope, m contracts.Message) error {
 
 // Last returns the last message on a run's subject, or [ErrAbsent].
 func (b *Bus) Last(ctx context.Context, s contracts.Stream, run, rest string) (Envelope, error) {
+	return b.last(ctx, s.Name, s.Subject(run, rest))
+}
+
+func (b *Bus) last(ctx context.Context, name, subject string) (Envelope, error) {
 	var e Envelope
-	err := b.onStream(ctx, s.Name, func(ctx context.Context, stream jetstream.Stream) error {
-		raw, err := stream.GetLastMsgForSubject(ctx, s.Subject(run, rest))
+	err := b.onStream(ctx, name, func(ctx context.Context, stream jetstream.Stream) error {
+		raw, err := stream.GetLastMsgForSubject(ctx, subject)
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			return ErrAbsent
 		} else if err == nil {

@@ -3,13 +3,14 @@ package bus
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
-	"errors"
+	"encoding/json"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/demeflow/demeflow/contracts"
@@ -21,58 +22,82 @@ const (
 	metaPrefix  = "$O." + contracts.ObjectBucket + ".M."
 )
 
-// slowestLink, in bytes a second, bounds the time that a download may take before it starts again.
+// slowestLink, in bytes a second, bounds the time that a transfer may take before it starts again.
 const slowestLink = 100 << 10
+
+// chunkSize makes a round trip cheap beside the sending, and takes a few seconds on the slowest link.
+const chunkSize = 256 << 10
 
 // Put stores an object for a run and returns its name. The name is new, so that two replicas
 // that store the same thing cannot damage each other's.
-func (b *Bus) Put(ctx context.Context, run, label string, data []byte) (string, error) {
-	name := run + "/" + unique() + "/" + label
-	return name, b.retry(ctx, "store "+label, func() error {
-		store, err := b.js.ObjectStore(ctx, contracts.ObjectBucket)
-		if err == nil {
-			// Without a deadline, the library times each chunk out by itself.
-			reader := &paced{ctx: ctx, bus: b, data: data, window: leastAhead, since: time.Now()}
-			_, err = store.Put(ctx, jetstream.ObjectMeta{Name: name}, reader)
+//
+// The object has the form that every NATS client reads. The library's own upload does not suit: it sends up to 500 MB
+// without waiting, which a replicated stream cannot acknowledge in time, and it leaves what failed readable on the disk.
+func (b *Bus) Put(ctx context.Context, run, label string, data []byte) (name string, err error) {
+	err = b.retry(ctx, "store "+label, func() error {
+		name = run + "/" + unique() + "/" + label
+		err := b.upload(ctx, name, data)
+		if err != nil {
+			// Half an object would keep others from a store that is nearly full. Collect makes up for a failure.
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), b.timeout())
+			defer cancel()
+			if b.Connected() && b.Remove(ctx, name, time.Time{}) == nil {
+				_ = b.erase(ctx, objectStream, chunkPrefix+uploadID(name))
+			}
 		}
-		return err
+		return stored(err)
 	})
+	return name, err
 }
 
-// An upload runs ahead of the broker by so many bytes, as the link's speed allows.
-const leastAhead, mostAhead = 256 << 10, 8 << 20
-
-// A paced reader holds an upload back. The library sends up to 500 MB without waiting, which a
-// replicated stream or a slow link cannot acknowledge in time, so every attempt would fail.
-type paced struct {
-	ctx  context.Context
-	bus  *Bus
-	data []byte
-
-	ahead, window int
-	since         time.Time
+// uploadID returns the identifier of the chunks of an object that [Bus.Put] named.
+func uploadID(name string) string {
+	_, rest, _ := strings.Cut(name, "/")
+	id, _, _ := strings.Cut(rest, "/")
+	return id
 }
 
-func (p *paced) Read(chunk []byte) (int, error) {
-	if len(p.data) == 0 {
-		return 0, io.EOF
+func (b *Bus) upload(ctx context.Context, name string, data []byte) error {
+	digest := sha256.New()
+	digest.Write(data)
+	info := jetstream.ObjectInfo{ObjectMeta: jetstream.ObjectMeta{Name: name}, Bucket: contracts.ObjectBucket,
+		NUID: uploadID(name), Size: uint64(len(data)), Digest: jetstream.GetObjectDigestValue(digest)}
+	send := func(subject string, body []byte, after uint64) (*jetstream.PubAck, error) {
+		ctx, cancel := context.WithTimeout(ctx, b.transferTime(uint64(len(body))))
+		defer cancel()
+		// The expectation fails if the earlier chunks were collected while this process slept.
+		return b.js.Publish(ctx, subject, body, jetstream.WithExpectLastSequencePerSubject(after), jetstream.WithRetryAttempts(0))
 	}
-	if p.ahead >= p.window {
-		// A stream stores in order, so the answer to this empty message covers the chunks before it.
-		marker := &nats.Msg{Subject: chunkPrefix + "pace", Header: nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupSubject}}}
-		if _, err := p.bus.js.PublishMsg(p.ctx, marker); err != nil {
-			return 0, err
+	var last uint64
+	for chunk := range slices.Chunk(data, min(chunkSize, b.Inline())) {
+		ack, err := send(chunkPrefix+info.NUID, chunk, last)
+		if err != nil {
+			return err
 		}
-		if time.Since(p.since) < p.bus.timeout()/8 {
-			p.window = min(2*p.window, mostAhead)
-		} else {
-			p.window = max(p.window/2, leastAhead)
-		}
-		p.ahead, p.since = 0, time.Now()
+		last = ack.Sequence
+		info.Chunks++
 	}
-	n := copy(chunk, p.data)
-	p.data, p.ahead = p.data[n:], p.ahead+n
-	return n, nil
+	description, err := json.Marshal(info)
+	if err == nil {
+		_, err = send(metaSubject(name), description, 0)
+	}
+	return err
+}
+
+func (b *Bus) transferTime(bytes uint64) time.Duration {
+	return b.timeout() + time.Duration(bytes/slowestLink)*time.Second
+}
+
+func metaSubject(name string) string {
+	return metaPrefix + base64.URLEncoding.EncodeToString([]byte(name))
+}
+
+// describe returns an object's description, which is empty if it is damaged, or [ErrAbsent].
+func (b *Bus) describe(ctx context.Context, name string) (info jetstream.ObjectInfo, err error) {
+	e, err := b.last(ctx, objectStream, metaSubject(name))
+	_ = json.Unmarshal(e.data, &info)
+	info.ModTime = e.Time
+	return info, err
 }
 
 // maxMisses is how often an object is looked for: any replica may answer, and one that lags has not seen a new object yet.
@@ -106,7 +131,7 @@ func (b *Bus) Get(ctx context.Context, name string, limit uint64) ([]byte, error
 }
 
 func (b *Bus) download(ctx context.Context, store jetstream.ObjectStore, info *jetstream.ObjectInfo) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, b.timeout()+time.Duration(info.Size/slowestLink)*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, b.transferTime(info.Size))
 	defer cancel()
 	object, err := store.Get(ctx, info.Name)
 	if err != nil {
@@ -135,26 +160,4 @@ func (b *Bus) Objects(ctx context.Context) (map[string][]string, error) {
 		}
 	}
 	return objects, err
-}
-
-// Remove deletes an object, if it was stored before a time.
-func (b *Bus) Remove(ctx context.Context, name string, before time.Time) error {
-	return b.onStream(ctx, objectStream, func(ctx context.Context, stream jetstream.Stream) error {
-		store, err := b.js.ObjectStore(ctx, contracts.ObjectBucket)
-		if err != nil {
-			return err
-		}
-		info, err := store.GetInfo(ctx, name, jetstream.GetObjectInfoShowDeleted())
-		if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrBadObjectMeta) {
-			return nil
-		} else if err != nil || (!before.IsZero() && info.ModTime.After(before)) {
-			return err
-		}
-		if err := store.Delete(ctx, name); err != nil && !errors.Is(err, jetstream.ErrBadObjectMeta) {
-			return err
-		}
-		// The library leaves a marker for ever, and a run can pass a million objects.
-		marker := metaPrefix + base64.URLEncoding.EncodeToString([]byte(name))
-		return stream.Purge(ctx, jetstream.WithPurgeSubject(marker))
-	})
 }

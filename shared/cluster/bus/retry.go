@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -22,9 +21,6 @@ var (
 	ErrAbsent = errors.New("not in the broker")
 	ErrExists = errors.New("in the broker already")
 )
-
-// errStorage is the server's code for any message that a stream refuses. Only its text says why.
-const errStorage jetstream.ErrorCode = 10077
 
 // commandPatience is how long a user's command waits out a fault. It outlasts a broker's restart.
 const commandPatience = time.Minute
@@ -42,8 +38,9 @@ func (b *Bus) request(ctx context.Context, what string, attempt func(context.Con
 }
 
 // retry repeats attempt, ever less often, until it succeeds or gives an answer that will not change.
+// A service waits for room in a full store, and says so to whoever asks; a user's command gets [ErrFull].
 func (b *Bus) retry(ctx context.Context, what string, attempt func() error) error {
-	began := time.Now()
+	began, announced := time.Now(), false
 	for pause := firstPause; ; pause = min(2*pause, lastPause) {
 		err := attempt()
 		switch {
@@ -51,14 +48,24 @@ func (b *Bus) retry(ctx context.Context, what string, attempt func() error) erro
 			return err
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
+		case errors.Is(err, ErrFull) && (!b.options.Service || ctx.Value(noWaiting{}) != nil):
+			return fmt.Errorf("%w; make room with demeflow cancel or delete, and repeat the command", err)
 		case errors.Is(err, nats.ErrConnectionClosed), !b.options.Service && time.Since(began) > commandPatience:
-			return fmt.Errorf("%s: %w", what, err)
-		case refused(err, "maximum bytes exceeded"):
+			return fmt.Errorf("%s: %w", what, b.unreachable(err))
+		case errors.Is(err, ErrFull):
+			if !announced {
+				defer b.Announce(contracts.Room)()
+				announced = true
+			}
+			b.options.Metrics.Retries.WithLabelValues(telemetry.StoreFull).Inc()
+			b.warn("the broker's store is full, so runs wait; cancel or delete some, or enlarge it", "request", what)
+			pause = lastPause
+		case noRoom(err):
 			b.options.Metrics.Retries.WithLabelValues(telemetry.QueueFull).Inc()
 		default:
 			b.options.Metrics.Retries.WithLabelValues(telemetry.BrokerError).Inc()
 			if time.Since(began) > time.Second {
-				b.warn("retrying", "request", what, "error", err)
+				b.warn("retrying", "request", what, "error", b.unreachable(err))
 			}
 			if b.options.Service && vanished(err) {
 				b.redeclare(ctx)
@@ -70,9 +77,15 @@ func (b *Bus) retry(ctx context.Context, what string, attempt func() error) erro
 	}
 }
 
-func refused(err error, why string) bool {
-	api, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && api.ErrorCode == errStorage && strings.Contains(api.Description, why)
+// noWaiting marks the context of a request that has somewhere else to go when the store is full.
+type noWaiting struct{}
+
+// unreachable names the broker in place of the library's words for a request without a connection, which speak of a buffer.
+func (b *Bus) unreachable(err error) error {
+	if isAny(err, nats.ErrReconnectBufExceeded, nats.ErrConnectionReconnecting, nats.ErrDisconnected) || b.lost.Load() {
+		return fmt.Errorf("%s cannot be reached", b)
+	}
+	return err
 }
 
 // vanished reports whether a stream or consumer may be gone, as those in memory are after a lone

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -22,9 +23,6 @@ const (
 	leaseStream  = "KV_" + contracts.LeaseBucket
 )
 
-// errReplicas is the server's code for more than one replica without a cluster.
-const errReplicas jetstream.ErrorCode = 10074
-
 // startupTime is how long a server that is starting or stopping may deny having JetStream, or a stream.
 const startupTime = 3 * time.Second
 
@@ -38,17 +36,14 @@ func (b *Bus) open(ctx context.Context) error {
 		} else {
 			_, err = b.existing(ctx, contracts.Runs.Name)
 		}
-		api, _ := errors.AsType[*jetstream.APIError](err)
 		lasting := time.Since(began) > startupTime
 		switch {
 		case lasting && (errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount)):
 			return fault.Usage("%s has no JetStream for this account; start nats-server with --jetstream", Redact(b.options.URL))
-		case api != nil && api.ErrorCode == errReplicas:
-			return fault.Usage("the server is not a cluster, so it cannot keep %d copies; leave out --replicas", b.options.Replicas)
 		case lasting && !b.options.Service && vanished(err):
 			return fault.Usage("no demeflow service has used %s; start them with `demeflow serve`", Redact(b.options.URL))
 		}
-		return err
+		return b.explain(err)
 	})
 }
 
@@ -66,37 +61,36 @@ func (b *Bus) redeclare(ctx context.Context) {
 	b.declared = time.Now()
 }
 
-// declare creates whatever is missing. Replicas may race to do so: creation is idempotent.
+// declare creates whatever is missing. Replicas may race to do so: the loser finds the stream at its next attempt.
 func (b *Bus) declare(ctx context.Context) error {
-	replicas, metadata := max(1, b.options.Replicas), map[string]string{schemaKey: strconv.Itoa(contracts.Schema)}
 	// A store of another format is refused before anything is added to it.
 	if _, err := b.existing(ctx, contracts.Runs.Name); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return err
 	}
-	leases, err := b.ensure(ctx, leaseStream, func() error {
-		_, err := b.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: contracts.LeaseBucket, TTL: b.Patience(),
-			Storage: jetstream.MemoryStorage, Replicas: replicas, Metadata: metadata})
-		return err
-	})
+	copies := max(1, b.options.Replicas)
+	budget, err := b.budget(ctx, copies)
 	if err != nil {
 		return err
 	}
-	b.patience.Store(int64(leases.MaxAge))
-	_, err = b.ensure(ctx, objectStream, func() error {
-		_, err := b.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: contracts.ObjectBucket,
-			Replicas: replicas, Metadata: metadata})
-		return err
-	})
+	ensure := func(want jetstream.StreamConfig) (*jetstream.StreamInfo, error) {
+		want.Replicas, want.Metadata = copies, map[string]string{schemaKey: strconv.Itoa(contracts.Schema)}
+		budget.fit(&want)
+		info, err := b.ensure(ctx, want)
+		if err != nil && !fault.IsInput(err) {
+			err = fmt.Errorf("stream %s: %w", want.Name, err)
+		}
+		return info, err
+	}
+	leases, err := ensure(leaseConfig(b.Patience()))
 	if err != nil {
+		return err
+	}
+	b.patience.Store(int64(leases.Config.MaxAge))
+	if _, err := ensure(objectConfig()); err != nil {
 		return err
 	}
 	for _, s := range contracts.Streams() {
-		_, err := b.ensure(ctx, s.Name, func() error {
-			config := streamConfig(s)
-			config.Replicas, config.Metadata = replicas, metadata
-			_, err := b.js.CreateStream(ctx, config)
-			return err
-		})
+		_, err := ensure(streamConfig(s))
 		if err == nil && s.Consumer != "" {
 			err = b.ensureConsumer(ctx, s)
 		}
@@ -107,35 +101,44 @@ func (b *Bus) declare(ctx context.Context) error {
 	return nil
 }
 
-// ensure creates a stream if need be, and returns its settings.
-func (b *Bus) ensure(ctx context.Context, name string, create func() error) (jetstream.StreamConfig, error) {
-	config, err := b.existing(ctx, name)
+// ensure creates a stream if need be. One that exists gets more copies, or another size, if the operator asks for them.
+func (b *Bus) ensure(ctx context.Context, want jetstream.StreamConfig) (*jetstream.StreamInfo, error) {
+	info, err := b.existing(ctx, want.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		if err = create(); err == nil {
-			config, err = b.existing(ctx, name)
+		if err = b.create(ctx, want); err == nil {
+			info, err = b.existing(ctx, want.Name)
 		}
 	}
-	if err == nil && config.Replicas < b.options.Replicas {
-		config.Replicas = b.options.Replicas
+	if err != nil {
+		return nil, err
+	}
+	config := info.Config
+	config.Replicas = max(config.Replicas, want.Replicas)
+	if b.options.StoreLimit > 0 && config.Storage == jetstream.FileStorage && config.MaxBytes != want.MaxBytes {
+		// The server meets a lower size by dropping the oldest messages, so there must be room for those on their way too.
+		if (config.MaxBytes > 0 && want.MaxBytes > config.MaxBytes) || int64(info.State.Bytes) <= want.MaxBytes/2 {
+			config.MaxBytes = want.MaxBytes
+		} else {
+			b.options.Log.Warn("a stream holds too much to be given its share of --store-limit; delete runs, and start the service again",
+				"stream", want.Name, "bytes", info.State.Bytes, "share", want.MaxBytes)
+		}
+	}
+	if config.Replicas != info.Config.Replicas || config.MaxBytes != info.Config.MaxBytes {
 		_, err = b.js.UpdateStream(ctx, config)
 	}
-	if err != nil && !fault.IsInput(err) {
-		err = fmt.Errorf("stream %s: %w", name, err)
-	}
-	return config, err
+	return info, err
 }
 
-func (b *Bus) existing(ctx context.Context, name string) (jetstream.StreamConfig, error) {
+func (b *Bus) existing(ctx context.Context, name string) (*jetstream.StreamInfo, error) {
 	stream, err := b.js.Stream(ctx, name)
 	if err != nil {
-		return jetstream.StreamConfig{}, err
+		return nil, err
 	}
-	config := stream.CachedInfo().Config
-	if found := config.Metadata[schemaKey]; found != strconv.Itoa(contracts.Schema) {
-		return config, fault.Usage("the broker's stream %s has format %q, and this demeflow reads format %d; use the demeflow that made it",
+	if found := stream.CachedInfo().Config.Metadata[schemaKey]; found != strconv.Itoa(contracts.Schema) {
+		return nil, fault.Usage("the broker's stream %s has format %q, and this demeflow reads format %d; use the demeflow that made it",
 			name, found, contracts.Schema)
 	}
-	return config, nil
+	return stream.CachedInfo(), nil
 }
 
 func (b *Bus) ensureConsumer(ctx context.Context, s contracts.Stream) error {
@@ -146,6 +149,19 @@ func (b *Bus) ensureConsumer(ctx context.Context, s contracts.Stream) error {
 			AckWait: b.Patience(), MaxAckPending: -1, MaxWaiting: 1 << 16})
 	}
 	return err
+}
+
+// leaseConfig is the stream of a key-value bucket, as NATS clients make one.
+func leaseConfig(ttl time.Duration) jetstream.StreamConfig {
+	return jetstream.StreamConfig{Name: leaseStream, Subjects: []string{"$KV." + contracts.LeaseBucket + ".>"},
+		Storage: jetstream.MemoryStorage, Discard: jetstream.DiscardNew, MaxAge: ttl, MaxMsgsPerSubject: 1,
+		AllowRollup: true, AllowDirect: true, DenyDelete: true}
+}
+
+// objectConfig is the stream of an object store, likewise.
+func objectConfig() jetstream.StreamConfig {
+	return jetstream.StreamConfig{Name: objectStream, Subjects: []string{chunkPrefix + ">", metaPrefix + ">"},
+		Discard: jetstream.DiscardNew, AllowRollup: true, AllowDirect: true}
 }
 
 func streamConfig(s contracts.Stream) jetstream.StreamConfig {
@@ -177,35 +193,39 @@ type Contents struct {
 
 // Contents lists the subjects that a stream holds messages on.
 func (b *Bus) Contents(ctx context.Context, s contracts.Stream) (Contents, error) {
+	return b.subjects(ctx, s.Name, s.Prefix+">")
+}
+
+func (b *Bus) subjects(ctx context.Context, name, filter string) (Contents, error) {
 	var c Contents
-	err := b.onStream(ctx, s.Name, func(ctx context.Context, stream jetstream.Stream) error {
-		info, err := stream.Info(ctx, jetstream.WithSubjectFilter(s.Prefix+">"))
+	err := b.onStream(ctx, name, func(ctx context.Context, stream jetstream.Stream) error {
+		info, err := stream.Info(ctx, jetstream.WithSubjectFilter(filter))
 		if err == nil {
 			c = Contents{info.State.Msgs, info.State.Bytes, info.State.Subjects}
 		}
 		return err
 	})
-	return c, err
+	return c, unlessNoStream(err)
 }
 
-// Purge removes a run's messages from streams.
-func (b *Bus) Purge(ctx context.Context, run string, streams ...contracts.Stream) error {
-	for _, s := range streams {
-		err := b.onStream(ctx, s.Name, func(ctx context.Context, stream jetstream.Stream) error {
-			return stream.Purge(ctx, jetstream.WithPurgeSubject(s.Subject(run, ">")))
-		})
-		if err != nil {
-			return err
-		}
+// errNoStream is for a stream that a broker's restart took, and that no service has made again. It holds nothing.
+var errNoStream = fmt.Errorf("the stream is %w", ErrAbsent)
+
+func unlessNoStream(err error) error {
+	if errors.Is(err, errNoStream) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // onStream retries a request on a fresh handle, since a handle is not safe to share.
 func (b *Bus) onStream(ctx context.Context, name string, attempt func(context.Context, jetstream.Stream) error) error {
 	return b.request(ctx, "use stream "+name, func(ctx context.Context) error {
 		stream, err := b.js.Stream(ctx, name)
-		if err != nil {
+		inMemory := slices.ContainsFunc(contracts.Streams(), func(s contracts.Stream) bool { return s.Name == name && s.Memory })
+		if errors.Is(err, jetstream.ErrStreamNotFound) && inMemory && !b.options.Service {
+			return errNoStream
+		} else if err != nil {
 			return err
 		}
 		return attempt(ctx, stream)

@@ -19,6 +19,9 @@ type Metrics struct {
 	QueueBytes     *prometheus.GaugeVec     // by queue
 	Connected      prometheus.Gauge
 
+	StoreBytes, StoreLimit *prometheus.GaugeVec   // by part
+	Draws, DrawSeconds     *prometheus.CounterVec // by kind of work
+
 	Retries    *prometheus.CounterVec // by cause
 	Rejected   *prometheus.CounterVec // by role and reason
 	Duplicates prometheus.Counter
@@ -27,13 +30,14 @@ type Metrics struct {
 	Held     *prometheus.GaugeVec   // by role
 	Finished *prometheus.CounterVec // by state
 
-	Progress, Threshold, SecondsLeft, Round, Misfit *prometheus.GaugeVec // by run
+	Progress, Threshold, SecondsLeft, Stage, Round, Misfit *prometheus.GaugeVec // by run
 }
 
 // The causes of retries.
 const (
 	BrokerError = "broker"      // a request failed
 	QueueFull   = "queue_full"  // the next role is behind
+	StoreFull   = "store_full"  // the broker has no room
 	Redelivered = "redelivered" // a worker died or stalled with a message
 	Reissued    = "reissued"    // the broker lost a job or its result
 )
@@ -64,6 +68,11 @@ func New(version string) *Metrics {
 		QueueBytes: gauge("demeflow_queue_bytes", "Bytes of those messages.", "queue"),
 		Connected:  gauge("demeflow_broker_connected", "1 while the process is connected to NATS.").WithLabelValues(),
 
+		StoreBytes:  gauge("demeflow_store_bytes", "Bytes in a part of the broker's store, as an estimator sees them.", "part"),
+		StoreLimit:  gauge("demeflow_store_limit_bytes", "The limit of that part; 0 when none is known.", "part"),
+		Draws:       counter("demeflow_work_draws_total", "Draws done to their last block: data sets, fits or other work.", "work"),
+		DrawSeconds: counter("demeflow_work_seconds_total", "Time that simulators spent on jobs.", "work"),
+
 		Retries:    counter("demeflow_retries_total", "Requests and jobs that were repeated.", "cause"),
 		Rejected:   counter("demeflow_rejected_total", "Messages set aside.", "role", "reason"),
 		Duplicates: counter("demeflow_duplicates_total", "Results that the estimator had already.").WithLabelValues(),
@@ -72,14 +81,15 @@ func New(version string) *Metrics {
 		Held:     gauge("demeflow_runs_held", "Runs whose lease this process holds.", "role"),
 		Finished: counter("demeflow_runs_finished_total", "Runs that this process ended.", "state"),
 
-		Progress:    gauge("demeflow_run_progress_ratio", "Share of a run's loci that have been simulated.", "run"),
+		Progress:    gauge("demeflow_run_progress_ratio", "Share of a run's work that is done.", "run"),
 		Threshold:   gauge("demeflow_run_acceptance_threshold", "Largest distance in the accepted set; 0 without one.", "run"),
 		SecondsLeft: gauge("demeflow_run_remaining_seconds", "Forecast of a run's time left; 0 when unknown.", "run"),
-		Round:       gauge("demeflow_run_round", "Round of the sequential method.", "run"),
+		Stage:       gauge("demeflow_run_stage", "Stages of work that a run has completed.", "run"),
+		Round:       gauge("demeflow_run_round", "Round of a method that has rounds.", "run"),
 		Misfit:      gauge("demeflow_run_emulator_misfit", "The emulator's error on fresh draws: 1 when it fits, 0 without one.", "run"),
 	}
 	// A counter that first appears at 1 has no rate, so an alert would miss the first event.
-	for _, cause := range []string{BrokerError, QueueFull, Redelivered, Reissued} {
+	for _, cause := range []string{BrokerError, QueueFull, StoreFull, Redelivered, Reissued} {
 		m.Retries.WithLabelValues(cause)
 	}
 	for _, state := range []string{"done", "failed"} {
@@ -90,7 +100,7 @@ func New(version string) *Metrics {
 
 // Forget removes a run's series.
 func (m *Metrics) Forget(run string) {
-	for _, gauge := range []*prometheus.GaugeVec{m.Progress, m.Threshold, m.SecondsLeft, m.Round, m.Misfit} {
+	for _, gauge := range []*prometheus.GaugeVec{m.Progress, m.Threshold, m.SecondsLeft, m.Stage, m.Round, m.Misfit} {
 		gauge.DeleteLabelValues(run)
 	}
 }
