@@ -1,5 +1,7 @@
 package contracts
 
+import "cmp"
+
 // A Submission starts a run. Its subject names the run. I is the science's description of a run, which is plain data. Its fields
 // have their keys in `json` tags, since the digests that name runs and folders are made from the same keys.
 type Submission[I any] struct {
@@ -25,7 +27,8 @@ type Status struct {
 	DrawsDone   int        `msgpack:"DrawsDone"`
 	Loci        int64      `msgpack:"Loci"` // of the whole run; Loci is a forecast
 	LociDone    int64      `msgpack:"LociDone"`
-	SecondsLeft float64    `msgpack:"SecondsLeft"` // 0 when unknown
+	SecondsLeft float64    `msgpack:"SecondsLeft"`     // 0 when unknown
+	Share       float64    `msgpack:"Share,omitempty"` // of the run's CPU time that has been spent, by forecast
 	// Starts counts the estimators that took the run up since it last advanced. It lets a run
 	// that kills its estimator be stopped before it has killed them all.
 	Starts int `msgpack:"Starts"`
@@ -40,8 +43,10 @@ type Estimate struct {
 	Q975      float64 `msgpack:"Q975"`
 }
 
-// Fraction returns the share of the run's loci that have been simulated.
-func (s *Status) Fraction() float64 { return float64(s.LociDone) / float64(max(s.Loci, 1)) }
+// Fraction returns the share of the run that is done. Until there is a forecast, it is that of the loci.
+func (s *Status) Fraction() float64 {
+	return cmp.Or(s.Share, float64(s.LociDone)/float64(max(s.Loci, 1)))
+}
 
 // A State is how a run ended.
 type State string

@@ -131,6 +131,8 @@ type Batch struct {
 	Skip   int    `msgpack:"Skip"`   // blocks of the first draw that come before the batch
 	Blocks int    `msgpack:"Blocks"` // in a draw
 	Values Floats `msgpack:"Values"` // the parameters of each draw in turn
+	// Given says that the values are the order's own, so the estimator needs no copy of them.
+	Given bool `msgpack:"Given,omitempty"`
 }
 
 // At returns the draw, counted from the batch's first, and the place in it of the batch's i-th block.
@@ -221,7 +223,7 @@ type Piece struct {
 	Loci     int    `msgpack:"Loci"`
 	Terms    Floats `msgpack:"Terms"`
 	Products Floats `msgpack:"Products"`
-	Values   Floats `msgpack:"Values"` // the draw's parameters, when the piece starts it
+	Values   Floats `msgpack:"Values"` // the draw's parameters, when the piece starts it and they were not given
 }
 
 func (v *Vectors) check() error {

@@ -1,8 +1,8 @@
 package estimator
 
 import (
+	"crypto/sha256"
 	"fmt"
-	"hash/crc32"
 
 	"github.com/demeflow/demeflow/contracts"
 	"github.com/demeflow/demeflow/shared/cluster/worker"
@@ -19,7 +19,10 @@ type assembler struct {
 	open   map[int]*draw // the draws that have some of their blocks, by their first block
 
 	draws, drawsDone int
-	loci, lociDone   float64
+	loci, lociDone   float64 // a draw that simulates none counts as one
+	fitsLeft         float64 // of those draws
+
+	digests map[memory][sha256.Size]byte // of the payloads, which many orders may share
 }
 
 type draw struct {
@@ -33,11 +36,33 @@ func (a *assembler) order(o study.Order, s study.Shape) {
 	first := a.stage.Size()
 	lot := contracts.Lot{Order: worker.Pack(o), Blocks: s.Blocks, Loci: max(s.Loci, 1)}
 	lot.Span = contracts.Span{First: first, End: first + o.Count*s.Blocks}
-	lot.Class = fmt.Sprintf("%s %d %d %x", lot.Order.Work, o.Study, o.Model, crc32.ChecksumIEEE(o.Payload))
+	lot.Class = fmt.Sprintf("%s %d %d %.4x", lot.Order.Work, o.Study, o.Model, a.digest(o.Payload))
 	a.stage.Lots = append(a.stage.Lots, lot)
 	a.shapes = append(a.shapes, s)
 	a.draws += o.Count
 	a.loci += float64(o.Count) * float64(lot.Loci)
+	if s.Loci == 0 {
+		a.fitsLeft += float64(o.Count)
+	}
+}
+
+func (a *assembler) digest(payload []byte) [sha256.Size]byte {
+	if len(payload) == 0 {
+		return [sha256.Size]byte{}
+	}
+	key := memory{&payload[0], len(payload)}
+	if _, known := a.digests[key]; !known {
+		if a.digests == nil {
+			a.digests = map[memory][sha256.Size]byte{}
+		}
+		a.digests[key] = sha256.Sum256(payload)
+	}
+	return a.digests[key]
+}
+
+type memory struct {
+	start  *byte
+	length int
 }
 
 func (a *assembler) complete() bool { return a.drawsDone == a.draws }
@@ -68,15 +93,25 @@ func (a *assembler) add(v *contracts.Vectors, emit func(order int, row study.Row
 		}
 		delete(a.open, span.First-place)
 		a.drawsDone++
+		if lot.Order.Values != nil {
+			d.row.Values = lot.Order.Values[d.row.Index-lot.Order.First]
+		}
 		emit(index, d.row)
 	}
 	a.done.Add(v.Span)
-	a.lociDone += float64(a.done.Len()-before) * float64(lot.Loci) / float64(lot.Blocks)
+	draws := float64(a.done.Len()-before) / float64(lot.Blocks)
+	a.lociDone += draws * float64(lot.Loci)
+	if a.shapes[index].Loci == 0 {
+		a.fitsLeft -= draws
+	}
 	return nil
 }
 
 func (a *assembler) fits(v *contracts.Vectors, index int) bool {
 	lot, want, at := &a.stage.Lots[index], a.shapes[index], v.First
+	if lot.Order.Values != nil {
+		want.Values = 0
+	}
 	for _, piece := range v.Pieces {
 		most, values := 1, 0
 		if (at-lot.First)%lot.Blocks == 0 {

@@ -2,10 +2,8 @@ package estimator
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/demeflow/demeflow/contracts"
@@ -20,13 +18,15 @@ const costMemory = 20.0
 
 // A ledger must fit in one message. It lists the costs of the classes served last, and the first
 // spans: the sampler fills gaps in order, so it does not miss the others.
-const maxCosts, maxSpans = 64, 16384
+const (
+	maxCosts              = 64
+	costsBytes, spanBytes = 16 << 10, 32 // at most, with the ledger's other fields
+)
 
 // A collector gathers one stage.
 type collector struct {
 	*run
 	rows      *assembler
-	behind    bool
 	announced time.Time // when the stage was last published
 	told      time.Time // when the last ledger was sent
 }
@@ -37,20 +37,16 @@ func (r *run) collect(ctx context.Context, rows *assembler) error {
 	if rows.complete() {
 		return nil
 	}
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	entries, step := make(chan bus.Entry, 16), r.step
-	go func() { stop(r.env.Bus.Follow(ctx, contracts.Summed, step.Run, strconv.Itoa(step.Stage), entries)) }()
-
-	c := collector{run: r, rows: rows, behind: true}
+	r.follow(ctx)
+	c, entries := collector{run: r, rows: rows}, r.feed.entries
 	r.reporter.begin(rows, r.procedure)
-	due := time.NewTimer(pulse)
+	due := time.NewTimer(0) // The first turn announces the stage, unless there is something to read first.
 	defer due.Stop()
 	for !rows.complete() {
 		askedForStage := false
 		select {
 		case entry := <-entries:
-			c.behind = entry.Behind
+			r.feed.behind = entry.Behind
 			if entry.Subject != "" {
 				c.read(ctx, entry.Envelope)
 			}
@@ -63,10 +59,12 @@ func (r *run) collect(ctx context.Context, rows *assembler) error {
 			var ask contracts.Ask
 			askedForStage = r.env.Bus.Open(ctx, envelope, &ask) == nil && ask.Stage
 		case <-due.C:
+		case err := <-r.feed.failed:
+			return err
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		if err := c.tell(ctx, askedForStage, c.behind || len(entries) > 0); err != nil {
+		if err := c.tell(ctx, askedForStage, r.feed.behind || len(entries) > 0); err != nil {
 			return err
 		}
 		r.reporter.advance(rows, r.procedure, !c.announced.IsZero())
@@ -78,7 +76,7 @@ func (r *run) collect(ctx context.Context, rows *assembler) error {
 
 // tell sends the sampler a ledger, after the stage itself if that is new or lost.
 func (c *collector) tell(ctx context.Context, askedForStage, behind bool) error {
-	if c.rows.complete() || (c.announced.IsZero() && c.behind) {
+	if c.rows.complete() || (c.announced.IsZero() && behind) {
 		return nil
 	}
 	if c.announced.IsZero() || (askedForStage && time.Since(c.announced) > pulse) {
@@ -89,7 +87,7 @@ func (c *collector) tell(ctx context.Context, askedForStage, behind bool) error 
 	} else if askedForStage {
 		return nil // An answer now would only bring the same question.
 	}
-	done := c.rows.done[:min(len(c.rows.done), maxSpans)]
+	done := c.rows.done[:min(len(c.rows.done), (c.env.Bus.Inline()-costsBytes)/spanBytes)]
 	c.env.Bus.Notify(contracts.LedgerSubject(c.step.Run), &contracts.Ledger{Step: c.step, Done: done, Behind: behind, Costs: c.costs})
 	c.told = time.Now()
 	return nil
@@ -102,7 +100,7 @@ func (c *collector) announce(ctx context.Context) (err error) {
 		if len(o.Payload) <= contracts.MaxInlinePayload {
 			continue
 		}
-		digest := sha256.Sum256(o.Payload)
+		digest := c.rows.digest(o.Payload)
 		if c.objects[digest] == "" {
 			if c.objects[digest], err = c.env.Bus.Put(ctx, c.step.Run, "payload", o.Payload); err != nil {
 				return err
@@ -110,14 +108,22 @@ func (c *collector) announce(ctx context.Context) (err error) {
 		}
 		o.Payload, o.PayloadObject = nil, c.objects[digest]
 	}
-	return c.env.Bus.Publish(ctx, contracts.States, c.step.Run, contracts.StageToken, contracts.Append(nil, &c.rows.stage))
+	body := contracts.Append(nil, &c.rows.stage)
+	c.stageObject, err = c.env.Bus.Replace(ctx, contracts.States, c.step.Run, contracts.StageToken, body, c.stageObject)
+	return err
 }
 
 // read takes one message of vectors. The sampler issues again the blocks of one that is unusable.
 func (c *collector) read(ctx context.Context, envelope bus.Envelope) {
+	if passed(envelope.Subject, c.step.Stage) {
+		return
+	}
 	began := time.Now()
 	var vectors contracts.Vectors
 	err := c.env.Bus.Open(ctx, envelope, &vectors)
+	if err == nil && vectors.Stamp == c.step.Stamp && vectors.Version == c.step.Version {
+		c.feed.ahead = c.feed.ahead || vectors.Stage > c.step.Stage || (!c.feed.whole && c.announced.IsZero())
+	}
 	if errors.Is(err, bus.ErrAbsent) || ctx.Err() != nil || (err == nil && vectors.Step != c.step) {
 		return // A run of the same name that was deleted, or another build, left it.
 	}
@@ -131,7 +137,9 @@ func (c *collector) read(ctx context.Context, envelope bus.Envelope) {
 	case repeated:
 		c.env.Metrics.Duplicates.Inc()
 	default:
-		c.charge(c.rows.stage.Lots[c.rows.stage.Find(vectors.First)], &vectors)
+		lot := c.rows.stage.Find(vectors.First)
+		c.charge(c.rows.stage.Lots[lot], &vectors)
+		c.reporter.charge(c.rows.shapes[lot], &vectors)
 		c.env.Metrics.Seconds.WithLabelValues(role).Observe(time.Since(began).Seconds())
 	}
 }

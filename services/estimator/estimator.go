@@ -27,6 +27,9 @@ const role = "estimator"
 // maxStarts is how many estimators may die on a run without bringing it up to date.
 const maxStarts = 10
 
+// writing is the last stage of every run.
+const writing = "writing the results"
+
 // Run serves the open runs until ctx ends.
 func Run(ctx context.Context, env worker.Env) error {
 	var chores sync.WaitGroup
@@ -43,13 +46,15 @@ func Run(ctx context.Context, env worker.Env) error {
 
 // A run is one estimator's work on one submission.
 type run struct {
-	env       worker.Env
-	step      contracts.Step
-	procedure study.Procedure
-	asks      <-chan bus.Envelope
-	costs     []contracts.Cost
-	reporter  *reporter
-	objects   map[[sha256.Size]byte]string // of the large payloads stored so far, by their digests
+	env         worker.Env
+	step        contracts.Step
+	procedure   inference.Procedure
+	feed        *feed
+	stageObject string // holds the last stage, if that was too large for a message
+	asks        <-chan bus.Envelope
+	costs       []contracts.Cost
+	reporter    *reporter
+	objects     map[[sha256.Size]byte]string // of the large payloads stored so far, by their digests
 }
 
 func serve(ctx context.Context, env worker.Env, name string) error {
@@ -74,7 +79,7 @@ func serve(ctx context.Context, env worker.Env, name string) error {
 	defer reporting.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	r.reporter = &reporter{status: *status}
+	r.reporter = &reporter{status: *status, forecast: forecast{threads: float64(max(env.Threads, 1))}}
 	reporting.Go(func() {
 		r.reporter.publish(ctx, env, name, r.step.Stamp)
 		stop()
@@ -106,9 +111,12 @@ func (r *run) complete(ctx context.Context, submission bus.Envelope) error {
 		return err
 	}
 	// The status has no name yet if another program submitted the run, or the broker restarted.
-	r.reporter.update(func(s *contracts.Status) { s.Name = path.Base(input.Setups[0].File) })
+	r.reporter.update(func(s *contracts.Status) {
+		s.Name, r.reporter.forecast.other = path.Base(input.Setups[0].File), r.procedure.OtherSeconds()
+	})
 	for ; ctx.Err() == nil; r.step.Stage++ {
-		orders, err := r.procedure.Next()
+		var orders []study.Order
+		r.reporter.compute(func() { orders, err = r.procedure.Next() })
 		if err != nil {
 			return err
 		} else if len(orders) == 0 {
@@ -164,11 +172,13 @@ func (r *run) input(ctx context.Context, envelope bus.Envelope) (*inference.Inpu
 	return &submission.Input, err
 }
 
-func (r *run) finish(ctx context.Context) error {
+func (r *run) finish(ctx context.Context) (err error) {
 	r.reporter.update(func(s *contracts.Status) {
-		s.Stage, s.Draws, s.DrawsDone, s.Loci = "writing the results", 0, 0, s.LociDone
+		s.Stage, s.Draws, s.DrawsDone, s.Loci = writing, 0, 0, s.LociDone
+		r.reporter.forecast.loci.left = 0
 	})
-	files, err := r.procedure.Files()
+	var files map[string][]byte
+	r.reporter.compute(func() { files, err = r.procedure.Files() })
 	if err != nil {
 		return err
 	}

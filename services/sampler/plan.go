@@ -13,6 +13,8 @@ const (
 	jobSeconds, longestJob = 0.2, 1.0
 	// Towards a stage's end jobs shrink to shortestJob, so that all threads finish together.
 	shortestJob = 0.004
+	// jobValues keeps a job whose draws have thousands of values well within one message.
+	jobValues = 32 << 10
 	// grace is how long after a job has left the queues its result may take to reach the ledger.
 	grace = 500 * time.Millisecond
 )
@@ -113,7 +115,15 @@ func jobSize(lot contracts.Lot, costs []contracts.Cost, left, threads int) int {
 	measured := costs[i].Loci * float64(lot.Blocks) / float64(lot.Loci) // in blocks
 	perSecond := measured / costs[i].Seconds
 	size := perSecond * min(max(jobSeconds, float64(threads)/1000), longestJob)
-	size = min(size, max(float64(left)/float64(3*max(threads, 1)), perSecond*shortestJob))
+	share := float64(left) / float64(3*max(threads, 1))
+	// One fit can take a thousand times as long as the last, so fits are spread however short they seem.
+	if lot.Loci > 1 {
+		share = max(share, perSecond*shortestJob)
+	}
+	size = min(size, share)
+	if lot.Order.Values != nil {
+		size = min(size, float64(jobValues/max(len(lot.Order.Values[0]), 1)*lot.Blocks))
+	}
 	// Costs differ between draws by orders of magnitude, so a few cheap ones are not trusted far.
 	size = min(size, 2*measured, float64(contracts.MaxDraws-1)*float64(lot.Blocks))
 	if !(size >= 1) {

@@ -129,7 +129,7 @@ func (f *feeder) issue(ctx context.Context, span contracts.Span) error {
 	began := time.Now()
 	first, last := (span.First-lot.First)/lot.Blocks, (span.End-1-lot.First)/lot.Blocks
 	job := contracts.Job{Batch: contracts.Batch{Ticket: contracts.Ticket{Step: stage.Step, Span: span},
-		Order: lot.Order, Skip: (span.First - lot.First) % lot.Blocks, Blocks: lot.Blocks}}
+		Order: lot.Order, Skip: (span.First - lot.First) % lot.Blocks, Blocks: lot.Blocks, Given: lot.Order.Values != nil}}
 	job.Order.First, job.Order.Count, job.Order.Values = lot.Order.First+first, last-first+1, nil
 	order := worker.Unpack(lot.Order)
 	for draw := first; draw <= last; draw++ {

@@ -4,6 +4,7 @@ package simulator
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/demeflow/demeflow/contracts"
 	"github.com/demeflow/demeflow/shared/cluster/worker"
@@ -20,6 +21,8 @@ func RunInto(ctx context.Context, env worker.Env, newSink func() worker.Sink) er
 	return worker.Consume(ctx, env, contracts.Jobs, func() worker.Handler[contracts.Job] {
 		thread := &thread{env: env, sink: newSink()}
 		return func(ctx context.Context, t *worker.Task, _ *contracts.Job) error {
+			began := time.Now()
+			defer func() { env.Metrics.DrawSeconds.WithLabelValues(t.Order.Work.Name).Add(time.Since(began).Seconds()) }()
 			if t.Order.Work.NewHandler != nil {
 				return thread.handle(ctx, t)
 			}
@@ -43,7 +46,7 @@ func (h *thread) handle(ctx context.Context, t *worker.Task) error {
 	return t.PublishSums(ctx, func(i int) (sumstat.Sums, error) {
 		draw, block := t.At(i)
 		sums, err := handler(ctx, t.Order, t.Order.First+draw, t.Draw(draw), block)
-		h.count(t, block, sums.Loci)
+		h.count(t, block, min(sums.Loci, t.Shape.Loci))
 		return sums, cmp.Or(err, ctx.Err())
 	})
 }
@@ -63,7 +66,11 @@ func (h *thread) simulate(ctx context.Context, t *worker.Task) error {
 
 func (h *thread) count(t *worker.Task, block, loci int) {
 	h.env.Metrics.Loci.Add(float64(loci))
-	if loci > 0 && block == t.Blocks-1 {
+	if block < t.Blocks-1 {
+		return
+	}
+	h.env.Metrics.Draws.WithLabelValues(t.Order.Work.Name).Inc()
+	if t.Shape.Loci > 0 {
 		h.env.Metrics.Datasets.Inc()
 	}
 }
@@ -124,7 +131,7 @@ func newShipper() worker.Sink {
 				return err
 			}
 			sizes = append(sizes, len(data)-before)
-			if before > 0 && len(data)+8*(len(t.Values)+len(sizes)) > contracts.MaxInline-4096 {
+			if before > 0 && len(data)+8*(len(t.Values)+len(sizes)) > t.Room() {
 				if err := ship(i, before); err != nil {
 					return err
 				}

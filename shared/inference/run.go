@@ -69,6 +69,8 @@ func newRun(in *Input, st *study.Study, threads int) (r *run, err error) {
 	return r, err
 }
 
+func (r *run) OtherSeconds() float64 { return r.plan.Seconds }
+
 func (r *run) Next() ([]study.Order, error) {
 	orders, err := r.Run.Next()
 	if r.followed || err != nil {

@@ -60,8 +60,15 @@ func Studies(in *Input) ([]*study.Study, error) {
 
 func within(i, n int) bool { return 0 <= i && i < n }
 
+// A Procedure carries out a run or a validation.
+type Procedure interface {
+	study.Procedure
+	// OtherSeconds forecasts the CPU time of all its work but the simulation of loci.
+	OtherSeconds() float64
+}
+
 // New returns the procedure that carries out a run or a validation.
-func New(in *Input, threads int) (study.Procedure, error) {
+func New(in *Input, threads int) (Procedure, error) {
 	studies, err := Studies(in)
 	if err != nil {
 		return nil, err

@@ -51,6 +51,13 @@ func newValidation(in *Input, studies []*study.Study, threads int) (*validation,
 	return &validation{in: in, studies: studies, plans: plans, threads: threads}, err
 }
 
+func (v *validation) OtherSeconds() (seconds float64) {
+	for _, plan := range v.plans {
+		seconds += plan.Seconds
+	}
+	return seconds
+}
+
 func (v *validation) design() Design { return v.in.Validation.Designs[len(v.done)] }
 
 func (v *validation) Next() (orders []study.Order, err error) {

@@ -30,18 +30,24 @@ func envelope(subject string, header nats.Header, data []byte) Envelope {
 // Publish stores a message for a run, and returns once the broker has acknowledged it. A retry may
 // store it twice. A stream that keeps only a subject's first message can answer [ErrExists].
 func (b *Bus) Publish(ctx context.Context, s contracts.Stream, run, rest string, body []byte) error {
+	_, err := b.Replace(ctx, s, run, rest, body, "")
+	return err
+}
+
+// Replace is [Bus.Publish] for a subject whose last message stands. It returns the object that holds the body, if
+// one does, and removes that of the message before.
+func (b *Bus) Replace(ctx context.Context, s contracts.Stream, run, rest string, body []byte, earlier string) (object string, err error) {
 	message := &nats.Msg{Subject: s.Subject(run, rest), Data: body}
 	if len(body) > contracts.MaxBody {
-		return contracts.Reject(contracts.Oversized, "a message of %d bytes is over the limit of %d", len(body), contracts.MaxBody)
+		return "", contracts.Reject(contracts.Oversized, "a message of %d bytes is over the limit of %d", len(body), contracts.MaxBody)
 	}
 	if len(body) > b.Inline() {
-		name, err := b.Put(ctx, run, rest, body)
-		if err != nil {
-			return err
+		if object, err = b.Put(ctx, run, rest, body); err != nil {
+			return "", err
 		}
-		message.Data, message.Header = nil, nats.Header{contracts.ObjectHeader: {name}}
+		message.Data, message.Header = nil, nats.Header{contracts.ObjectHeader: {object}}
 	}
-	err := b.request(ctx, "publish to "+s.Name, func(ctx context.Context) error {
+	err = b.request(ctx, "publish to "+s.Name, func(ctx context.Context) error {
 		_, err := b.js.PublishMsg(ctx, message, jetstream.WithRetryAttempts(0))
 		if refused(err, "maximum messages per subject exceeded") {
 			return ErrExists
@@ -50,10 +56,13 @@ func (b *Bus) Publish(ctx context.Context, s contracts.Stream, run, rest string,
 		}
 		return stored(err)
 	})
-	if object := message.Header.Get(contracts.ObjectHeader); object != "" && errors.Is(err, ErrFull) {
-		return errors.Join(err, b.Remove(ctx, object, time.Time{}))
+	if object != "" && errors.Is(err, ErrFull) {
+		return "", errors.Join(err, b.Remove(ctx, object, time.Time{}))
 	}
-	return err
+	if err == nil && earlier != "" {
+		go b.Remove(ctx, earlier, time.Time{}) //nolint:errcheck // What is left goes when the run ends.
+	}
+	return object, err
 }
 
 // stored turns a refusal for lack of room into [ErrFull]. It is not for work queues, which empty by themselves.

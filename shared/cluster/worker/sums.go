@@ -26,7 +26,7 @@ func (t *Task) PublishSums(ctx context.Context, sum func(i int) (sumstat.Sums, e
 			return err
 		}
 		size := 8*(len(piece.Terms)+len(piece.Products)+len(piece.Values)) + pieceOverhead
-		if len(out.Pieces) == contracts.MaxDraws || (bytes > 0 && bytes+size > contracts.MaxInline-4096) {
+		if len(out.Pieces) == contracts.MaxDraws || (bytes > 0 && bytes+size > t.Room()) {
 			if err := send(); err != nil {
 				return err
 			}
@@ -43,7 +43,10 @@ func (t *Task) PublishSums(ctx context.Context, sum func(i int) (sumstat.Sums, e
 func (t *Task) nextPiece(i int, sum func(i int) (sumstat.Sums, error)) (contracts.Piece, error) {
 	piece := contracts.Piece{Blocks: 1}
 	if draw, place := t.At(i); place == 0 {
-		piece.Blocks, piece.Values = min(t.Blocks, t.Len()-i), t.Draw(draw)
+		piece.Blocks = min(t.Blocks, t.Len()-i)
+		if !t.Given {
+			piece.Values = t.Draw(draw)
+		}
 	}
 	var sums sumstat.Sums
 	for j := range piece.Blocks {

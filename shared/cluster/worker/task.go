@@ -40,6 +40,9 @@ func (t *Task) Lap() float64 {
 	return seconds
 }
 
+// Room returns the bytes of data that fit in a message, beside its keys and its ticket.
+func (t *Task) Room() int { return t.env.Bus.Inline() - 4096 }
+
 // Publish sends genotypes or vectors on, and returns when the broker has them.
 func (t *Task) Publish(ctx context.Context, s contracts.Stream, m contracts.Message) error {
 	rest := t.token
