@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/demeflow/demeflow/examples"
 	"github.com/demeflow/demeflow/shared/fault"
@@ -53,7 +54,7 @@ func (c *completionCommand) Run(console Console) error {
 
 // buildName tells builds apart, so that no result mixes two. `go run` and builds of edited
 // files have no version of their own, and get a digest of the program.
-func buildName() string {
+var buildName = sync.OnceValue(func() string {
 	version := result.Version()
 	if version != "(devel)" && !strings.HasSuffix(version, "+dirty") {
 		return version
@@ -67,4 +68,4 @@ func buildName() string {
 	sum := crc32.NewIEEE()
 	_, _ = io.Copy(sum, program)
 	return fmt.Sprintf("%s.%08x", version, sum.Sum32())
-}
+})

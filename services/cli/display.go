@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"text/tabwriter"
@@ -87,9 +88,10 @@ func (d *display) show(s *contracts.Status, updated time.Time) {
 	}
 	d.done = max(d.done, s.Fraction())
 	headline := headline(s, d.done)
+	var why []string
 	switch {
 	case d.lacking != "":
-		headline += "; waiting: " + d.lacking
+		why = []string{"waiting: " + d.lacking}
 	case d.stale():
 		headline += "; waiting for an estimator"
 	case time.Since(d.simulated) > quietFor:
@@ -99,10 +101,13 @@ func (d *display) show(s *contracts.Status, updated time.Time) {
 		const width = 20
 		filled := min(max(int(width*d.done), 0), width)
 		bar := "[" + strings.Repeat("=", filled) + strings.Repeat(" ", width-filled) + "] "
-		d.draw(append([]string{bar + headline}, estimateTable(s)...))
+		d.draw(slices.Concat([]string{bar + headline}, why, estimateTable(s)))
 	} else if s.Stage+d.lacking != d.stage || time.Since(d.printed) >= lineEvery {
 		d.stage, d.printed = s.Stage+d.lacking, time.Now()
 		fmt.Fprintln(d.out, logLine(time.Now().Format(time.TimeOnly)+" "+headline, s))
+		for _, line := range why {
+			fmt.Fprintln(d.out, line)
+		}
 	}
 }
 

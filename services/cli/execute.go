@@ -27,17 +27,27 @@ type runFlags struct {
 	brokerFlags `group:"Cluster"`
 
 	source *analysis.Analysis // whose files any analysis among the results must name
+	run    string             // all that decides the results, before a claim adds the folder's tables to the input
 }
 
-// execute runs an input here or on a cluster, shows its progress, and writes the results to out.
+// execute runs an input here or on a cluster, shows its progress, and writes the results to out. It first calls claim,
+// which may read large tables, unless out has this build's results for the input.
 func (f *runFlags) execute(
-	ctx context.Context, console Console, in *inference.Input, out *folder.Folder, threads int,
+	ctx context.Context, console Console, in *inference.Input, out *folder.Folder, threads int, claim func() error,
 ) (map[string][]byte, error) {
-	if files := out.Finished(in.Name() + " " + buildName()); files != nil {
-		if changed, err := in.Redescribe(files); changed && err == nil {
-			fmt.Fprintln(console.Err, "Only the description has changed, so the results are kept")
+	f.run = in.Name() + " " + buildName()
+	if files := out.Finished(f.run); files != nil {
+		if changed, err := in.Redescribe(files); err == nil {
+			why := "The run is finished already"
+			if changed {
+				why = "Only the description has changed"
+			}
+			fmt.Fprintln(console.Err, why+", so the results are kept")
 			return files, f.keep(in, files, out)
 		}
+	}
+	if err := claim(); err != nil {
+		return nil, err
 	}
 	if f.Server == "" {
 		return f.executeHere(ctx, console, in, out, threads)
@@ -70,7 +80,7 @@ func (f *runFlags) keep(in *inference.Input, files map[string][]byte, out *folde
 			files[name] = f.source.Relocate(text, filepath.Dir(out.Path(name)))
 		}
 	}
-	return out.WriteRun(in.Name()+" "+buildName(), files)
+	return out.WriteRun(f.run, files)
 }
 
 // executeHere starts a broker and the four services in this process.

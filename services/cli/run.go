@@ -32,12 +32,12 @@ func (c *runCommand) Run(ctx context.Context, console Console, line *kong.Contex
 		return err
 	}
 	defer out.Close()
-	in, err := inference.Prepare(a, data, out)
+	in, err := inference.Prepare(a, data, nil)
 	if err != nil {
 		return err
 	}
 	c.source = a
-	files, err := c.execute(ctx, console, in, out, c.threads())
+	files, err := c.execute(ctx, console, in, out, c.threads(), func() error { return in.Claim(out, data) })
 	if err != nil {
 		return err
 	}

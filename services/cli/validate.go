@@ -31,13 +31,12 @@ func (c *validateCommand) Run(ctx context.Context, console Console) error {
 		return err
 	}
 	defer out.Close()
-	if err := inference.ClaimValidation(in, out, c.Reuse); err != nil {
-		return err
-	}
-	if err := c.forecast(ctx, console, in); err != nil {
-		return err
-	}
-	files, err := c.execute(ctx, console, in, out, c.threads())
+	files, err := c.execute(ctx, console, in, out, c.threads(), func() error {
+		if err := inference.ClaimValidation(in, out, c.Reuse); err != nil {
+			return err
+		}
+		return c.forecast(ctx, console, in)
+	})
 	if err != nil {
 		return err
 	}

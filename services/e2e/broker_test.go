@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
+	"io"
+	"log/slog"
 	"math/rand/v2"
 	"net"
 	"strings"
@@ -12,6 +15,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/demeflow/demeflow/shared/cluster/bus"
+	"github.com/demeflow/demeflow/shared/cluster/telemetry"
+	"github.com/demeflow/demeflow/shared/inference"
 	"github.com/demeflow/demeflow/shared/testkit"
 )
 
@@ -91,4 +97,30 @@ func stored(t testing.TB, js jetstream.JetStream, name string) jetstream.StreamS
 	stream, err := js.Stream(t.Context(), name)
 	must(t, err)
 	return stream.CachedInfo().State
+}
+
+// interruptSubmission submits an input through a link that breaks after so many bytes, and then gives up.
+func interruptSubmission(t *testing.T, url string, in inference.Input, bytes int64) {
+	t.Helper()
+	link, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	server, err := net.Dial("tcp", strings.TrimPrefix(url, "nats://"))
+	must(t, err)
+	ctx, giveUp := context.WithCancel(t.Context())
+	go func() {
+		defer giveUp()
+		defer server.Close()
+		client, err := link.Accept()
+		if link.Close(); err == nil {
+			defer client.Close()
+			go io.Copy(client, server) //nolint:errcheck // It ends with the link.
+			_, _ = io.CopyN(server, client, bytes)
+		}
+	}()
+	b, err := bus.Connect(ctx, bus.Options{URL: link.Addr().String(), Log: slog.New(slog.DiscardHandler), Metrics: telemetry.New("")})
+	must(t, err)
+	defer b.Close()
+	if _, err := b.Submit(ctx, "interrupted", "split.yaml", in, nil); err == nil {
+		t.Fatal("the submission was not interrupted")
+	}
 }

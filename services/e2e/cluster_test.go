@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"syscall"
@@ -23,6 +24,7 @@ import (
 type listed struct {
 	Run, Analysis, State, Error string
 	Progress                    float64
+	WaitingFor                  []string `json:"waiting_for"`
 }
 
 func list(t testing.TB, url string) map[string]listed {
@@ -58,7 +60,7 @@ func TestARunsLifeOnACluster(t *testing.T) {
 	if table := demeflow(t, "watch", small, "--server", url); !strings.Contains(table, "95% interval") {
 		t.Errorf("watch ended with %q", table)
 	}
-	if runs := list(t, url); runs[huge].State != "running" || runs[small] != (listed{small, "split.yaml", "done", "", 1}) {
+	if runs := list(t, url); runs[huge].State != "running" || !reflect.DeepEqual(runs[small], listed{small, "split.yaml", "done", "", 1, nil}) {
 		t.Errorf("the runs are %+v", runs)
 	}
 	if depth := service.metric("demeflow_queue_depth"); depth < 1 || depth > 30 {
@@ -78,7 +80,7 @@ func TestARunsLifeOnACluster(t *testing.T) {
 	same(t, "fetched", runInto(t, "fetch", small, "--server", url), runInto(t, "run", analysis))
 	demeflow(t, "delete", small, "--server", url)
 	runs, objects := list(t, url), stored(t, connect(t, url), "OBJ_"+contracts.ObjectBucket)
-	if len(runs) > 0 || objects.Bytes > 200 { // An upload leaves one empty message.
+	if len(runs) > 0 || objects.Msgs > 0 {
 		t.Errorf("%v and %d chunks of objects are left", runs, objects.Msgs)
 	}
 }

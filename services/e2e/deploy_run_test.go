@@ -162,7 +162,7 @@ func TestCancellingTheRunThatFilledTheStoreMendsIt(t *testing.T) {
 	s.up()
 	analysis := design{individuals: 4, loci: 4, length: 1000, inference: tiny.inference}.write(t)
 	huge := s.submit(append([]string{analysis}, endless...)...)
-	s.of("statistics")[0].logged(`"msg":"retrying".*(insufficient|resource limits)`)
+	s.of("statistics")[0].logged(`store is full`)
 	s.user(trialToken, "cancel", huge).succeeds()
 	same(t, "after a full store", s.fetch(s.submit(analysis)), runInto(t, "run", analysis))
 }

@@ -49,6 +49,8 @@ func TestMain(m *testing.M) {
 		s.ConfigureLogger()
 		s.Start()
 		s.WaitForShutdown()
+	case "verify":
+		exitOn(verify(os.Args[1]))
 	case "bare":
 		exitOn(bareLoop(os.Args[1]))
 	default:

@@ -150,12 +150,43 @@ func TestAResumedRunRedoesOnlyTheWorkInFlight(t *testing.T) {
 	}
 }
 
-func TestAFullDiskGivesAClearErrorAndLosesNothing(t *testing.T) {
-	t.Parallel()
-	// The run gets a small disk of its own, in a mount namespace that ends with it.
+// needNamespaces is for a test that gives a process a small disk of its own, in a mount namespace that ends with it.
+func needNamespaces(t *testing.T) {
+	t.Helper()
 	if err := exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "none", t.TempDir()).Run(); err != nil {
 		t.Skipf("this machine has no mount namespaces: %v", err)
 	}
+}
+
+func TestAFinishedRunIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	analysis := rounds.write(t)
+	for _, args := range [][]string{{"run", analysis}, {"validate", tiny.write(t), "--pods", "2", "--simulations", "300"}} {
+		out := t.TempDir()
+		// A run that starts its services says where their metrics are.
+		simulates := func(more ...string) bool {
+			p := start(t, slices.Concat(args, []string{"--out", out, "--metrics", "127.0.0.1:0"}, more)...)
+			if table := p.succeeds(); !strings.Contains(table, "\nT ") {
+				t.Errorf("the table is %q", table)
+			}
+			return strings.Contains(p.err.String(), "metrics and probes")
+		}
+		if !simulates() || simulates() || simulates("--threads", "1") {
+			t.Errorf("%s did not simulate once", args[0])
+		}
+		must(t, os.WriteFile(filepath.Join(out, "report.html"), nil, 0o600))
+		if !simulates() || len(results(t, out)["report.html"]) == 0 {
+			t.Errorf("%s left a damaged result", args[0])
+		}
+		if !simulates("--simulations", "400") {
+			t.Errorf("%s took another run's results for its own", args[0])
+		}
+	}
+}
+
+func TestAFullDiskGivesAClearErrorAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	needNamespaces(t)
 	analysis := tiny.write(t)
 	want := runInto(t, "run", analysis)
 	// The disk fills as the broker starts, during the simulations, and as the results are stored.

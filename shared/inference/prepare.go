@@ -15,6 +15,7 @@ import (
 	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/fault"
+	"github.com/demeflow/demeflow/shared/inference/catalogue"
 	"github.com/demeflow/demeflow/shared/inference/method"
 	"github.com/demeflow/demeflow/shared/inference/reference"
 	"github.com/demeflow/demeflow/shared/model/analysis"
@@ -29,7 +30,7 @@ func Prepare(a *analysis.Analysis, data *dataset.Dataset, out *folder.Folder) (*
 		return nil, a.Errorf("data.vcf", "there is no data to analyse; give data.vcf and data.popmap, or --vcf and --popmap. "+
 			"To see what a design could learn, use `demeflow validate`")
 	}
-	in, st, plan, err := Rehearse(a, data)
+	in, _, _, err := Rehearse(a, data)
 	if err != nil {
 		return nil, err
 	}
@@ -46,17 +47,31 @@ func Prepare(a *analysis.Analysis, data *dataset.Dataset, out *folder.Folder) (*
 	if out == nil {
 		return in, nil
 	}
+	return in, in.Claim(out, data)
+}
+
+// Claim gives a folder to a run that was prepared without one, as [Prepare] does.
+func (in *Input) Claim(out *folder.Folder, data *dataset.Dataset) error {
+	studies, err := Studies(in)
+	if err != nil {
+		return err
+	}
+	st := studies[0]
+	m, _, err := catalogue.Choose(st)
+	if err != nil {
+		return err
+	}
 	explainFolder(out, st.Layout)
 	held, err := out.Claim(runRecord(st))
 	if codes := data.Audit.Corrected(); fault.IsInput(err) && len(codes) > 0 {
-		return nil, fmt.Errorf("%w. Its table and results are kept. This run corrects flaws of the data, which can change what is "+
+		return fmt.Errorf("%w. Its table and results are kept. This run corrects flaws of the data, which can change what is "+
 			"simulated; if the folder's run did not, `accept: [%s]` under data repeats it", err, strings.Join(codes, ", "))
 	}
-	if err != nil || !plan.Method.Table {
-		return in, err
+	if err != nil || !m.Table {
+		return err
 	}
 	_, err = in.reuse(st, held, out.Path)
-	return in, err
+	return err
 }
 
 // Rehearse makes every check of a run, and returns its input without the genotypes, its study and its plan.

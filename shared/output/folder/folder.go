@@ -20,9 +20,6 @@ import (
 // private holds the lock, files on their way in, and the broker's store.
 const private = ".demeflow"
 
-// lastRun, in the private folder, names the run that wrote the results.
-const lastRun = "run"
-
 // headline files stand for a whole set of results: they go first and arrive last.
 var headlines = []string{"result.json", "validation.json"}
 
@@ -132,32 +129,6 @@ func (f *Folder) Learn(r Record) {
 	if f.record != nil {
 		f.record.learn(&r)
 	}
-}
-
-// Finished returns the folder's results without its tables, if the run of this name wrote them and all are there.
-func (f *Folder) Finished(run string) map[string][]byte {
-	if name, _ := os.ReadFile(filepath.Join(f.dir, private, lastRun)); string(name) != run {
-		return nil
-	}
-	bare := *f.record
-	bare.Tables = nil
-	files := map[string][]byte{RecordFile: bare.Encode()}
-	for _, name := range f.record.Files {
-		text, err := os.ReadFile(f.Path(name))
-		if err != nil || !isResult(name) {
-			return nil
-		}
-		files[name] = text
-	}
-	return files
-}
-
-// WriteRun is [Folder.Write], and notes the run's name for [Folder.Finished].
-func (f *Folder) WriteRun(run string, files map[string][]byte) error {
-	if err := f.Write(files); err != nil {
-		return err
-	}
-	return writeSynced(filepath.Join(f.dir, private, lastRun), []byte(run))
 }
 
 // Write replaces the folder's results with files, which must include their [RecordFile]. Earlier
