@@ -19,6 +19,7 @@ x-role: &role
     DEMEFLOW_METRICS: 0.0.0.0:9464
     DEMEFLOW_METRICS_TOKEN: ${DEMEFLOW_METRICS_TOKEN:?make one with openssl rand -hex 32}
     DEMEFLOW_LOG_FORMAT: json
+    DEMEFLOW_STORE_LIMIT: &store-limit 45GB
 
 services:
   nats:
@@ -31,7 +32,7 @@ services:
       TOKEN: ${DEMEFLOW_TOKEN:?make one with openssl rand -hex 32}
       NODE_NAME: nats
       STORE_DIR: /data/single
-      STORE_LIMIT: 45GB
+      STORE_LIMIT: *store-limit
     ports: ["127.0.0.1:4222:4222"]
     volumes: ["./nats:/etc/nats:ro", "nats:/data"]
 

@@ -30,7 +30,19 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: NATS is connected but fails requests. Its store may be full, or its majority lost.
+          summary: NATS is connected but fails requests. Its majority may be lost.
+      - alert: DemeflowStoreNearlyFull
+        expr: max by (part) (demeflow_store_bytes / (demeflow_store_limit_bytes > 0)) > 0.8
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The store ({{ $labels.part }}) is {{ $value | humanizePercentage }} full."
+      - alert: DemeflowStoreFull
+        expr: sum(rate(demeflow_retries_total{cause="store_full"}[2m])) > 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: The store is full, so runs wait. Cancel or delete some, or enlarge it.
       - alert: DemeflowWorkRepeated
         expr: sum by (cause) (rate(demeflow_retries_total{cause=~"redelivered|reissued"}[6m])) > 0
         for: 20m
@@ -62,10 +74,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A run failed.
-      # The subquery follows a run from one estimator to the next.
+      # The subqueries follow a run from one estimator to the next. A search that outlasts its forecast advances by stages alone.
       - alert: DemeflowRunStalled
         expr: |
           changes((max by (run) (demeflow_run_progress_ratio))[10m:30s]) == 0
+          unless changes((max by (run) (demeflow_run_stage))[10m:30s]) > 0
           and on (run) demeflow_run_progress_ratio
         for: 20m
         labels: {severity: warning}

@@ -71,7 +71,7 @@ tests:
         eval_time: 17m
         exp_alerts:
           - exp_labels: {severity: critical}
-            exp_annotations: {summary: "NATS is connected but fails requests. Its store may be full, or its majority lost."}
+            exp_annotations: {summary: "NATS is connected but fails requests. Its majority may be lost."}
 
   - name: workers that keep dying, and a queue that stays full
     interval: 1m
@@ -128,6 +128,9 @@ tests:
       - {series: 'demeflow_run_progress_ratio{run="stuck", instance="a"}', values: 0.1 0.2 0.3x18 stale}
       - {series: 'demeflow_run_progress_ratio{run="stuck", instance="b"}', values: _x21 0.3x19 stale}
       - {series: 'demeflow_run_progress_ratio{run="slow", instance="a"}', values: 0+0.0001x50}
+      - {series: 'demeflow_run_progress_ratio{run="search", instance="a"}', values: 0.99x50}
+      - {series: 'demeflow_run_stage{run="search", instance="a"}', values: 0+1x50}
+      - {series: 'demeflow_run_stage{run="stuck", instance="b"}', values: _x21 4x19 stale}
     alert_rule_test:
       - {alertname: DemeflowRunStalled, eval_time: 28m}
       - alertname: DemeflowRunStalled
@@ -149,3 +152,26 @@ tests:
         eval_time: 16m
         exp_alerts:
           - {exp_labels: {severity: warning}, exp_annotations: {summary: "Runs that no estimator has room for: 6."}}
+
+  - name: a store that fills, and is given room
+    interval: 1m
+    input_series:
+      - {series: 'demeflow_store_bytes{part="objects", instance="a"}', values: 50x5 90x20 10x10}
+      - {series: 'demeflow_store_limit_bytes{part="objects", instance="a"}', values: 100x40}
+      - {series: 'demeflow_store_bytes{part="all", instance="a"}', values: 500x40}
+      - {series: 'demeflow_store_limit_bytes{part="all", instance="a"}', values: 0x40}
+      - {series: 'demeflow_retries_total{cause="store_full"}', values: 0x15 0+120x10 1200x15}
+    alert_rule_test:
+      - {alertname: DemeflowStoreNearlyFull, eval_time: 10m}
+      - alertname: DemeflowStoreNearlyFull
+        eval_time: 12m
+        exp_alerts:
+          - {exp_labels: {severity: warning, part: objects}, exp_annotations: {summary: The store (objects) is 90% full.}}
+      - {alertname: DemeflowStoreFull, eval_time: 18m}
+      - alertname: DemeflowStoreFull
+        eval_time: 22m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "The store is full, so runs wait. Cancel or delete some, or enlarge it."}
+      - {alertname: DemeflowStoreNearlyFull, eval_time: 35m}
+      - {alertname: DemeflowStoreFull, eval_time: 35m}

@@ -15,6 +15,7 @@ configMapGenerator:
       - DEMEFLOW_METRICS=0.0.0.0:9464
       - DEMEFLOW_LOG_FORMAT=json
       - DEMEFLOW_DRAIN=20s
+      - DEMEFLOW_STORE_LIMIT=45GB # NATS's STORE_LIMIT
 patches:
   - path: role-pod.yaml
     target: {kind: Deployment}

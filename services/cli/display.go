@@ -116,7 +116,11 @@ func logLine(line string, s *contracts.Status) string {
 	lead := "; provisional"
 	for i, e := range s.Estimates {
 		longer := line + lead + estimateText(e, " %s=%s (%s to %s)")
-		if len(longer) > logWidth-len(" and 999 more") {
+		room := logWidth
+		if i < len(s.Estimates)-1 {
+			room -= len(" and 999 more")
+		}
+		if len(longer) > room {
 			if i > 0 {
 				line += fmt.Sprintf(" and %d more", len(s.Estimates)-i)
 			}

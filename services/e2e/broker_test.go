@@ -46,7 +46,8 @@ func freePort() string {
 	}
 }
 
-// startBrokers starts one server or a cluster, with any more lines of configuration.
+// startBrokers starts one server or a cluster, with any more lines of configuration. A jetstream block among them
+// replaces the empty one, so the store is named outside it.
 func startBrokers(t testing.TB, count int, more string) *brokers {
 	t.Helper()
 	b := &brokers{t: t, nodes: make([]*process, count)}
@@ -57,7 +58,7 @@ func startBrokers(t testing.TB, count int, more string) *brokers {
 	b.url = "nats://" + strings.Join(clients, ",nats://")
 	for i := range count {
 		dir := t.TempDir()
-		config := fmt.Sprintf("server_name: node%d\nlisten: %q\njetstream {store_dir: %q}\n%s\n", i, clients[i], dir, more)
+		config := fmt.Sprintf("server_name: node%d\nlisten: %q\nstore_dir: %q\njetstream {}\n%s\n", i, clients[i], dir, more)
 		if count > 1 {
 			config += fmt.Sprintf("cluster {name: test, listen: %q, routes: [nats://%s]}\n", routes[i], strings.Join(routes, ", nats://"))
 		}

@@ -158,7 +158,12 @@ func TestDeploymentsDoNotStartWithoutCredentials(t *testing.T) {
 func TestCancellingTheRunThatFilledTheStoreMendsIt(t *testing.T) {
 	needServers(t)
 	s := newStack(t, kustomize(t, "k8s/base").containers(t))
-	s.of("nats")[0].env["STORE_LIMIT"] = "17MB" // The stream of rejected messages reserves 16.
+	s.of("nats")[0].env["STORE_LIMIT"] = "16MB"
+	for _, role := range roles {
+		for _, c := range s.of(role) {
+			c.env["DEMEFLOW_STORE_LIMIT"] = "16MB"
+		}
+	}
 	s.up()
 	analysis := design{individuals: 4, loci: 4, length: 1000, inference: tiny.inference}.write(t)
 	huge := s.submit(append([]string{analysis}, endless...)...)

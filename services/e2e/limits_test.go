@@ -110,7 +110,7 @@ func TestFreeingSpaceNeedsNoSpace(t *testing.T) {
 // The run has no vectors to give up, and the store is full of what is not demeflow's.
 func TestARunIsCancelledWithoutRoomForItsOutcome(t *testing.T) {
 	t.Parallel()
-	url := startBrokers(t, 1, "jetstream {max_file_store: 4MB}").url
+	url := startBrokers(t, 1, "jetstream {max_file_store: 5MB}").url
 	serve(t, "estimator", "--server", url, "--patience", "1s")
 	run, js := submit(t, url, tiny.write(t)), connect(t, url)
 	fillStore(t, js, 1)

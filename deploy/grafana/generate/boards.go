@@ -31,6 +31,18 @@ func cluster() board {
 			{"Loci a second by replica", "short", "A low line is a replica on a slow or crowded node.",
 				one(rate("instance", "demeflow_loci_simulated_total")+simulating, "{{instance}}")},
 		}},
+		{"Kinds of work", false, []panel{
+			{"Draws a second", "short", "Data sets, fits and the rest. A search is mostly fits, which simulate no loci.",
+				one(rate("work", "demeflow_work_draws_total"), "{{work}}")},
+			{"Simulator threads at work", "short", "Well under their number during a search: its stages have no more fits to share.",
+				one(rate("work", "demeflow_work_seconds_total"), "{{work}}")},
+		}},
+		{"Store", false, []panel{
+			{"Share that is full", "percentunit", "At 100% of any part, runs wait. Parts without a known limit are left out.",
+				one("max by (part) (demeflow_store_bytes / (demeflow_store_limit_bytes > 0))", "{{part}}")},
+			{"Size", "bytes", "Objects grow until runs are deleted, and vectors until they end.",
+				one("max by (part) (demeflow_store_bytes)", "{{part}}")},
+		}},
 		{"Where the work waits", false, []panel{
 			{"Queue depth", "none",
 				"Waiting or in hand. Jobs near three times the simulator threads: add simulators. Genotypes piling up: add statistics.",
@@ -69,12 +81,13 @@ func runs() board {
 	}
 	// These gauges are 0 while they do not apply.
 	known := func(gauge string) []query { return one(of(gauge)[0].expr+" > 0", "{{run}}") }
-	progress := panel{"Progress", "percentunit", "Share of the loci. A sequential run revises its total as it goes.",
+	progress := panel{"Progress", "percentunit", "Share of the forecast CPU time: simulations, fits and estimation.",
 		of("demeflow_run_progress_ratio")}
 	left := panel{"Time left", "s", "At the recent speed, so it follows a change of replicas.", known("demeflow_run_remaining_seconds")}
 	return board{name: "runs", title: "demeflow: runs", runs: true, rows: []row{
 		{"Now", true, []panel{progress, left}},
 		{"Course", false, []panel{progress, left,
+			{"Stages completed", "none", "A table has one or two, and a search tens to hundreds.", of("demeflow_run_stage")},
 			{"Acceptance threshold", "short", "Table methods: the largest distance in the accepted set. It falls as draws arrive.",
 				known("demeflow_run_acceptance_threshold")},
 		}},
