@@ -50,6 +50,9 @@ func (f *analysisFlags) load(path string, s selection) (*analysis.Analysis, erro
 			a, err = a.Set(assignment)
 		}
 	}
+	if err == nil && f.Method == analysis.SearchKey && a.Search == nil {
+		a, err = a.AsSearch()
+	}
 	if err != nil {
 		return nil, err
 	}

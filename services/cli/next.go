@@ -32,11 +32,24 @@ func nextStep(r *result.Result, a *analysis.Analysis, args []string, dir string)
 }
 
 func chooseStep(r *result.Result, a *analysis.Analysis, args []string, dir string) step {
+	if s := r.Search; s != nil && r.Fit.Poor() && !s.Complete && !slices.ContainsFunc(args, setsEffort) {
+		effort := fmt.Sprint("search.effort=", min(4*a.Search.Effort, 1000))
+		return step{"give the search four times the work, since it ran out before a history fitted", "longer", append(args, "--set", effort)}
+	}
 	if r.Search != nil && a.Data.Spectrum == "" {
 		return step{"see whether ABC on the best history agrees", "abc", []string{"run", filepath.Join(dir, result.BestFile)}}
 	}
 	if n := r.Neighbours; n != nil && len(n.Features) > 0 && n.Features[0].File != "" {
 		return step{"add " + n.Features[0].Feature, "added", []string{"run", filepath.Join(dir, n.Features[0].File)}}
+	}
+	// The best history of a search has been through one already.
+	if r.Fit.Poor() && r.Search == nil && filepath.Base(a.File) != result.BestFile && len(r.Populations) <= analysis.MaxSearched {
+		if _, err := a.AsSearch(); err == nil {
+			for _, flag := range []string{"--method", "--model", "--simulations", "--tolerance", "--statistics"} {
+				args = withoutFlag(args, flag)
+			}
+			return step{"search for a history that fits", analysis.SearchKey, append(args, "--method", analysis.SearchKey)}
+		}
 	}
 	if wider := widerPriors(r, a); len(wider) > 0 {
 		return step{"widen the priors that cut an estimate off, if such values are possible", "wider", append(args, wider...)}
@@ -50,6 +63,8 @@ func chooseStep(r *result.Result, a *analysis.Analysis, args []string, dir strin
 	seed := fmt.Sprint(r.Seed + 1)
 	return step{"see whether another seed agrees", "seed" + seed, append(withoutFlag(args, "--seed"), "--seed", seed)}
 }
+
+func setsEffort(arg string) bool { return strings.Contains(arg, "search.effort=") }
 
 // widerPriors returns the flags that move each bound that cuts off a size or a time tenfold.
 func widerPriors(r *result.Result, a *analysis.Analysis) (flags []string) {

@@ -244,7 +244,9 @@ func (r *run) complete(e *result.Estimate, populations []string) {
 	a := r.task.Study.Analysis
 	if r.plan.Method.OwnModels {
 		e.InYears(e.TimesByName(), result.Generations, a.GenerationTime)
-		answer.Explain(e, answer.RolesByName(populations))
+		roles := answer.RolesByName(populations)
+		maps.Copy(roles, a.Models[0].Roles(populations))
+		answer.Explain(e, roles)
 		e.Sensitivity.Priors = e.OtherPriors(e.PriorsByName())
 		e.Follow(e.PowersByName())
 		return

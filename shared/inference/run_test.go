@@ -287,11 +287,11 @@ func TestModelChoice(t *testing.T) {
 func TestMistakesAreFoundBeforeAFolderIsClaimed(t *testing.T) {
 	data := observedAt(t, parse(split), 0, 10_000, 20_000)
 	for cause, a := range map[string]*analysis.Analysis{
-		"raise the tolerance":   parse(split, "inference.tolerance", "0.001"),
-		"at most":               parse(split, "inference.simulations", "999999999"),
-		"named pi_a too":        parse(strings.Replace(split, "years: 3 * T", "pi_a: {uniform: [0, 1]}", 1)),
+		"raise the tolerance":           parse(split, "inference.tolerance", "0.001"),
+		"at most":                       parse(split, "inference.simulations", "999999999"),
+		"named pi_a too":                parse(strings.Replace(split, "years: 3 * T", "pi_a: {uniform: [0, 1]}", 1)),
 		"write search, sfs, sequential": parse(split, "inference.method", "magic"),
-		"nothing to estimate":   parse(split, "parameters.N", "1000", "parameters.T", "1000"),
+		"nothing to estimate":           parse(split, "parameters.N", "1000", "parameters.T", "1000"),
 	} {
 		dir := t.TempDir()
 		_, _, err := runIn(t, dir, a, data, 1)

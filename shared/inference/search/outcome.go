@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/inference/composite"
@@ -156,7 +157,13 @@ func conditional(joint *prior.Joint, posterior result.Posterior) (shares result.
 }
 
 // bound judges the splits against the range of times, which cuts off one that the data cannot date.
+// A rate that reaches 0 has only an upper limit.
 func (s *search) bound(e *result.Estimate) {
+	for i, entry := range e.Parameters {
+		if p := &e.Parameters[i].Value; strings.HasPrefix(entry.Name, "m_") && p.Q025 == 0 {
+			p.Within(0, max(s.family.migration.High, 2*p.Q975))
+		}
+	}
 	if s.mutation != nil {
 		return
 	}
@@ -236,6 +243,9 @@ func (s *search) describe(probabilities []float64) *result.Search {
 		Populations: s.family.names, Fitted: s.fitted, Complete: s.complete, Discrepancy: s.discrepancy,
 		Kinds: slices.DeleteFunc(slices.Clone(analysis.FeatureKinds), func(kind string) bool { return kind == "gene_flow" || !s.family.allows(kind) }),
 	}
+	found.Priors.Add("sizes", s.family.sizes.Words())
+	found.Priors.Add("times", s.family.times.Words())
+	found.Priors.Add("migration", s.family.migration.Words())
 	tally := func(sums *result.Named[float64], h *history, probability float64) {
 		for i, feature := range h.features() {
 			if i == len(*sums) {

@@ -21,7 +21,7 @@ var Method = &method.Method{
 	Name: "sfs",
 	Words: result.Words{
 		Approach:  "composite likelihood",
-		Estimator: "maximising a composite likelihood (Nielsen 2000), whose expected spectrum was computed exactly",
+		Estimator: "combining the priors with a composite likelihood (Nielsen 2000), whose expected spectrum was computed exactly",
 		Simulated: "loci", Replicates: "blocks of loci",
 	},
 	Spectrum: func(a *analysis.Analysis, data *dataset.Dataset) (*spectrum.Design, []float64, error) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/demeflow/demeflow/shared/model/demography"
 	"github.com/demeflow/demeflow/shared/model/expression"
@@ -90,6 +91,9 @@ func MigrationRole(source, dest string) Role {
 func (m *Model) Roles(populations []string) map[string]Role {
 	const mostDemes = 64 // The work grows as the cube.
 	names, roles := m.Prior.Names(), map[string]Role{}
+	if m.graph == nil {
+		return m.settingRoles()
+	}
 	if len(m.Demes) > mostDemes {
 		return roles
 	}
@@ -113,6 +117,21 @@ func (m *Model) Roles(populations []string) map[string]Role {
 			roles[name] = joined(candidates[j])
 		} else if slices.Contains(times, name) {
 			roles[name] = Role{Words: SpanWords}
+		}
+	}
+	return roles
+}
+
+// settingRoles are those of a search's own parameters, which can only set keys of genome and data.
+func (m *Model) settingRoles() map[string]Role {
+	roles := map[string]Role{}
+	for _, setting := range m.settings {
+		var s Scenario
+		*setting.field(&s) = 1
+		for _, q := range s.nuisances() {
+			if q.value == 1 && slices.Contains(m.Prior.Names(), setting.Text) {
+				roles[setting.Text] = q.Role
+			}
 		}
 	}
 	return roles
@@ -172,6 +191,10 @@ func (s *Scenario) quantities(populations []string) []quantity {
 		all.other(s.SampleTimes[d.Name], "age of the samples from %s", d.Name)
 	}
 	all.flows(g)
+	return append(all, s.nuisances()...)
+}
+
+func (s *Scenario) nuisances() (all quantities) {
 	for words, value := range map[string]float64{
 		"mutation rate": s.MutationRate, "variation between loci in mutation rate": s.MutationCV,
 		"recombination rate": s.RecombinationRate, "variation between loci in recombination rate": s.RecombinationCV,
@@ -183,12 +206,7 @@ func (s *Scenario) quantities(populations []string) []quantity {
 		all.add(Role{Kind: Nuisance, Words: words}, value)
 	}
 	// A map has no order, and a parameter may set several of these.
-	slices.SortStableFunc(all, func(a, b quantity) int {
-		if a.Kind != Nuisance || b.Kind != Nuisance {
-			return 0
-		}
-		return slices.Compare([]byte(a.Words), []byte(b.Words))
-	})
+	slices.SortFunc(all, func(a, b quantity) int { return strings.Compare(a.Words, b.Words) })
 	return all
 }
 

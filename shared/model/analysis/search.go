@@ -36,6 +36,14 @@ type Range struct {
 	Low, High float64
 }
 
+// Words describes the prior.
+func (r Range) Words() string {
+	n, _ := document.Parse("", []byte(r.Text)) // The text was read, or written, as a prior.
+	n.Name = "x"
+	joint, _ := prior.Read(&document.Reader{}, []*document.Node{n}, nil)
+	return joint.Free[0].String()
+}
+
 func (a *Analysis) readSearch(r *document.Reader, n *document.Node) {
 	if n == nil {
 		return
@@ -189,7 +197,7 @@ func (s *Search) describe() []string {
 		if r == nil {
 			sentences = append(sentences, "The range of "+what+" follows from the data's diversity.")
 		} else {
-			sentences = append(sentences, "The prior of "+what+" is "+strings.ReplaceAll(r.Text, `"`, "")+".")
+			sentences = append(sentences, "The prior of "+what+" is "+r.Words()+".")
 		}
 	}
 	return sentences

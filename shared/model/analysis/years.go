@@ -55,6 +55,9 @@ func (a *Analysis) readGenerationTime(r *document.Reader, n *document.Node) {
 // Times names the parameters that are times: those that always equal the time of one of the model's events,
 // or the span between two. So T is no time in `end_time: 4 * N * T`, and gap is one in `end_time: T + gap`.
 func (m *Model) Times() []string {
+	if m.graph == nil {
+		return nil
+	}
 	names := m.Prior.Names()
 	times := slices.Clone(names)
 	for _, values := range m.trialDraws() {
@@ -74,7 +77,7 @@ func (m *Model) trialDraws() [][]float64 {
 	const wanted, tries = 4, 100
 	var draws [][]float64
 	rng := random.New(0)
-	for try := 0; try < tries && len(draws) < wanted && m.graph != nil; try++ {
+	for try := 0; try < tries && len(draws) < wanted; try++ {
 		values, err := m.Prior.Sample(&rng)
 		if err != nil {
 			break

@@ -9,6 +9,7 @@ import (
 	"github.com/demeflow/demeflow/shared/model/demography"
 	"github.com/demeflow/demeflow/shared/output/figure"
 	"github.com/demeflow/demeflow/shared/output/result"
+	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
 // A telling gathers the sentences about a result.
@@ -53,7 +54,8 @@ const Decisive = 0.9
 func (t *telling) fit() {
 	if t.Choice == nil {
 		if t.Fit.Poor() {
-			t.say("The model does not fit the data (p = %s), so what follows is only its nearest approach to them.", figure.Number(t.Fit.PValue, 2))
+			t.say("The model does not fit the data (p = %s)%s. What follows is only its nearest approach to them.",
+				figure.Number(t.Fit.PValue, 2), t.misses())
 		}
 		return
 	}
@@ -70,6 +72,16 @@ func (t *telling) fit() {
 		t.say("The data do not settle the choice among the %d models. What follows is under the most probable, %s (%s).",
 			len(t.Models), t.Model, Probability(best.Probability))
 	}
+}
+
+// misses names, as a clause, the statistic that the fit is furthest from.
+func (t *telling) misses() string {
+	if len(t.Fit.Misfits) > 0 {
+		if n, ok := sumstat.ParseName(t.Fit.Misfits[0], t.Populations); ok {
+			return ": it misses the " + n.String()
+		}
+	}
+	return ""
 }
 
 func (t *telling) splits() {
@@ -104,7 +116,7 @@ func (t *telling) weighedFlow() {
 				t.say("Genes flowed between %s and %s (probability %s)%s.", a, b, Probability(p), t.howGenesFlowed(a, b))
 			case p <= 1-Decisive:
 				absent, likeliest = append(absent, a+" and "+b), max(likeliest, p)
-			case t.Search == nil: // A search lists all that it leaves open together.
+			case t.Search == nil || len(t.Populations) == 2: // A larger search lists all that it leaves open together.
 				t.say("The data cannot decide whether genes flowed between %s and %s: its probability went from %s to %s.",
 					a, b, figure.Number(s.PriorProbability, 2), figure.Number(p, 2))
 			}
@@ -154,11 +166,15 @@ func (t *telling) today() {
 	}
 }
 
-func (t *telling) sizes() {
-	t.today()
+func (t *telling) ancestors() {
 	for _, entry := range t.informed(analysis.AncestorSize) {
 		t.say("The %s was %s.", entry.Value.Meaning, about(entry.Value))
 	}
+}
+
+func (t *telling) sizes() {
+	t.today()
+	t.ancestors()
 	if len(t.Populations) > 1 {
 		return
 	}

@@ -26,14 +26,14 @@ func RolesByName(populations []string) map[string]analysis.Role {
 	for _, a := range populations {
 		roles["N_"+a] = analysis.SizeRole(a)
 		other("N_mean_"+a, "harmonic mean size of "+a+" since its last split")
-		other("T_change_"+a, "time since the largest change of size of "+a+", if it had one")
+		other("T_change_"+a, "time since the largest sudden change of size of "+a)
 		other("N_before_"+a, "effective size of "+a+" before that change")
 		for _, b := range populations {
 			first, second := []string{a}, []string{b}
 			roles["T_"+a+"_"+b] = analysis.SplitRole(first, second)
 			roles["N_ancestor_"+a+"_"+b] = analysis.AncestorRole(first, second)
 			roles["m_"+a+"_to_"+b] = analysis.MigrationRole(a, b)
-			other("T_contact_"+a+"_"+b, "time since "+a+" and "+b+" came into contact again, if they did")
+			other("T_contact_"+a+"_"+b, "time since "+a+" and "+b+" came into contact again")
 		}
 	}
 	return roles

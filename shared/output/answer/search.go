@@ -10,7 +10,6 @@ import (
 	"github.com/demeflow/demeflow/shared/model/demography"
 	"github.com/demeflow/demeflow/shared/output/figure"
 	"github.com/demeflow/demeflow/shared/output/result"
-	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
 // search tells what holds across the histories that a search weighed.
@@ -18,9 +17,9 @@ func (t *telling) search() {
 	t.searchFit()
 	t.searchSplits()
 	t.weighedFlow()
-	t.today()
+	t.searchSizes()
 	t.searchChanges()
-	t.searchUndecided()
+	t.searchOthers()
 }
 
 func (t *telling) searchFit() {
@@ -29,13 +28,9 @@ func (t *telling) searchFit() {
 	}
 	text := "Even the best of the " + figure.Count(t.Search.Fitted) + " histories tried does not fit the data (p = " +
 		figure.Number(t.Fit.PValue, 2) + ")"
-	if len(t.Fit.Misfits) > 0 {
-		if n, ok := sumstat.ParseName(t.Fit.Misfits[0], t.Populations); ok {
-			text += ": it misses the " + n.String()
-		}
-	}
+	text += t.misses() + ". What follows is only their nearest approach"
 	if widened := math.Sqrt(t.Search.Discrepancy); widened >= 1.05 {
-		text += ". The intervals below were widened " + figure.Number(widened, 2) + " times for that"
+		text += ", with intervals widened " + figure.Number(widened, 2) + " times"
 	}
 	t.say("%s.", text)
 }
@@ -100,21 +95,65 @@ func (t *telling) searchSplits() {
 // Newick writes a tree for a sentence.
 func Newick(tree string) string { return strings.ReplaceAll(strings.TrimSuffix(tree, ";"), ",", ", ") }
 
+// has reports whether a search is sure of a feature of a pair.
+func (t *telling) has(kind, a, b string) bool {
+	_, probability, _ := ofPair(t.Search.Features, kind+"_", a, b)
+	return probability >= Decisive
+}
+
+// howGenesFlowed ends the sentence on a pair's gene flow with what a search is sure of.
 func (t *telling) howGenesFlowed(a, b string) (text string) {
 	if t.Search == nil {
 		return ""
 	}
-	if name, _, ok := ofPair(t.Parameters, "T_contact_", a, b); ok {
-		if share, _ := t.Search.Share.Get(name); share >= Decisive {
-			text = ", after they came into contact again " + ago(&t.Estimate, name)
-		}
+	forth, _ := t.Search.Features.Get("gene_flow_" + a + "_to_" + b)
+	back, _ := t.Search.Features.Get("gene_flow_" + b + "_to_" + a)
+	switch {
+	case min(forth, back) >= Decisive:
+		text = ", in both directions"
+	case forth >= Decisive:
+		text = ", at least from " + a + " to " + b
+	case back >= Decisive:
+		text = ", at least from " + b + " to " + a
 	}
+	rates, stopped := "", true
 	for _, way := range [][2]string{{a, b}, {b, a}} {
-		if p, ok := t.Parameters.Get("m_" + way[0] + "_to_" + way[1]); ok && p.Q025 > 0 {
-			text += ". Today a share of " + about(p) + " of " + way[1] + " comes from " + way[0] + " in each generation"
+		p, _ := t.Parameters.Get("m_" + way[0] + "_to_" + way[1])
+		stopped = stopped && p.Q975 == 0
+		if p.Q025 > 0 {
+			rates += ". Today a share of " + about(p) + " of " + way[1] + " comes from " + way[0] + " in each generation"
 		}
 	}
-	return text
+	switch name, _, timed := ofPair(t.Parameters, "T_contact_", a, b); {
+	case t.has("pulse", a, b):
+		text += ", in a pulse"
+	case timed && t.has("secondary_contact", a, b):
+		text += ", after they came into contact again " + ago(&t.Estimate, name)
+	case stopped && t.has("migration", a, b):
+		text += ", by migration that has since stopped"
+	}
+	return text + rates
+}
+
+// searchSizes adds the long-term sizes, which the data often tell better than today's.
+func (t *telling) searchSizes() {
+	t.today()
+	var means []string
+	for _, a := range t.Populations {
+		now, _ := t.Parameters.Get("N_" + a)
+		mean, ok := t.Parameters.Get("N_mean_" + a)
+		const notable = 1.5
+		apart := max(mean.Median/now.Median, now.Median/mean.Median) > notable || now.Narrowing > notable*mean.Narrowing
+		if ok && apart && mean.Verdict != result.HardlyInformed {
+			means = append(means, about(mean)+" in "+a)
+		}
+	}
+	if len(means) > 0 {
+		t.say("Since the last split, its harmonic mean is %s.", analysis.List(means))
+	}
+	if len(t.Populations) == 2 {
+		t.ancestors()
+	}
 }
 
 func (t *telling) searchChanges() {
@@ -127,83 +166,100 @@ func (t *telling) searchChanges() {
 		if probability < Decisive {
 			continue
 		}
-		now, _ := t.Parameters.Get("N_" + a)
+		lead := a + " " + t.direction(a) + " (probability of a change " + Probability(probability) + ")"
 		before, sudden := t.Parameters.Get("N_before_" + a)
-		if share, given := t.Search.Share.Get("N_before_" + a); !sudden || given && share < 0.5 {
-			t.say("%s changed in size (probability %s), probably not at one time.", a, Probability(probability))
-			continue
+		switch share, some := t.Search.Share.Get("N_before_" + a); {
+		case sudden && (!some || share >= 0.5):
+			t.say("%s. Its largest change was %s, from a size of %s.", lead, ago(&t.Estimate, "T_change_"+a), about(before))
+		default:
+			t.say("%s, probably not in one step.%s", lead, t.extremes(a))
 		}
-		verb := "changed in size"
-		if before.Q975 < now.Q025 {
-			verb = "grew"
-		} else if before.Q025 > now.Q975 {
-			verb = "shrank"
-		}
-		t.say("%s %s (probability of a change %s). Its largest change was %s, from a size of %s.",
-			a, verb, Probability(probability), ago(&t.Estimate, "T_change_"+a), about(before))
 	}
 	if len(steady) > 0 {
 		t.say("There is no sign of a change of size in %s.", strings.Replace(analysis.List(steady), " and ", " or ", 1))
 	}
-	var others []string
-	for _, f := range t.Search.Features {
-		own := slices.ContainsFunc(t.Populations, func(a string) bool { return f.Name == "size_change_"+a })
-		if f.Value >= Decisive && !own && !strings.HasPrefix(f.Name, "gene_flow_") {
-			others = append(others, Feature(f.Name, t.Populations)+" ("+Probability(f.Value)+")")
-		}
-	}
-	if len(others) > 0 {
-		t.say("The data also show %s.", analysis.List(others))
-	}
 }
 
-func (t *telling) searchUndecided() {
+// direction says whether a population is surely larger or smaller today than it was, in the draws where it changed.
+func (t *telling) direction(population string) string {
+	s := t.Posterior
+	if s == nil {
+		return "changed in size"
+	}
+	now, then := slices.Index(s.Names, "N_"+population), slices.Index(s.Names, "N_before_"+population)
+	if share, some := t.Search.Share.Get("N_before_" + population); then < 0 || some && share < 0.5 {
+		then = slices.Index(s.Names, "N_mean_"+population)
+	}
+	var grew, shrank float64
+	for i := 0; i < len(s.Draws) && min(now, then) >= 0; i++ {
+		const rounding = 1e-6
+		if ratio := s.Draws[i][now] / s.Draws[i][then]; ratio > 1+rounding {
+			grew += s.Weights[i]
+		} else if ratio < 1-rounding {
+			shrank += s.Weights[i]
+		}
+	}
+	switch {
+	case grew > Decisive*(grew+shrank):
+		return "grew"
+	case shrank > Decisive*(grew+shrank):
+		return "shrank"
+	}
+	return "changed in size"
+}
+
+// extremes tells when a lone population was surely smallest and largest: where its band's top is lowest, and its bottom highest.
+func (t *telling) extremes(population string) string {
+	if len(t.Search.Sizes) != 1 {
+		return ""
+	}
+	band, low, high := t.Search.Sizes[0], 0, 0
+	for i, size := range band.Sizes {
+		if size.Q975 < band.Sizes[low].Q975 {
+			low = i
+		}
+		if size.Q025 > band.Sizes[high].Q025 {
+			high = i
+		}
+	}
+	if band.Sizes[low].Q975 >= band.Sizes[high].Q025 {
+		return ""
+	}
+	at := func(i int) string {
+		size := result.Parameter{Median: band.Sizes[i].Median, Q025: band.Sizes[i].Q025, Q975: band.Sizes[i].Q975}
+		return about(size) + " around " + figure.Number(band.Generations[i], 2) + " generations ago"
+	}
+	return " The size of " + population + " was " + at(low) + ", and " + at(high) + "."
+}
+
+// searchOthers tells of the features that have had no sentence. The kinds of gene flow and of change count only when they are sure.
+func (t *telling) searchOthers() {
 	const most = 5
-	open := slices.DeleteFunc(slices.Clone(t.Search.Features), func(f result.Entry[float64]) bool {
-		return f.Value >= Decisive || f.Value <= 1-Decisive
-	})
-	// Gene flow is what most readers ask about.
-	rank := func(f result.Entry[float64]) float64 {
-		if strings.HasPrefix(f.Name, "gene_flow_") {
-			return f.Value + 1
-		}
-		return f.Value
-	}
-	slices.SortStableFunc(open, func(a, b result.Entry[float64]) int { return cmp.Compare(rank(b), rank(a)) })
-	var items []string
-	for _, f := range open[:min(len(open), most)] {
-		items = append(items, Feature(f.Name, t.Populations)+" ("+figure.Number(f.Value, 2)+")")
-	}
-	if len(open) > most {
-		items = append(items, figure.Count(len(open)-most)+" more features")
-	}
-	if len(items) > 0 {
-		t.say("The data cannot decide on these, given with their probabilities: %s.", analysis.List(items))
-	}
-}
-
-// featureWords are the phrases for the kinds of feature, to be followed by their populations.
-var featureWords = map[string]string{
-	"gene_flow": "gene flow", "size_change": "a change of size", "size_change_ancestor": "a change of size in the common ancestor",
-}
-
-// Feature words the name of a search's feature, such as gene_flow_A_B.
-func Feature(name string, populations []string) string {
-	kind := func(text string) string { return cmp.Or(featureWords[text], strings.ReplaceAll(text, "_", " ")) }
-	for _, a := range populations {
-		for _, b := range populations {
-			if text, ok := strings.CutSuffix(name, "_"+a+"_to_"+b); ok {
-				return kind(text) + " from " + a + " to " + b
+	var shown, open []string
+	features := slices.Clone(t.Search.Features)
+	slices.SortStableFunc(features, func(a, b result.Entry[float64]) int { return cmp.Compare(b.Value, a.Value) })
+	for _, f := range features {
+		kind, where := parseFeature(f.Name, t.Populations)
+		detail := slices.Contains([]string{"migration", "pulse", "secondary_contact", "growth", "founder"}, kind)
+		switch words := Feature(f.Name, t.Populations); {
+		case f.Value <= 1-Decisive:
+		case kind == "gene_flow":
+			if f.Value < Decisive && len(t.Populations) > 2 && strings.HasPrefix(where, " between") {
+				open = slices.Insert(open, 0, words+" ("+figure.Number(f.Value, 2)+")") // It is what most readers ask about.
 			}
-			if text, ok := strings.CutSuffix(name, "_"+a+"_"+b); ok {
-				return kind(text) + " between " + a + " and " + b
-			}
+		case f.Value < Decisive && !detail:
+			open = append(open, words+" ("+figure.Number(f.Value, 2)+")")
+		case f.Value >= Decisive && kind != "size_change" && (!detail || kind == "founder"):
+			shown = append(shown, words+" (probability "+Probability(f.Value)+")")
 		}
 	}
-	for _, a := range populations {
-		if text, ok := strings.CutSuffix(name, "_"+a); ok {
-			return kind(text) + " in " + a
-		}
+	if len(shown) > 0 {
+		t.say("The data also show %s.", analysis.List(shown))
 	}
-	return kind(name)
+	if len(open) > most+1 {
+		open = append(open[:most], figure.Count(len(open)-most)+" more features")
+	}
+	if len(open) > 0 {
+		t.say("The data cannot decide on these, given with their probabilities: %s.", analysis.List(open))
+	}
 }

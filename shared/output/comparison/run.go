@@ -104,7 +104,11 @@ func NewRun(label string, r *result.Result) *Run {
 		run.analysis = a
 	}
 	if r.Search != nil {
-		answer.Explain(&r.Estimate, answer.RolesByName(r.Populations))
+		roles := answer.RolesByName(r.Populations)
+		if run.analysis != nil {
+			maps.Copy(roles, run.analysis.Models[0].Roles(r.Populations))
+		}
+		answer.Explain(&r.Estimate, roles)
 		return run
 	}
 	for i := 0; run.analysis != nil && i < len(run.analysis.Models); i++ {

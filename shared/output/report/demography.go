@@ -10,18 +10,25 @@ import (
 )
 
 const (
-	widestTube = 120
-	tubeGap    = 76  // room for an arrow and its rate
-	treeHeight = 260 // from the present to the oldest event, before any stretching
-	treeTop    = 16
+	longestName = 120
+	tubeGap     = 76 // room for an arrow and its rate
+	treeTop     = 16
 )
+
+// A treeStyle is how a demography is drawn.
+type treeStyle struct {
+	widestTube  float64
+	height      float64  // from the present to the oldest event, before any stretching
+	years       float64  // in a generation; 0 leaves the graph's own units
+	populations []string // in the order of the palette, so that each has one colour in every figure
+}
 
 // A tree draws each deme as a tube as wide as its size, with the past at the top.
 type tree struct {
 	*figure.Drawing
+	treeStyle
 	graph    *demography.Graph
 	largest  float64
-	years    float64 // in a generation; 0 leaves the graph's own units
 	arrows   []arrow
 	times    []float64 // at which something happens, from the present back
 	heights  []float64 // of those times
@@ -52,8 +59,8 @@ func arrowsOf(g *demography.Graph) []arrow {
 }
 
 // drawDemography returns the drawing, and the sentences that explain its scales.
-func drawDemography(g *demography.Graph, sampleTimes map[string]float64, years float64) (*figure.Drawing, string) {
-	t := &tree{Drawing: &figure.Drawing{}, graph: g, years: years, arrows: arrowsOf(g), centres: make([]float64, len(g.Demes)),
+func drawDemography(g *demography.Graph, sampleTimes map[string]float64, style treeStyle) (*figure.Drawing, string) {
+	t := &tree{Drawing: &figure.Drawing{}, treeStyle: style, graph: g, arrows: arrowsOf(g), centres: make([]float64, len(g.Demes)),
 		children: make([][]int, len(g.Demes))}
 	scale := "Widths are proportional to the sizes, which are given in individuals."
 	if len(t.arrows) > 24 {
@@ -126,7 +133,7 @@ func (t *tree) spaceTimes() (stretched bool) {
 	for i := len(t.times) - 1; i >= 0; i-- {
 		room, share := 32+38*(arrows[i]+min(arrows[i], 1)/2), 70.0 // The oldest span has no beginning.
 		if i+1 < len(t.times) {
-			share = treeHeight * (t.times[i+1] - t.times[i]) / t.times[len(t.times)-1]
+			share = t.height * (t.times[i+1] - t.times[i]) / t.times[len(t.times)-1]
 			stretched = stretched || room > share && len(t.times) > 2
 		}
 		y += max(room, share)
@@ -154,7 +161,7 @@ func (t *tree) timeAt(y float64) float64 {
 	return math.Inf(1)
 }
 
-func (t *tree) halfWidth(size float64) float64 { return max(widestTube*size/t.largest, 1.5) / 2 }
+func (t *tree) halfWidth(size float64) float64 { return max(t.widestTube*size/t.largest, 1.5) / 2 }
 
 func sizeAt(e demography.Epoch, time float64) float64 {
 	return e.SizeAt(min(max(time, e.EndTime), e.StartTime))
@@ -173,7 +180,7 @@ func (t *tree) edge(deme, other int, y float64) float64 {
 // off it, and returns the width of them all.
 func (t *tree) place(deme int, left float64) float64 {
 	d := &t.graph.Demes[deme]
-	own := min(figure.TextWidth(d.Name), widestTube) + tubeGap/2
+	own := min(figure.TextWidth(d.Name), longestName) + tubeGap/2
 	for _, e := range d.Epochs {
 		own = max(own, 2*t.halfWidth(max(e.StartSize, e.EndSize))+tubeGap, 1.5*figure.TextWidth(sizeLabel(e))+tubeGap)
 	}
@@ -222,14 +229,17 @@ func (t *tree) drawTimes(left, right float64) {
 	}
 }
 
-// colour is grey for an ancestor, and follows the palette through the demes of the present.
+// colour is grey for an ancestor. The palette goes to the sampled populations, and then to the other demes of the present.
 func (t *tree) colour(deme int) string {
 	if t.graph.Demes[deme].EndTime() > 0 {
 		return figure.Grey
 	}
-	earlier := 0
-	for i := range deme {
-		if t.graph.Demes[i].EndTime() == 0 {
+	if i := slices.Index(t.populations, t.graph.Demes[deme].Name); i >= 0 {
+		return figure.Palette(i)
+	}
+	earlier := len(t.populations)
+	for _, d := range t.graph.Demes[:deme] {
+		if d.EndTime() == 0 && !slices.Contains(t.populations, d.Name) {
 			earlier++
 		}
 	}
@@ -281,7 +291,7 @@ func sizeLabel(e demography.Epoch) string {
 
 func (t *tree) drawLabels(deme int, sampleTimes map[string]float64) {
 	d, x := &t.graph.Demes[deme], t.centres[deme]
-	name := figure.Fit(d.Name, widestTube)
+	name := figure.Fit(d.Name, longestName)
 	for i, e := range d.Epochs {
 		y, lines := freeHeight(t.y(e.StartTime), t.y(e.EndTime), t.heights), []string{sizeLabel(e)}
 		if i == len(d.Epochs)-1 && d.EndTime() > 0 && len(t.children[deme]) > 0 {

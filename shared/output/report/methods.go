@@ -1,12 +1,14 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/demeflow/demeflow/shared/data/dataset"
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/output/figure"
 	"github.com/demeflow/demeflow/shared/output/result"
@@ -34,6 +36,7 @@ func (r *run) methods() {
 	}
 	if r.analysis != nil {
 		data.filters(r.analysis)
+		data.corrections(r.audit.Corrected())
 		r.models(&model)
 		model.rates(r.analysis, res.Likelihood == nil)
 	}
@@ -50,13 +53,17 @@ func (r *run) methods() {
 	if len(res.Rounds) > 0 {
 		estimation.say("The method ran for %d rounds.", len(res.Rounds))
 	}
-	if res.LociSimulated > 0 {
+	if res.LociSimulated > 0 && res.Likelihood != nil {
+		estimation.say("To allow for linkage and for the data's gaps and filters, %s loci were simulated.", figure.Count(res.LociSimulated))
+	} else if res.LociSimulated > 0 {
 		estimation.say("In all, %s %s were simulated.", figure.Count(res.LociSimulated), res.Words.Simulated)
 	}
 	if res.Choice != nil {
 		estimation.say("%s", res.Choice.Method)
 	}
-	if res.Fit != nil && res.Fit.Draws > 0 {
+	if res.Fit != nil && res.Likelihood != nil {
+		estimation.say("Fit was judged by a chi-squared test on the spectrum that allows for linkage (%s).", pValue(res.Fit.PValue))
+	} else if res.Fit != nil && res.Fit.Draws > 0 {
 		estimation.say("Fit was checked with %s %s.", figure.Count(res.Fit.Draws), res.Words.Replicates)
 		if res.Words.Test != "" {
 			estimation.say("%s", res.Words.Test)
@@ -147,6 +154,30 @@ func (p *prose) filters(a *analysis.Analysis) {
 		return
 	}
 	p.say("Genotypes were treated as %s, and %s.", phase, alleles)
+}
+
+// correctionWords say what was done about each flaw.
+var correctionWords = map[string]string{
+	finding.FalseHeterozygotes.Code: "SNPs whose allele balance marked them as false heterozygotes were removed",
+	finding.SingletonExcess.Code:    "the rarest SNPs were left out because many seemed to be errors",
+	finding.MultipleHits.Code:       "repeated mutation at a base was allowed for",
+	finding.Paralogs.Code:           "loci that behaved as collapsed paralogs were left out",
+	finding.RelatedSamples.Code:     "duplicates and close relatives were left out",
+	finding.MislabelledSamples.Code: "samples that resembled another population than their own were left out",
+	finding.Inbreeding.Code:         "inbreeding was allowed for",
+	finding.AlleleDropout.Code:      "allele dropout was allowed for",
+}
+
+func (p *prose) corrections(codes []string) {
+	var done []string
+	for _, code := range codes {
+		if words := cmp.Or(correctionWords[code], "the flaw "+code+" was corrected"); !slices.Contains(done, words) {
+			done = append(done, words)
+		}
+	}
+	if len(done) > 0 {
+		p.say("After an audit of the calls, %s.", and(done))
+	}
 }
 
 func describeFilters(layout *observe.Layout) []string {

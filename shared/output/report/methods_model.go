@@ -17,7 +17,7 @@ import (
 func (r *run) models(p *prose) {
 	res := r.result
 	if s := res.Search; s != nil {
-		p.search(s)
+		p.search(s, r.analysis)
 	} else if res.Choice != nil {
 		p.say("We compared %d models, specified in the Demes format (Gower et al. 2022).", len(res.Models))
 		for _, m := range res.Models {
@@ -30,6 +30,9 @@ func (r *run) models(p *prose) {
 	}
 	var laws result.Named[[]string]
 	var constraints []string
+	if s := res.Search; s != nil {
+		laws = searchLaws(s)
+	}
 	for _, m := range r.analysis.Models {
 		roles, times := m.Roles(res.Populations), m.Times()
 		for _, free := range m.Prior.Free {
@@ -66,21 +69,49 @@ func (r *run) models(p *prose) {
 	}
 }
 
-func (p *prose) search(s *result.Search) {
-	base := "a tree of the populations"
-	if len(s.Populations) == 1 {
+func (p *prose) search(s *result.Search, a *analysis.Analysis) {
+	base := "any tree of the populations"
+	switch {
+	case len(s.Populations) == 1:
 		base = "one population"
+	case len(s.Populations) == 2:
+		base = "a split"
+	case a.Search != nil && a.Search.Tree != "":
+		base = "the tree " + answer.Newick(a.Search.Tree)
 	}
 	var kinds []string
 	for _, kind := range s.Kinds {
-		kinds = append(kinds, answer.Feature(kind, nil))
+		// The data can leave a kind without a use, as one population does migration.
+		if slices.ContainsFunc(s.Features, func(f result.Entry[float64]) bool { return strings.HasPrefix(f.Name, kind) }) {
+			kinds = append(kinds, answer.Feature(kind, nil))
+		}
 	}
-	p.say("We assumed no one model. We searched among histories made of %s and any of these features: %s.", base, and(kinds))
-	p.say("In all, %s histories were fitted, and each estimate was averaged over them by their posterior probabilities.",
+	if len(kinds) > 0 {
+		base += " and any of these features: " + and(kinds)
+	}
+	p.say("We assumed no one model, but searched among histories made of %s.", base)
+	p.say("In all, %s histories were fitted, and each estimate was averaged over them by their posterior probabilities (Hoeting et al. 1999).",
 		figure.Count(s.Fitted))
 	if s.Discrepancy > 1.1 {
 		p.say("Since the best histories still missed the data, all variances were multiplied by %s.", figure.Number(s.Discrepancy, 2))
 	}
+}
+
+// searchLaws returns the priors of a search's sizes, times and rates.
+func searchLaws(s *result.Search) (laws result.Named[[]string]) {
+	for _, p := range s.Priors {
+		switch law := typeset(p.Value); {
+		case p.Name == "sizes":
+			laws.Add(law, []string{"effective sizes"})
+		case p.Name == "times" && len(s.Populations) > 1:
+			laws.Add(law+" generations", []string{"the oldest split, with other events log-uniform along their branches"})
+		case p.Name == "times":
+			laws.Add(law+" generations", []string{"the times of changes"})
+		case len(s.Populations) > 1 && slices.Contains(s.Kinds, "migration"):
+			laws.Add(law, []string{"migration rates"})
+		}
+	}
+	return laws
 }
 
 // historyWords says what happens in a graph, without its numbers.

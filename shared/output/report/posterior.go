@@ -31,7 +31,7 @@ func (r *run) posteriors() {
 	if e.Likelihood != nil && r.result.Search == nil {
 		caption = "The mode is the best fit. The highest-density interval (HDI) is found on the prior's own scale."
 	}
-	t := newTable(caption, "Parameter", "Mean", "Mode", "95% HDI", "Prior")
+	t := newTable(caption, "Parameter", "Median", "Mean", "Mode", "95% HDI", "Prior")
 	m := r.model(e.Model)
 	for _, entry := range e.Parameters {
 		p, digits := entry.Value, answer.Digits(entry.Value)
@@ -45,10 +45,14 @@ func (r *run) posteriors() {
 				law = "derived as " + m.Prior.Formula(i)
 			}
 		}
-		t.row(words(entry.Name), number(p.Mean, digits), number(p.Mode, digits), interval(p.HDI95[0], p.HDI95[1], digits),
-			cell{Text: law, Unbroken: true})
+		t.row(words(entry.Name), number(p.Median, digits), number(p.Mean, digits), number(p.Mode, digits),
+			interval(p.HDI95[0], p.HDI95[1], digits), words(law))
 	}
-	r.add(block{Table: t})
+	if r.result.Search != nil {
+		r.add(block{Folded: "Every parameter", Table: t})
+	} else {
+		r.add(block{Table: t})
+	}
 	if e.MarginsOnly {
 		r.text("This method estimates each parameter by itself, so there are no pairwise plots.")
 	} else if e.Posterior != nil && r.result.Search == nil { // A search's draws mix histories.
@@ -63,9 +67,10 @@ func (r *run) margins(e *result.Estimate, name string) {
 	var panels []*figure.Drawing
 	caption := "Priors and posteriors, as densities on each prior's own scale. The line marks the median."
 	anyZoomed := false
-	for column, parameter := range e.Posterior.Names {
-		p, ok := e.Parameters.Get(parameter)
-		if !ok {
+	for _, entry := range r.shown(e) {
+		parameter, p := entry.Name, entry.Value
+		column := slices.Index(e.Posterior.Names, parameter)
+		if column < 0 || p.Median == 0 && p.Q025 == 0 { // Most draws lack it, and a point has no density.
 			continue
 		}
 		var exact *prior.Parameter

@@ -16,6 +16,8 @@ var references = map[string]string{
 		"in approximate Bayesian computation. Statistical Science 28:189–208.",
 	"Gower et al. 2022": "Gower G, Ragsdale AP, Bisschop G, et al. (2022). Demes: a standard format for demographic models. " +
 		"Genetics 222:iyac131.",
+	"Hoeting et al. 1999": "Hoeting JA, Madigan D, Raftery AE, Volinsky CT (1999). Bayesian model averaging: a tutorial. " +
+		"Statistical Science 14:382–417.",
 	"Hudson 1983": "Hudson RR (1983). Properties of a neutral allele model with intragenic recombination. Theoretical " +
 		"Population Biology 23:183–201.",
 	"Leuenberger & Wegmann 2010": "Leuenberger C, Wegmann D (2010). Bayesian computation and model selection without likelihoods. " +

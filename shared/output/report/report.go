@@ -92,7 +92,9 @@ func (r *run) verdicts() {
 	r.warnings(slices.DeleteFunc(slices.Clone(res.Findings), func(f finding.Finding) bool {
 		return slices.ContainsFunc(amongVerdicts, func(k finding.Kind) bool { return k.Code == f.Code })
 	}))
-	if res.Model != "" && len(res.Parameters) > 0 {
+	if res.AllRejected() {
+		r.add(block{Heading: "The nearest approach of " + res.Model + ", which is rejected"})
+	} else if res.Model != "" && len(res.Parameters) > 0 {
 		r.add(block{Heading: "Parameters under " + res.Model})
 	}
 	r.estimates(&res.Estimate)
@@ -102,6 +104,14 @@ func (r *run) verdicts() {
 // amongVerdicts are the findings that repeat the verdict on the fit or on a parameter.
 var amongVerdicts = []finding.Kind{
 	finding.PoorFit, finding.NoModelFits, finding.StatisticsMisfit, finding.AgainstLowerBound, finding.AgainstUpperBound,
+}
+
+// shown returns the parameters that an estimate's main table and figures have.
+func (r *run) shown(e *result.Estimate) result.Named[result.Parameter] {
+	if r.result.Search != nil {
+		return result.Once(r.result.Leading())
+	}
+	return result.Once(e.Parameters)
 }
 
 func (r *run) estimates(e *result.Estimate) {
@@ -115,8 +125,8 @@ func (r *run) estimates(e *result.Estimate) {
 	}
 	var fixed result.Named[string]
 	suspect := r.result.Fit.Poor() || e.Model != r.result.Model
-	for _, entry := range e.Parameters {
-		p, digits := entry.Value, answer.Digits(entry.Value)
+	for _, entry := range r.shown(e) {
+		p := entry.Value
 		verdict := cell{Text: string(p.Verdict), Detail: typeset(p.Note), Tone: bad}
 		switch p.Verdict {
 		case result.WellEstimated:
@@ -127,11 +137,16 @@ func (r *run) estimates(e *result.Estimate) {
 			verdict.Tone = mixed
 		default:
 		}
-		cells := []cell{{Text: entry.Name, Detail: r.meaning(entry)}, number(p.Median, digits), interval(p.Q025, p.Q975, digits)}
-		if p.Robust95 != nil {
-			cells = append(cells, interval(p.Robust95[0], p.Robust95[1], digits))
-		} else if e.HasRobust() {
-			cells = append(cells, figures("–"))
+		cells := append([]cell{{Text: entry.Name, Detail: r.meaning(entry)}}, summaryCells(p, e.HasRobust())...)
+		if own, ok := e.Parameters.Get(strings.TrimSuffix(entry.Name, result.YearsSuffix)); ok && result.IsTwin(entry) {
+			for i, c := range summaryCells(own, e.HasRobust()) {
+				cells[i+1].Detail = c.Text
+			}
+			cells[1].Detail += " " + own.Unit
+			verdict.Detail = typeset(own.Note)
+			if own.Verdict == result.DependsOnModel {
+				verdict.Detail = strings.TrimSuffix(verdict.Detail, ".") + " " + own.Unit + "."
+			}
 		}
 		t.row(append(cells, verdict)...)
 		for _, rate := range p.DependsOn {
@@ -150,7 +165,22 @@ func (r *run) estimates(e *result.Estimate) {
 		}
 		t.Caption += " They assume " + and(rates) + ", whose uncertainty is not in the intervals."
 	}
+	if r.result.Search != nil {
+		t.Caption += " The section on posteriors lists the other parameters too."
+	}
 	r.add(block{Table: t})
+}
+
+// summaryCells returns a median, its interval, and the robust one if the table has that column.
+func summaryCells(p result.Parameter, robust bool) []cell {
+	digits := answer.Digits(p)
+	cells := []cell{number(p.Median, digits), interval(p.Q025, p.Q975, digits)}
+	if p.Robust95 != nil {
+		return append(cells, interval(p.Robust95[0], p.Robust95[1], digits))
+	} else if robust {
+		return append(cells, figures("–"))
+	}
+	return cells
 }
 
 // meaning says what a parameter is, and in what unit.
@@ -161,7 +191,7 @@ func (r *run) meaning(entry result.Entry[result.Parameter]) string {
 	}
 	if s := r.result.Search; s != nil {
 		if share, ok := s.Share.Get(strings.TrimSuffix(entry.Name, result.YearsSuffix)); ok {
-			text += "; from histories whose probability is " + probability(share)
+			text += ", among the histories that have one (probability " + probability(share) + ")"
 		}
 	}
 	return text
@@ -190,7 +220,7 @@ func (r *run) demography() {
 func (r *run) fitted(e *result.Estimate, name string) {
 	// With more demes than a page can show, the words below must do.
 	if s := e.Scenario; s != nil && drawable(s.Graph) {
-		drawing, scale := drawDemography(s.Graph, s.SampleTimes, r.years())
+		drawing, scale := drawDemography(s.Graph, s.SampleTimes, treeStyle{120, 260, r.years(), r.result.Populations})
 		under := ""
 		if e.Model != "" {
 			under = " under the model " + e.Model

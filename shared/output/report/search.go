@@ -32,12 +32,19 @@ func (r *run) histories() {
 }
 
 func (r *run) bestHistories(s *result.Search) {
-	const drawn, listed = 3, 8
+	const listed = 8
+	drawn := 4
+	if len(s.Populations) > 2 { // Each then takes the page's width.
+		drawn = 2
+	}
 	t := newTable("χ² is the distance from the data, allowing for linkage.", "", "Probability", "History", "Parameters", "χ²")
 	var panels []*figure.Drawing
 	var scales []string
 	for i, h := range s.Histories[:min(len(s.Histories), listed)] {
-		text := cmp.Or(strings.Join(h.Features, "; "), "constant sizes, and no gene flow")
+		text := strings.Join(h.Features, "; ")
+		if text == "" {
+			text = map[bool]string{true: "a constant size", false: "constant sizes, and no gene flow"}[len(s.Populations) == 1]
+		}
 		if len(s.Populations) > 2 {
 			text = answer.Newick(h.Newick) + ": " + text
 		}
@@ -45,7 +52,7 @@ func (r *run) bestHistories(s *result.Search) {
 		if i >= drawn || h.Graph == nil || !drawable(h.Graph) {
 			continue
 		}
-		drawing, scale := drawDemography(h.Graph, nil, r.years())
+		drawing, scale := drawDemography(h.Graph, nil, treeStyle{72, 170, r.years(), s.Populations})
 		title := &figure.Drawing{Width: drawing.Width, Height: 22}
 		title.Text(figure.Font{Bold: true}, figure.Point{X: 8, Y: 12}, fmt.Sprintf("%d. Probability %s", i+1, probability(h.Probability)))
 		panels = append(panels, figure.Grid(1, title, drawing))

@@ -81,10 +81,13 @@ func TestASearchLeadsWithItsAnswer(t *testing.T) {
 		"Genes flowed between east and north (probability 0.960). Today a share of about 10⁻⁴",
 		"There is no sign of gene flow between east and far_west",
 		"east grew (probability of a change 0.990). Its largest change was about 400 years ago",
-		"There is no sign of a change of size in north.", "a change of size in the common ancestor (0.950)",
+		"There is no sign of a change of size in north.", "a change of size in the common ancestor (probability 0.950)",
 		"cannot decide on these, given with their probabilities: gene flow between far_west and north (0.4).",
 		"Time before present (years)", "Probability 0.400", "412 histories were fitted")
 	legible(t, files["report.html"])
+	if text := r.Text(); !strings.Contains(text, "T_east_far_west_years") || strings.Contains(text, "T_far_west_north") {
+		t.Errorf("the terminal should give the oldest split once, and has:\n%s", text)
+	}
 	if rows := string(r.Search.SizesTSV(2)); !strings.HasPrefix(rows,
 		"population\tgenerations\tmedian\tq025\tq975\tyears\neast\t10\t8000\t100\t9000\t20\n") {
 		t.Errorf("sizes.tsv is:\n%s", rows)

@@ -43,7 +43,7 @@ func (r *run) otherPriors(s *result.Sensitivity) {
 		caption += " Too few draws would carry the weight to judge these: " + some(unsound, 6) + "."
 	}
 	t := newTable(caption, "Parameter", "Median", "Under another prior", "Its 95% interval", "Move, of the interval", "That prior")
-	for _, entry := range r.result.Parameters {
+	for _, entry := range r.shown(&r.result.Estimate) {
 		other, share := s.Furthest(entry.Name, entry.Value)
 		if other == nil || entry.Value.Role.Kind == analysis.Nuisance {
 			continue
@@ -77,11 +77,12 @@ func (r *run) otherRates(s *result.Sensitivity) {
 	}
 	t := newTable(caption, "Parameter", half, "As reported", twice)
 	var still []string
+	shown := r.shown(&r.result.Estimate)
 	for _, entry := range s.MutationPowers {
-		p, _ := r.result.Parameters.Get(entry.Name)
+		p, ok := shown.Get(entry.Name)
 		factor := math.Pow(2, float64(entry.Value))
 		switch {
-		case p.Role.Kind == analysis.Nuisance:
+		case !ok || p.Role.Kind == analysis.Nuisance:
 		case entry.Value == 0:
 			still = append(still, entry.Name)
 		default:

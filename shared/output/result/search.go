@@ -17,7 +17,9 @@ type Search struct {
 	Trees         []Tree         `json:"trees"`     // most probable first
 	Histories     []History      `json:"histories"` // the most probable few
 	Kinds         []string       `json:"kinds"`     // of feature that were searched
-	Fitted        int            `json:"histories_fitted"`
+	// Priors are those of sizes, times and migration rates, in words.
+	Priors Named[string] `json:"priors"`
+	Fitted int           `json:"histories_fitted"`
 	// Complete says that the search ended because no neighbour of a probable history was left to try, and not for its budget.
 	Complete bool `json:"complete"`
 	// Discrepancy is the factor by which the best histories' misfit widened all variances; 1 if they fit.

@@ -42,7 +42,11 @@ func (r *Result) Text() string {
 	if r.Search != nil {
 		r.Search.write(p)
 	}
-	fixed := r.writeParameters(p)
+	shown := r.Leading()
+	fixed := writeParameters(p, shown, r.HasRobust())
+	if more := len(r.Parameters) - len(shown); more > 0 {
+		p.line("%s has %d more: rates of 0, repeats of these, and what few histories have.", ResultFile, more)
+	}
 	p.line("\nMethod: %s. %s", r.Method, r.MethodReason)
 	if r.Table != nil {
 		if r.Table.Reused > 0 {
@@ -130,13 +134,13 @@ func (e *Estimate) HasRobust() bool {
 }
 
 // writeParameters returns the rates that the estimates take as known.
-func (e *Estimate) writeParameters(p *page) (fixed Named[string]) {
+func writeParameters(p *page, parameters Named[Parameter], hasRobust bool) (fixed Named[string]) {
 	robust := ""
-	if e.HasRobust() {
+	if hasRobust {
 		robust = "robust 95%\t"
 	}
 	p.line("parameter\tmedian\t95%% interval\t%smode\tverdict", robust)
-	for _, entry := range e.Parameters {
+	for _, entry := range parameters {
 		v := entry.Value
 		if v.Robust95 != nil {
 			robust = Number(v.Robust95[0], 4) + " to " + Number(v.Robust95[1], 4) + "\t"
