@@ -18,17 +18,22 @@ from undeclared_data import TRUTH, Flaws
 
 ERRORS, SINGLETONS, HITS, RELATIVES = "false-heterozygotes", "singleton-excess", "multiple-hits", "related-samples"
 INBREEDING, DROPOUT, PARALOGS, MISLABELLED = "heterozygote-deficit", "allele-dropout", "paralogs", "mislabelled-samples"
-POOLED = "pooled-populations"
-CAUSES = {ERRORS, SINGLETONS, HITS, RELATIVES, INBREEDING, DROPOUT, PARALOGS, MISLABELLED, POOLED}
+POOLED, UNSEEN = "pooled-populations", "multiple-hits-unseen"
+CAUSES = {ERRORS, SINGLETONS, HITS, RELATIVES, INBREEDING, DROPOUT, PARALOGS, MISLABELLED, POOLED, UNSEEN}
 
 CASES: dict[str, tuple[Flaws, set[str]]] = {
     "clean": (Flaws(), set()),
     "clean, 15% missing": (Flaws(missing=0.15), set()),
+    "clean, 20% missing unevenly": (Flaws(missing=0.2, uneven=True), set()),
     "errors 0.003%": (Flaws(errors=3e-5), {ERRORS}),
     "errors 0.01%": (Flaws(errors=1e-4), {ERRORS}),
     "errors 0.1%": (Flaws(errors=1e-3), {ERRORS}),
+    "errors 0.01%, depth 12": (Flaws(errors=1e-4, depth=12), {ERRORS}),
     "hits, theta 0.01": (Flaws(theta=0.01, shape=0.5), {HITS}),
     "hits, theta 0.03": (Flaws(theta=0.03, shape=0.5), {HITS}),
+    "hits, theta 0.03, hot bases": (Flaws(theta=0.03, hot=0.1), {HITS}),
+    "hits, theta 0.02, removed": (Flaws(theta=0.02, shape=0.5, biallelic=True), {UNSEEN}),
+    "4 half siblings": (Flaws(siblings=4, half=True), {RELATIVES}),
     "2 siblings": (Flaws(siblings=2), {RELATIVES}),
     "4 siblings": (Flaws(siblings=4), {RELATIVES}),
     "inbreeding 0.1": (Flaws(inbreeding=0.1), {INBREEDING}),
@@ -36,8 +41,11 @@ CASES: dict[str, tuple[Flaws, set[str]]] = {
     "dropout, 6 bases": (Flaws(theta=0.01, site=6), {DROPOUT}),
     "dropout, 12 bases": (Flaws(theta=0.01, site=12), {DROPOUT}),
     "dropout, 10% missing": (Flaws(theta=0.01, site=8, missing=0.1), {DROPOUT}),
+    "dropout, 20% missing unevenly": (Flaws(theta=0.01, site=8, missing=0.2, uneven=True), {DROPOUT}),
     "paralogs 3%": (Flaws(paralogs=0.03), {PARALOGS}),
     "paralogs 10%": (Flaws(paralogs=0.1), {PARALOGS}),
+    "hits and errors": (Flaws(theta=0.01, shape=0.5, errors=3e-4), {HITS, ERRORS}),
+    "dropout and paralogs": (Flaws(theta=0.01, site=6, paralogs=0.03), {DROPOUT, PARALOGS}),
     "mislabelled": (Flaws(mislabelled=True), {MISLABELLED}),
     "errors and siblings": (Flaws(errors=1e-4, siblings=4), {ERRORS, RELATIVES}),
     "paralogs and inbreeding": (Flaws(paralogs=0.03, inbreeding=0.25), {PARALOGS, INBREEDING}),
@@ -92,7 +100,7 @@ def coverage(folder: Path, args: argparse.Namespace) -> None:
                     result, seconds = fitted
                     found = {finding["code"] for finding in result["findings"]} & CAUSES
                     named, cpu = named + (wanted <= found), cpu + seconds
-                    others.update(found - wanted)
+                    others.update(found - wanted - ({HITS} if flaws.theta >= 0.01 else set()))  # Such diversity has hits.
                     rows.append([[result["parameters"][p][q] / x for q in ("q025", "median", "q975")] for p, x in TRUTH.items()])
             if rows:
                 low, middle, high = np.moveaxis(np.array(rows), 2, 0)

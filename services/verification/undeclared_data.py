@@ -59,14 +59,19 @@ class Flaws:
     theta: float = 0.002  # a base, in population A
     errors: float = 0  # share of calls, at every base, that are false heterozygotes
     shape: float = 0  # of the gamma distribution of rates between bases; 0 for equal rates
+    hot: float = 0  # share of the bases that mutate ten times as fast, and then to any base alike
+    biallelic: bool = False  # SNPs with a third allele were removed
     siblings: int = 0  # in A
+    half: bool = False  # they share one parent
     inbreeding: float = 0  # in A
     site: int = 0  # bases of the restriction site
     paralogs: float = 0  # share of loci
     mislabelled: bool = False
     missing: float = 0  # share of individuals at a locus
+    uneven: bool = False  # that share varies between loci
     cv: float = 0  # of the mutation rate between loci
     depths: bool = True  # the VCF has AD and DP
+    depth: float = 30
 
     @property
     def mutation_rate(self) -> float:
@@ -87,12 +92,14 @@ def unpack(carriers: NDArray[np.int64]) -> NDArray[np.int8]:
 def sequences(pool: Genealogies, loci: NDArray[np.int64], flaws: Flaws, rng: Random) -> NDArray[np.int8]:
     """Return loci by bases by haplotypes. 1 is a transition from the ancestral base, and 2 and 3 are transversions."""
     weights = rng.gamma(flaws.shape, 1 / flaws.shape, (len(loci), LENGTH)) if flaws.shape else np.ones((len(loci), LENGTH))
+    if flaws.hot:
+        weights *= np.where(rng.random(weights.shape) < flaws.hot, 10, 1) / (1 + 9 * flaws.hot)
     if flaws.cv:
         weights *= rng.gamma(flaws.cv**-2, flaws.cv**2, (len(loci), 1))
     locus, carriers = mutations(pool, loci, weights.sum(axis=1) * flaws.mutation_rate, rng)
     ends = np.cumsum(weights / weights.sum(axis=1, keepdims=True))
     base = np.minimum(np.searchsorted(ends, locus + rng.random(len(locus))), len(ends) - 1)
-    changes = rng.choice(np.arange(1, 4, dtype=np.int8), (len(locus), 1), p=[2 / 3, 1 / 6, 1 / 6])
+    changes = rng.choice(np.arange(1, 4, dtype=np.int8), (len(locus), 1), p=None if flaws.hot else [2 / 3, 1 / 6, 1 / 6])
     states = np.zeros((len(loci) * LENGTH, HAPLOTYPES), np.int8)
     np.bitwise_xor.at(states, base, unpack(carriers) * changes)
     return states.reshape(len(loci), LENGTH, HAPLOTYPES)
@@ -102,7 +109,8 @@ def inheritance(loci: int, flaws: Flaws, rng: Random) -> NDArray[np.int64]:
     """Return the simulated haplotype that each sampled one copies, at each locus."""
     source = np.tile(np.arange(HAPLOTYPES), (loci, 1))
     for child in range(flaws.siblings):  # The first two individuals are their parents.
-        source[:, 2 * child : 2 * child + 2] = rng.integers(2, size=(loci, 2)) + np.array([0, 2])
+        source[:, 2 * child] = rng.integers(2, size=loci)
+        source[:, 2 * child + 1] = 2 + (child if flaws.half else rng.integers(2, size=loci))
     identical = rng.random((loci, SAMPLES["A"])) < flaws.inbreeding
     first, second = source[:, 0 : 2 * SAMPLES["A"] : 2], source[:, 1 : 2 * SAMPLES["A"] : 2]
     second[identical] = first[identical]
@@ -118,7 +126,7 @@ def write(folder: Path, pool: Genealogies, loci: int, flaws: Flaws, rng: Random)
         locus, carriers = mutations(pool, chosen, np.full(loci, flaws.site * flaws.mutation_rate), rng)
         np.bitwise_or.at(null, locus, unpack(carriers))
     present = (np.take_along_axis(null, source, axis=1) == 0).reshape(loci, INDIVIDUALS, 2)
-    present &= rng.random((loci, INDIVIDUALS, 1)) >= flaws.missing
+    present &= rng.random((loci, INDIVIDUALS, 1)) >= (rng.beta(0.7, 0.7 / flaws.missing - 0.7, (loci, 1, 1)) if flaws.uneven else flaws.missing)
 
     # A paralog's second copy has a genealogy of its own, and differs from the first at 2% of the bases.
     doubled = np.flatnonzero(rng.random(loci) < flaws.paralogs)
@@ -157,14 +165,14 @@ def write_vcf(folder: Path, locus: NDArray[np.int64], base: NDArray[np.int64], w
     count = (weights > 0).sum(axis=2)
     calls = np.where((count == 1)[..., None], ranked[:, :, :1], ranked)
     seen = ((calls[..., None] == np.arange(4)) & (count > 0)[..., None, None]).any(axis=(1, 2))
-    varies = seen.sum(axis=1) > 1
+    varies = seen.sum(axis=1) == 2 if flaws.biallelic else seen.sum(axis=1) > 1
     locus, base, weights, count, calls, seen = (x[varies] for x in (locus, base, weights, count, calls, seen))
     numbers = np.sort(np.take_along_axis(np.cumsum(seen, axis=1) - 1, calls.reshape(len(seen), -1), axis=1).reshape(calls.shape))
     names = np.array([f"{a}/{b}" for a in range(4) for b in range(4)] + ["./."], object)
     text = names[np.where(count > 0, 4 * numbers[..., 0] + numbers[..., 1], 16)]
     if flaws.depths:
         order = np.argsort(~seen, axis=1, kind="stable")[:, None, :]
-        means = 15 * weights * rng.gamma(40, 1 / 40, locus.max() + 1)[locus, None, None]
+        means = flaws.depth / 2 * weights * rng.gamma(40, 1 / 40, locus.max() + 1)[locus, None, None]
         reads = np.take_along_axis(np.maximum(rng.poisson(means), weights > 0), order, axis=2)
         digits = np.array([str(n) for n in range(reads.sum(axis=2).max() + 1)], object)
         text = text + (":" + digits)[reads[..., 0]] + ("," + digits)[reads[..., 1]]

@@ -14,10 +14,10 @@ var (
 		"{percent}% of the SNPs have a third allele, so many bases have mutated more than once. "+
 			"Counting each SNP as one mutation makes sizes and times too small. {done}",
 		"The mutation rate should be the mean over all bases, the fastest included.")
-	MultipleHitsUnseen = define("multiple-hits-unseen",
+	MultipleHitsUnseen = acceptable("multiple-hits-unseen",
 		"No SNP has a third allele, where SNPs this dense imply {percent}% or more, so those were evidently removed. "+
-			"The mutations that they held are lost unseen, and sizes and times are too small by about three times that share.",
-		"Give the VCF from before that filter.")
+			"The mutations that they held are lost unseen, which makes sizes and times too small. {done}",
+		"The VCF from before that filter would show how much the rates vary, and give narrower intervals.")
 	Paralogs = acceptable("paralogs",
 		"{loci} loci are heterozygous in far more individuals than their allele frequencies allow, or are as deep as those that are, "+
 			"as when paralogs are collapsed into one locus. {done}",

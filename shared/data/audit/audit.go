@@ -25,6 +25,7 @@ type Audit struct {
 	Mislabelled []Mislabelled `json:"mislabelled,omitempty"`
 	Inbreeding  []Inbreeding  `json:"f_is,omitempty"` // of the populations with enough SNPs
 
+	Corrected []string `json:"corrected,omitempty"` // the codes of the flaws that were removed or mirrored
 	// ScaleError is the standard error that correcting flaws adds to the log of every size and time.
 	ScaleError float64 `json:"scale_error,omitempty"`
 
@@ -39,16 +40,6 @@ type Audit struct {
 func (a *Audit) Warn(kind finding.Kind, fields finding.Fields) {
 	f := kind.With(fields)
 	a.Findings, a.Warnings = append(a.Findings, f), append(a.Warnings, f.String())
-}
-
-// Corrected returns the codes of the flaws that were corrected. A nil audit has none.
-func (a *Audit) Corrected() (codes []string) {
-	for i := 0; a != nil && i < len(a.Findings); i++ {
-		if a.Findings[i].Fields["corrected"] == true {
-			codes = append(codes, a.Findings[i].Code)
-		}
-	}
-	return codes
 }
 
 // Inbreeding is a population's F_IS, with its standard error.
@@ -122,7 +113,7 @@ type Pair struct {
 	A        string  `json:"a"`
 	B        string  `json:"b"`
 	Kinship  float64 `json:"kinship"`
-	Relation string  `json:"relation"` // "duplicates" or "first-degree relatives"
+	Relation string  `json:"relation"` // "duplicates", "first-degree relatives" or "second-degree relatives"
 }
 
 // A Mislabelled sample is closer to another population than to its own.

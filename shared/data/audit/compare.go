@@ -75,7 +75,8 @@ func compareTwo(p, q profile) (k likeness) {
 }
 
 // Compare looks at every pair of samples. It sets Pairs and Mislabelled, and returns a group for each population.
-func (a *Audit) Compare(panel genotype.Panel, snps *genotype.Block) []Group {
+// Scattered says that the loci are known to lie all over a genome.
+func (a *Audit) Compare(panel genotype.Panel, snps *genotype.Block, scattered bool) []Group {
 	n, groups := len(a.Samples), make([]Group, len(panel.Populations))
 	if n < 2 || n > maxCompared || snps.All.Sites() == 0 {
 		return groups
@@ -83,6 +84,7 @@ func (a *Audit) Compare(panel genotype.Panel, snps *genotype.Block) []Group {
 	all, loci := profiles(panel, snps)
 	distance, differences := square(n), square(n)
 	calls := make([]int, n)
+	var kinships []float64 // within populations
 	for i := range n {
 		calls[i] = compareTwo(all[i], all[i]).shared
 		for j := range i {
@@ -93,12 +95,20 @@ func (a *Audit) Compare(panel genotype.Panel, snps *genotype.Block) []Group {
 			// The few sites that two sparse samples share are those of repeats.
 			if 10*k.shared >= max(calls[i], calls[j], min(snps.All.Sites(), maxSites)/2) {
 				a.relate(j, i, k, loci)
+				if a.Samples[i].Population == a.Samples[j].Population && k.bothHet > 0 {
+					kinships = append(kinships, k.kinship())
+				}
 			}
 		}
 	}
 	slices.SortStableFunc(a.Pairs, func(p, q Pair) int { return cmp.Compare(q.Kinship, p.Kinship) })
 	fillUnknown(distance)
 	fillUnknown(differences)
+	if !scattered && !even(kinships) {
+		// Within a few megabases strangers may share haplotypes as relatives do, or have another population's.
+		a.Pairs = slices.DeleteFunc(a.Pairs, func(p Pair) bool { return p.Kinship < identical || loci < 10 })
+		return groups
+	}
 	a.findMislabelled(panel, distance, loci)
 	for p := range groups {
 		first, end := panel.Range(p)
@@ -106,6 +116,23 @@ func (a *Audit) Compare(panel genotype.Panel, snps *genotype.Block) []Group {
 	}
 	return groups
 }
+
+// identical is the kinship from which two samples differ by no more than errors.
+const identical = 0.48
+
+// even reports whether most kinships lie so close together that the loci must be many and independent, whatever their positions say.
+func even(kinships []float64) bool {
+	if len(kinships) < 10 {
+		return false
+	}
+	usual := median(kinships)
+	for i, k := range kinships {
+		kinships[i] = math.Abs(k - usual)
+	}
+	return madToSD*median(kinships) < 0.035
+}
+
+func (k likeness) kinship() float64 { return ratio(k.bothHet-2*k.opposite, 2*k.bothHet+k.oneHet) }
 
 // distance is the mean squared difference between genotypes, or NaN.
 func (k likeness) distance() float64 { return float64(k.oneHet+4*k.opposite) / float64(k.shared) }
@@ -142,15 +169,15 @@ func (a *Audit) place(panel genotype.Panel, observed *genotype.Block) {
 // relate applies the KING-robust estimator of kinship and its thresholds (Manichaikul et al. 2010,
 // Bioinformatics 26:2867). Its standard error is at most about 0.5/√m for m independent informative sites.
 func (a *Audit) relate(i, j int, k likeness, loci int) {
-	const firstDegree, duplicate = 0.177, 0.354
-	hets := 2*k.bothHet + k.oneHet
-	kinship := ratio(k.bothHet-2*k.opposite, hets)
-	if kinship < firstDegree || kinship*math.Sqrt(float64(min(hets/2, loci))) < 2.5 { // five standard errors
+	const secondDegree, firstDegree, duplicate = 0.0884, 0.177, 0.354
+	kinship, relation := k.kinship(), "second-degree relatives"
+	switch {
+	case kinship < secondDegree || kinship*math.Sqrt(float64(min(k.bothHet+k.oneHet/2, loci))) < 2.5: // five standard errors
 		return
-	}
-	relation := "first-degree relatives"
-	if kinship > duplicate {
+	case kinship > duplicate:
 		relation = "duplicates"
+	case kinship > firstDegree:
+		relation = "first-degree relatives"
 	}
 	a.Pairs = append(a.Pairs, Pair{a.Samples[i].Name, a.Samples[j].Name, kinship, relation})
 }

@@ -39,7 +39,7 @@ func (pl *placement) correct() error {
 		c.sample()
 	}
 	c.removeSamples()
-	if diploid && !calledFromReads && !c.readsJudged {
+	if diploid && !calledFromReads {
 		c.dropSingletons()
 	}
 	c.mirrorHits()
@@ -55,6 +55,8 @@ func (c *correction) corrects(kind finding.Kind, fields finding.Fields, format s
 	fields["corrected"], fields["done"] = !c.accepts(kind), fmt.Sprintf(format, args...)
 	if c.accepts(kind) {
 		fields["done"] = "data.accept leaves it uncorrected."
+	} else {
+		c.Audit.Corrected = append(c.Audit.Corrected, kind.Code)
 	}
 	c.Audit.Warn(kind, fields)
 	return !c.accepts(kind)

@@ -11,8 +11,8 @@ import (
 // mostFalse is the most carriers that a false SNP is taken to have.
 const mostFalse = 3
 
-// balance returns the class of the minor allele's share of reads, at a SNP of REF and the first ALT: the mean
-// over its heterozygotes if it is rare, and otherwise that of one of them.
+// balance returns the class of an allele's share of reads, at a SNP of REF and the first ALT: the minor allele's mean
+// over its heterozygotes if it is rare, and otherwise ALT's in one of them.
 func (g *gatherer) balance(pos int64) int8 {
 	var calls evidence.Genotypes
 	for w, called := range g.called {
@@ -40,7 +40,8 @@ func (g *gatherer) balance(pos int64) int8 {
 	if n == 0 {
 		return evidence.NoBalance
 	}
-	if calls.Derived > calls.Called {
+	// Common SNPs go by ALT, as most rare ones do, so that a bias of the mapping towards REF is in both.
+	if calls.Derived > calls.Called && carriers(calls) > 0 {
 		sum = -sum
 	}
 	return evidence.BalanceClass(sum / float64(n))
@@ -116,7 +117,7 @@ func (c *correction) dropSingletons() {
 		}
 	}
 	surplus, sign := singletons.SNPs*singletons.False(commoner), "They have fewer transitions than other SNPs"
-	if byCounts := c.surplusSingletons(); byCounts > surplus {
+	if byCounts := c.surplusSingletons(); byCounts > surplus && (surplus > 0 || !c.readsJudged) {
 		if surplus == 0 {
 			sign = "Every population has more than its other SNPs imply, which only very recent growth would also give"
 		}
@@ -162,8 +163,10 @@ func (c *correction) surplusSingletons() float64 {
 		return 0
 	}
 	if pooled.Growth() {
-		c.note("Singletons are in excess, and are taken as growth, since doubletons are too. False heterozygotes would add to them: " +
-			"a run with `min_mac: 2` shows what rests on them.")
+		if !c.readsJudged {
+			c.note("Singletons are in excess, and are taken as growth, since doubletons are too. False heterozygotes would add to them: " +
+				"a run with `min_mac: 2` shows what rests on them.")
+		}
 		return 0
 	}
 	return surplus * float64(c.seen.reasons[snp]) / float64(c.snps.All.Sites())

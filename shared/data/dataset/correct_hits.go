@@ -9,58 +9,76 @@ import (
 	"github.com/demeflow/demeflow/shared/popgen/observe"
 )
 
-// manyThirds is the share of SNPs with a third allele from which thinning no longer mirrors their loss to within 2%.
-const manyThirds = 0.015
+// Shares of the SNPs with a third allele. Thinning mirrors the loss of one mutation for each, where about three are lost.
+const (
+	someThirds = 0.005 // from which that shortfall is as large as the error of a large data set
+	manyThirds = 0.01  // from which it is worth a warning
+)
 
 // mirrorHits has simulated mutations share bases, as often as the third alleles show.
 func (c *correction) mirrorHits() {
 	if !c.whole() {
 		return
 	}
-	var variable, thirds, neighbours, transitions, biallelic float64
+	var variable, thirds, neighbours float64
+	var biallelic evidence.Changes
 	for i := range c.loci {
 		l, n := &c.loci[i], 0.0
 		for k := range l.sites {
 			switch s := &l.sites[k]; {
 			case s.pos < l.Start || s.alleles == none:
-			case s.reason == multiallelic || s.reason == snp && k > 0 && c.splits(&l.sites[k-1], s):
+			case s.reason == multiallelic:
+				n, thirds = n+1, thirds+1
+			case s.reason == snp && k > 0 && c.splits(&l.sites[k-1], s):
 				thirds++
-				if s.reason == multiallelic {
-					n++
-				}
 			case s.reason == snp:
-				n, biallelic = n+1, biallelic+1
-				if s.flags&transition != 0 {
-					transitions++
-				}
+				n++
+				biallelic.Add(s.flags&transition != 0)
 			}
 		}
 		variable, neighbours = variable+n, neighbours+n*(n-1)/float64(max(l.callable()-1, 1))
 	}
-	if variable < 10*fewestJudged || c.singletonsDropped && thirds < 0.05*variable {
+	if biallelic.SNPs < 10*fewestJudged || neighbours == 0 {
 		return
 	}
 	// An error gives a true SNP a third allele two times in three, and meets another error as often.
 	errors := c.falseRate * c.bases()
-	byError := min(thirds, c.falseRate*(2*variable+errors)/3)
+	byError, density := min(thirds, c.falseRate*(2*variable+errors)/3), neighbours/variable
+	if c.singletonsDropped { // The errors are still among the SNPs.
+		variable = max(variable-errors, variable/10)
+		byError, density = min(thirds, c.falseRate*(2*variable+errors)/3), max((neighbours-c.falseRate*(2*variable+errors))/variable, 1e-6)
+	}
+	transitions := biallelic.Transitions / biallelic.SNPs
 	hits := evidence.Hits{
-		Density: min(neighbours/variable, 0.9), Third: (thirds - byError) / variable,
-		Transitions: min(max(transitions/biallelic, 1.0/3), 0.95), SameBranch: c.sameBranch(),
+		Density: min(density, 0.9), Third: (thirds - byError) / variable,
+		Transitions: min(max(transitions, 1.0/3), 0.95), SameBranch: c.sameBranch(),
 	}
-	switch least := hits.ThirdAt(1000); {
-	case hits.Density == 0:
-	case thirds == 0 && least > 2*manyThirds && transitions > 0.4*biallelic && transitions < 0.9*biallelic: // not made-up alleles
-		c.Audit.Warn(finding.MultipleHitsUnseen, finding.Fields{"percent": 100 * least})
-	case hits.Third >= manyThirds && hits.Third > least/2:
-		shape := hits.Shape()
-		if c.corrects(finding.MultipleHits, finding.Fields{"percent": 100 * hits.Third, "shape": shape},
-			"Simulated mutations share bases as often, with rates that vary between bases (gamma shape %.2g).", shape) {
-			c.Layout.Hits = observe.Hits{Shape: shape, Transitions: hits.Transitions}
-			// The correction is about three times the share of third alleles, and rates are only roughly gamma.
-			c.uncertain(3 * hits.Third * math.Hypot(1/math.Sqrt(thirds), 0.05))
-			c.mirroredThirds = 1 - byError/thirds
+	least := hits.ThirdAt(1000)
+	mirrored := observe.Hits{Shape: hits.Shape(), Transitions: hits.Transitions}
+	const done = "Simulated mutations share bases, whose rates vary with a gamma shape of %.2g."
+	switch {
+	case thirds == 0 && least > manyThirds && transitions > 0.4 && transitions < 0.9: // not made-up alleles
+		// Equal rates and a shape of 0.3 lie within two such errors.
+		if mirrored.Shape = 0.7; c.corrects(finding.MultipleHitsUnseen, finding.Fields{"percent": 100 * least}, done, mirrored.Shape) {
+			c.Layout.Hits = mirrored
+			c.uncertain(5 * least)
 		}
+		return
+	case hits.Third < max(someThirds, least/2, byError/variable):
+		return
+	case hits.Third >= manyThirds:
+		if !c.corrects(finding.MultipleHits, finding.Fields{"percent": 100 * hits.Third, "shape": mirrored.Shape}, done, mirrored.Shape) {
+			return
+		}
+	case c.accepts(finding.MultipleHits) || hits.Third*math.Sqrt(variable) < 1: // The estimates' own error is then the larger.
+		return
+	default:
+		c.Audit.Corrected = append(c.Audit.Corrected, finding.MultipleHits.Code)
+		c.note("%.2g%% of the SNPs have a third allele. "+done, 100*hits.Third, mirrored.Shape)
 	}
+	c.Layout.Hits, c.mirroredThirds = mirrored, 1-byError/thirds
+	// The correction is about three times the share of third alleles, and rates are only roughly gamma.
+	c.uncertain(3 * hits.Third * math.Hypot(1/math.Sqrt(thirds), 0.05))
 }
 
 // splits reports whether two SNPs are the parts of one site with three alleles, as bcftools norm writes them.

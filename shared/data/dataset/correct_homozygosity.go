@@ -9,7 +9,6 @@ import (
 	"github.com/demeflow/demeflow/shared/data/audit"
 	"github.com/demeflow/demeflow/shared/data/evidence"
 	"github.com/demeflow/demeflow/shared/finding"
-	"github.com/demeflow/demeflow/shared/popgen/observe"
 )
 
 // A mating is a population's heterozygotes, against those that random mating within each of its groups gives.
@@ -217,9 +216,8 @@ func (c *correction) mirrorDropout(matings []*mating) float64 {
 	nullShare := c.homozygousDerived() / sampledBases // of calls, for each base of the site
 	// The deficit and the missing calls each give the site's bases, unless calls are missing for other reasons too.
 	site, most := nullDiversity(f)/diversity, c.missingShare()/nullShare
-	explained := site / most
-	if explained > 0.7 {
-		site, explained = math.Sqrt(min(site, 1.5*most)*most), 1
+	if c.onlyNulls = site > 0.7*most; c.onlyNulls {
+		site = math.Sqrt(min(site, 1.5*most) * most)
 	}
 	c.emptyExplained = true // Null alleles take whole loci.
 	site = math.Round(100*min(site, 100)) / 100
@@ -231,7 +229,11 @@ func (c *correction) mirrorDropout(matings []*mating) float64 {
 		return f
 	}
 	c.uncertain(nullDiversity(f) * math.Hypot(se/f, dropoutError))
-	c.Layout.Dropout, c.droppedShare = site, explained
+	if !c.onlyNulls { // Which gaps are null alleles' is then uncertain too.
+		c.uncertain(nullDiversity(f) * dropoutError)
+	}
+	// A site is homozygous across populations by its total diversity, and not by that within them.
+	c.Layout.Dropout, c.siteDiversity = site, site*c.differences()/sampledBases
 	return f
 }
 
@@ -247,6 +249,15 @@ func (c *correction) missingShare() float64 {
 	return share(ones(c.snps.All.Missing), c.snps.All.Sites()*c.Layout.Panel.Haplotypes())
 }
 
+// differences returns those between two haplotypes of the whole panel, at the sampled SNPs.
+func (c *correction) differences() (sum float64) {
+	for site := range c.snps.All.Sites() {
+		g := c.count(site, c.everyone)
+		sum += g.Expected() / float64(max(g.Called, 1))
+	}
+	return sum
+}
+
 // homozygousDerived adds up, over the sampled SNPs, the share of individuals with two derived alleles. An allele is derived with
 // a chance equal to the other's frequency. It also counts by that frequency, as the SNPs that a null allele leaves in sight do.
 func (c *correction) homozygousDerived() (sum float64) {
@@ -256,40 +267,4 @@ func (c *correction) homozygousDerived() (sum float64) {
 		sum += (1-p)*(1-p)*share(ones, g.Called) + p*p*share(g.Called-g.Heterozygous-ones, g.Called)
 	}
 	return sum
-}
-
-// addRestrictionSites ends each locus with the masked bases in which mutations make null alleles, and takes the gaps
-// that those explain out of the ones that the simulations copy.
-func (pl *placement) addRestrictionSites() {
-	layout := pl.Layout
-	if layout.Dropout == 0 {
-		return
-	}
-	if len(layout.Shapes) == 0 {
-		layout.Shapes, layout.Length = slices.Repeat([]observe.Shape{{Length: int32(layout.Length)}}, layout.Loci), 0
-	}
-	for i := range layout.Shapes {
-		s := &layout.Shapes[i]
-		s.Masked = append(s.Masked, observe.Interval{Start: s.Length, End: s.Length + layout.DropoutBases()})
-		s.Length += layout.DropoutBases()
-		for _, rates := range [][]observe.RateSpan{s.Mutation, s.Recombination} {
-			if len(rates) > 0 {
-				rates[len(rates)-1].End = s.Length
-			}
-		}
-	}
-	rng, records, restored := pl.stream(forDropout), &layout.Records, make([]uint64, layout.Panel.Words())
-	for i := range records.Loci() {
-		clear(restored)
-		for k := range layout.Panel.Individuals() {
-			if rng.Float64() < pl.droppedShare {
-				restored[k/32] |= 3 << (2 * k % 64)
-			}
-		}
-		for record, end := records.Span(i); record < end; record++ {
-			for w, calls := range restored {
-				records.All.Gaps(record)[w] &^= calls
-			}
-		}
-	}
 }

@@ -8,35 +8,28 @@ import (
 	"github.com/demeflow/demeflow/shared/finding"
 )
 
-// regions counts the megabases, or the loci that have no place, with a sampled SNP. Those are about independent.
-func (c *correction) regions() (n int) {
+// scattered reports whether the sampled SNPs come from so many megabases, or tags, that most are independent.
+func (c *correction) scattered() bool {
+	const fewest = 50
 	var chrom string
 	var megabase int64
+	n := 0
 	for i, l := range c.sampled {
 		first, end := c.snps.Span(i)
-		for _, at := range c.snps.All.Positions[first:end] {
-			// Tags that are not mapped all lie at the start of one chromosome.
-			if here := (l.Start + int64(at)) >> 20; n == 0 || l.chrom != chrom || here != megabase ||
-				c.a.Data.Locus == "id" && l.Start <= 1 && at == c.snps.All.Positions[first] {
+		for k, at := range c.snps.All.Positions[first:end] {
+			if here := (l.Start + int64(at)) >> 20; n == 0 || l.chrom != chrom || here != megabase || c.a.Data.Locus == "id" && k == 0 {
 				n, chrom, megabase = n+1, l.chrom, here
 			}
 		}
 	}
-	return n
+	return n >= fewest
 }
 
 // removeSamples leaves out mislabelled samples, and relatives until no two are left.
 func (c *correction) removeSamples() {
-	const fewestRegions = 50 // below which strangers may share their haplotypes throughout
-	a := c.Audit
-	c.groups = a.Compare(c.Layout.Panel, &c.snps)
-	sure := c.regions() >= fewestRegions
+	a, scattered := c.Audit, c.scattered()
+	c.groups = a.Compare(c.Layout.Panel, &c.snps, scattered)
 	report := func(kind finding.Kind, fields finding.Fields, names []string) bool {
-		if !sure {
-			fields["done"] = "Loci from only a few megabases can give the same sign, so every sample was kept."
-			a.Warn(kind, fields)
-			return false
-		}
 		fields["removed"] = names
 		return c.corrects(kind, fields, "Left out: %s.", audit.List(names, 8))
 	}
@@ -61,7 +54,7 @@ func (c *correction) removeSamples() {
 	if len(gone) > 0 {
 		c.drop(setOf(gone))
 		c.sample()
-		c.groups = (&audit.Audit{Samples: a.Samples}).Compare(c.Layout.Panel, &c.snps)
+		c.groups = (&audit.Audit{Samples: a.Samples}).Compare(c.Layout.Panel, &c.snps, scattered)
 	}
 }
 

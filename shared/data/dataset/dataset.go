@@ -122,10 +122,12 @@ func (pl *placement) load(ctx context.Context, threads int) error {
 		pl.Audit.Populations = append(pl.Audit.Populations, audit.Population(pop))
 	}
 	if pl.Observed != nil {
+		if pl.Layout.Dropout > 0 {
+			pl.Layout.AddRestrictionSites(pl.onlyNulls, pl.siteDiversity, pl.stream(forDropout))
+		}
 		pl.Layout.ChooseDonors(&pl.census)
 		pl.Audit.Examine(pl.Layout.Panel, pl.Observed)
 		pl.checkGenotypes()
-		pl.addRestrictionSites()
 	}
 	pl.warnOfScale()
 	return pl.Layout.Validate()

@@ -28,7 +28,8 @@ type placement struct {
 	// What the corrections leave for the later stages.
 	falseRate      float64 // false heterozygotes a base
 	mirroredThirds float64 // share of the SNPs with a third allele whose loss the simulated mutations mirror
-	droppedShare   float64 // share of the missing calls that simulated null alleles mirror
+	siteDiversity  float64 // differences between two haplotypes in the restriction site
+	onlyNulls      bool    // null alleles explain all the missing calls
 
 	// What the sites have evidently been through.
 	oneEach, clumped bool
