@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/demeflow/demeflow/shared/data/audit"
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/output/folder"
@@ -80,4 +81,17 @@ func explainFolder(out *folder.Folder, layout *observe.Layout) {
 	if a, err := analysis.Parse(result.ResultFile, []byte(earlier.Analysis)); err == nil {
 		out.Learn(identify(a, layout))
 	}
+}
+
+// newCorrections returns the flaws that are corrected now, and that the folder's own result does not list as corrected.
+func newCorrections(out *folder.Folder, now *audit.Audit) []string {
+	if now == nil || len(now.Corrected) == 0 {
+		return nil
+	}
+	var earlier struct {
+		Audit audit.Audit `json:"audit"`
+	}
+	text, _ := os.ReadFile(out.Path(result.ResultFile))
+	_ = json.Unmarshal(text, &earlier) // An unfinished run has no result, and so lists none.
+	return slices.DeleteFunc(slices.Clone(now.Corrected), func(code string) bool { return slices.Contains(earlier.Audit.Corrected, code) })
 }

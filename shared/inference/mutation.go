@@ -108,8 +108,12 @@ const blurStream = 0x626c7572 // "blur"
 
 // blur adds the error of the data's corrections to each draw. It acts as an error in the mutation rate would, on every size,
 // time and rate together. Where the model fixes one of those, each parameter above 0 moves by itself.
-func blur(joint *prior.Joint, s *analysis.Scaling, draws [][]float64, se float64, seed uint64) [][]float64 {
-	rng := random.New(seed, blurStream)
+func (r *run) blur(model int, draws [][]float64) [][]float64 {
+	a, se := r.task.Study.Analysis, r.task.ScaleError
+	if se == 0 {
+		return draws
+	}
+	joint, s, rng := a.Models[model].Prior, a.Scaling(model, false), random.New(a.Seed, blurStream)
 	moved := make([][]float64, len(draws))
 	for i, draw := range draws {
 		values, shift := slices.Clone(draw), se*rng.Normal()

@@ -63,9 +63,9 @@ func (in *Input) Claim(out *folder.Folder, data *dataset.Dataset) error {
 	}
 	explainFolder(out, st.Layout)
 	held, err := out.Claim(runRecord(st))
-	if fault.IsInput(err) && data.Audit != nil && len(data.Audit.Corrected) > 0 {
-		return fmt.Errorf("%w. Its table and results are kept. This run corrects flaws of the data, which can change what is "+
-			"simulated; if the folder's run did not, `accept: [%s]` under data repeats it", err, strings.Join(data.Audit.Corrected, ", "))
+	if codes := newCorrections(out, data.Audit); fault.IsInput(err) && len(codes) > 0 {
+		return fmt.Errorf("%w. Its table and results are kept. This run corrects flaws of the data that the folder's run did not, which "+
+			"changes what is simulated; `accept: [%s]` under data repeats that run", err, strings.Join(codes, ", "))
 	}
 	if err != nil || !m.Table {
 		return err

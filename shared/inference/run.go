@@ -63,7 +63,7 @@ func newRun(in *Input, st *study.Study, threads int) (r *run, err error) {
 	if r.task, err = r.plan.task(in.Setups[0], st, in.Tables, threads); err != nil {
 		return nil, err
 	}
-	r.loci = reusedLoci(r.task)
+	r.loci, r.task.ScaleError = reusedLoci(r.task), r.audit.ScaleError
 	r.data = data
 	r.Run, err = r.plan.Method.Start(r.task, data)
 	return r, err
@@ -205,14 +205,13 @@ func (r *run) describe(model int, p result.Posterior) (result.Estimate, error) {
 	if rescaled {
 		p.Draws = rescale(m.Prior, scaling, p.Draws, a.Seed)
 	}
-	if se := r.audit.ScaleError; se > 0 {
-		p.Draws = blur(m.Prior, a.Scaling(model, false), p.Draws, se, a.Seed)
-	}
+	p.Draws = r.blur(model, p.Draws)
 	e := result.Summarise(m.Prior, p, before)
 	if n := p.Neighbourhood; n != nil {
 		if rescaled {
 			n.Draws = rescale(m.Prior, scaling, n.Draws, a.Seed)
 		}
+		n.Draws = r.blur(model, n.Draws)
 		e.Widen(m.Prior, n)
 	}
 	e.Model = m.Name

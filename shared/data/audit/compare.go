@@ -14,6 +14,7 @@ import (
 
 const (
 	maxCompared = 3000   // individuals
+	fewestLoci  = 25     // by which a sample is judged
 	maxSites    = 20_000 // compared, evenly spaced
 	madToSD     = 1.4826 // a normal variable's standard deviation over its median absolute deviation
 )
@@ -104,9 +105,9 @@ func (a *Audit) Compare(panel genotype.Panel, snps *genotype.Block, scattered bo
 	slices.SortStableFunc(a.Pairs, func(p, q Pair) int { return cmp.Compare(q.Kinship, p.Kinship) })
 	fillUnknown(distance)
 	fillUnknown(differences)
-	if !scattered && !even(kinships) {
+	if loci < fewestLoci || !scattered && (loci < 10*fewestLoci || !even(kinships)) {
 		// Within a few megabases strangers may share haplotypes as relatives do, or have another population's.
-		a.Pairs = slices.DeleteFunc(a.Pairs, func(p Pair) bool { return p.Kinship < identical || loci < 10 })
+		a.Pairs = slices.DeleteFunc(a.Pairs, func(p Pair) bool { return p.Kinship < identical || loci < fewestLoci })
 		return groups
 	}
 	a.findMislabelled(panel, distance, loci)

@@ -165,7 +165,7 @@ func TestPublicData(t *testing.T) {
 			"8861 19.7 6579 map[shallow:423 uncalled:44]"},
 		{"anolis_ipyrad07", "punctatus_t70_s10_n46_filtered.recode.vcf.gz",
 			"length: 128", "", "invariant_loci: absent, min_maf: 0.102", "3249 7.1 1920 map[]"},
-		{"sparrow_tassel", "wcs_1200.vcf", "length: 64", "locus: id, ", "snps_per_locus: first, invariant_loci: absent, min_mac: 3",
+		{"sparrow_tassel", "wcs_1200.vcf", "length: 64", "locus: id, accept: related-samples, ", "snps_per_locus: first, invariant_loci: absent, min_mac: 3",
 			"1189 18.6 1189 map[frequency:102 invariant:12]"},
 		{"house_sparrow_phased", "P_dom_chr24_phased.vcf.gz", "length: 7077728", "phased: true, ancestral: AA, ", "invariant_loci: absent",
 			"13192 0.0 1 map[monomorphic:79 spanning_deletion:2334]"},

@@ -26,6 +26,7 @@ func (body Body) run(t method.Task, data func(*method.Script) (*Data, error)) me
 		if err != nil {
 			return nil, err
 		}
+		p.ScaleError = t.ScaleError
 		return body(p)
 	})
 }

@@ -33,6 +33,8 @@ type Problem struct {
 	Work float64
 	// VariesSizes says that models with a size_cv will be fitted, though the analysis has none.
 	VariesSizes bool
+	// ScaleError is the task's.
+	ScaleError float64
 
 	local   evaluator // it holds the target
 	payload []byte    // the target's, once it is needed

@@ -77,6 +77,9 @@ type Task struct {
 	Tables  []*reference.Table // by model, for a method with a table
 	Seed    uint64
 	Threads int
+	// ScaleError is the standard error that correcting the data adds to the log of every size and time.
+	// A method with models of its own adds it to their draws; the run does so for any other.
+	ScaleError float64
 }
 
 // Stages order work and take its rows, as a [study.Procedure] does. They may order any kinds of work in the

@@ -54,6 +54,9 @@ func (s *search) point(a *analysis.Analysis, sum *summary, h *history, m *compos
 		rate = s.mutation.Quantile(rng.Float64())
 		p.graph = c.Graph.Scaled(s.mutation.Quantile(0.5) / rate)
 	}
+	if s.scaleError > 0 {
+		p.graph = p.graph.Scaled(math.Exp(s.scaleError * rng.Normal()))
+	}
 	p.values = sum.of(p.graph, h.sudden)
 	for _, own := range a.Models[0].Prior.Free {
 		if j := m.Prior().Index(own.Name); j >= 0 {

@@ -30,6 +30,7 @@ type search struct {
 	// mutation is the prior of the mutation rate, if it has one. The histories are fitted at its median, since
 	// the spectrum knows only the products of sizes and times with the rate.
 	mutation    *prior.Parameter
+	scaleError  float64 // of the data's corrections, which acts as an error in that rate does
 	discrepancy float64
 	complete    bool
 }
@@ -106,7 +107,7 @@ func run(p *composite.Problem) (*result.Outcome, error) {
 	populations := len(s.family.names)
 	budget, each := budgets[populations]*p.Study.Analysis.Search.Effort, 2+4*populations
 	s.explorer = newExplorer(p, frame, budget)
-	s.visible = s.show
+	s.visible, s.scaleError = s.show, p.ScaleError
 	p.VariesSizes = slices.ContainsFunc(s.family.settings, func(one *setting) bool { return one.kind == "size_cv" })
 	if err := s.start(); err != nil {
 		return nil, err

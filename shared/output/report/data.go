@@ -31,6 +31,11 @@ func (r *run) data() {
 	fact("Loci without SNPs", a.Loci.Invariant)
 	fact("Callable bases", figure.Count(a.Loci.Callable)+" ("+a.Loci.Length+")")
 	fact("Missing calls", fmt.Sprintf("%s in the file, and %s at the SNPs kept", percent(a.Sites.MissingInFile), percent(a.Sites.Missing)))
+	var deficits []string
+	for _, f := range a.Inbreeding {
+		deficits = append(deficits, fmt.Sprintf("%.3f ± %.3f in %s", f.F, f.SE, f.Population))
+	}
+	fact("F_IS", some(deficits, 20))
 	fact("Only in the VCF", some(a.OnlyInVCF, 20))
 	fact("Only in the map", some(a.OnlyInMap, 20))
 	fact("Excluded", some(a.Excluded, 20))

@@ -33,6 +33,7 @@ func (r *run) methods() {
 		if a.Source != "" {
 			data.say("The VCF was written by %s.", a.Source)
 		}
+		data.corrections(a)
 	}
 	if r.analysis != nil {
 		data.filters(r.analysis)
