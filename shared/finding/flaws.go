@@ -8,8 +8,8 @@ var (
 			"Such errors read as growth. {done}",
 		"A caller that is stricter about allele balance would avoid them.")
 	SingletonExcess = acceptable("singleton-excess",
-		"About {percent}% of the singletons seem to be false heterozygotes. {sign}. {done}",
-		"A VCF with AD would show which are true.")
+		"About {percent}% of the singletons may be false heterozygotes. {sign}. {done}",
+		"A VCF with AD would show which are true. If you trust them all, list singleton-excess under data.accept.")
 	MultipleHits = acceptable("multiple-hits",
 		"{percent}% of the SNPs have a third allele, so many bases have mutated more than once. "+
 			"Counting each SNP as one mutation makes sizes and times too small. {done}",

@@ -23,7 +23,11 @@ const (
 const MaxPairs = 200
 
 // A profile is one individual's calls, a bit for each site. A haploid counts as a homozygote.
-type profile struct{ called, het, alt []uint64 }
+type profile struct {
+	called, het, alt []uint64
+	// clumping is the heterozygous sites in the locus of a typical one. They share a genealogy, and say no more than one.
+	clumping float64
+}
 
 // profiles transposes some of the sites, and says how many loci they come from.
 func profiles(panel genotype.Panel, observed *genotype.Block) (all []profile, loci int) {
@@ -32,14 +36,16 @@ func profiles(panel genotype.Panel, observed *genotype.Block) (all []profile, lo
 	all = make([]profile, n)
 	for i := range all {
 		words := (sites + 63) / 64
-		all[i] = profile{make([]uint64, words), make([]uint64, words), make([]uint64, words)}
+		all[i] = profile{called: make([]uint64, words), het: make([]uint64, words), alt: make([]uint64, words)}
 	}
 	site := func(k int) int { return k * from.Sites() / sites }
+	locusOf := make([]int, sites)
 	for k, end := 0, 0; k < sites; k++ {
 		if site(k) >= end {
 			i, _ := slices.BinarySearch(observed.Ends, int32(site(k)+1))
 			loci, end = loci+1, int(observed.Ends[i])
 		}
+		locusOf[k] = loci
 	}
 	for k := 0; k < sites; k += 64 {
 		for w := range from.Words {
@@ -58,7 +64,23 @@ func profiles(panel genotype.Panel, observed *genotype.Block) (all []profile, lo
 			}
 		}
 	}
+	for i := range all {
+		all[i].clumping = clumping(all[i].het, locusOf)
+	}
 	return all, loci
+}
+
+func clumping(hets []uint64, locusOf []int) float64 {
+	sites, squares, run, last := 0, 0, 0, -1
+	for w, word := range hets {
+		for ; word != 0; word &= word - 1 {
+			if locus := locusOf[64*w+bits.TrailingZeros64(word)]; locus != last {
+				run, last = 0, locus
+			}
+			sites, squares, run = sites+1, squares+2*run+1, run+1
+		}
+	}
+	return max(ratio(squares, sites), 1)
 }
 
 // A likeness counts the sites at which two individuals both have calls.
@@ -95,7 +117,7 @@ func (a *Audit) Compare(panel genotype.Panel, snps *genotype.Block, scattered bo
 			differences[j][i] = differences[i][j]
 			// The few sites that two sparse samples share are those of repeats.
 			if 10*k.shared >= max(calls[i], calls[j], min(snps.All.Sites(), maxSites)/2) {
-				a.relate(j, i, k, loci)
+				a.relate(j, i, k, max(all[i].clumping, all[j].clumping))
 				if a.Samples[i].Population == a.Samples[j].Population && k.bothHet > 0 {
 					kinships = append(kinships, k.kinship())
 				}
@@ -169,11 +191,11 @@ func (a *Audit) place(panel genotype.Panel, observed *genotype.Block) {
 
 // relate applies the KING-robust estimator of kinship and its thresholds (Manichaikul et al. 2010,
 // Bioinformatics 26:2867). Its standard error is at most about 0.5/√m for m independent informative sites.
-func (a *Audit) relate(i, j int, k likeness, loci int) {
+func (a *Audit) relate(i, j int, k likeness, clumping float64) {
 	const secondDegree, firstDegree, duplicate = 0.0884, 0.177, 0.354
 	kinship, relation := k.kinship(), "second-degree relatives"
 	switch {
-	case kinship < secondDegree || kinship*math.Sqrt(float64(min(k.bothHet+k.oneHet/2, loci))) < 2.5: // five standard errors
+	case kinship < secondDegree || kinship*math.Sqrt(float64(k.bothHet+k.oneHet/2)/clumping) < 2.5: // five standard errors
 		return
 	case kinship > duplicate:
 		relation = "duplicates"

@@ -12,7 +12,7 @@ import (
 // Shares of the SNPs with a third allele. Thinning mirrors the loss of one mutation for each, where about three are lost.
 const (
 	someThirds = 0.005 // from which that shortfall is as large as the error of a large data set
-	manyThirds = 0.01  // from which it is worth a warning
+	manyThirds = 0.02  // from which it is worth a warning
 )
 
 // mirrorHits has simulated mutations share bases, as often as the third alleles show.
@@ -57,7 +57,7 @@ func (c *correction) mirrorHits() {
 	mirrored := observe.Hits{Shape: hits.Shape(), Transitions: hits.Transitions}
 	const done = "Simulated mutations share bases, whose rates vary with a gamma shape of %.2g."
 	switch {
-	case thirds == 0 && least > manyThirds && transitions > 0.4 && transitions < 0.9: // not made-up alleles
+	case thirds == 0 && least > manyThirds/2 && transitions > 0.4 && transitions < 0.9: // not made-up alleles
 		// Equal rates and a shape of 0.3 lie within two such errors.
 		if mirrored.Shape = 0.7; c.corrects(finding.MultipleHitsUnseen, finding.Fields{"percent": 100 * least}, done, mirrored.Shape) {
 			c.Layout.Hits = mirrored
@@ -70,7 +70,7 @@ func (c *correction) mirrorHits() {
 		if !c.corrects(finding.MultipleHits, finding.Fields{"percent": 100 * hits.Third, "shape": mirrored.Shape}, done, mirrored.Shape) {
 			return
 		}
-	case c.accepts(finding.MultipleHits) || hits.Third*math.Sqrt(variable) < 1: // The estimates' own error is then the larger.
+	case c.accepts(finding.MultipleHits) || hits.Third*math.Sqrt(variable) < 0.8: // The estimates' own error is then the larger.
 		return
 	default:
 		c.Audit.Corrected = append(c.Audit.Corrected, finding.MultipleHits.Code)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/demeflow/demeflow/shared/data/audit"
 	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/model/analysis"
@@ -33,11 +34,10 @@ func (r *run) methods() {
 		if a.Source != "" {
 			data.say("The VCF was written by %s.", a.Source)
 		}
-		data.corrections(a)
 	}
 	if r.analysis != nil {
 		data.filters(r.analysis)
-		data.corrections(r.audit.Corrected())
+		data.corrections(r.audit)
 		r.models(&model)
 		model.rates(r.analysis, res.Likelihood == nil)
 	}
@@ -162,6 +162,7 @@ var correctionWords = map[string]string{
 	finding.FalseHeterozygotes.Code: "SNPs whose allele balance marked them as false heterozygotes were removed",
 	finding.SingletonExcess.Code:    "the rarest SNPs were left out because many seemed to be errors",
 	finding.MultipleHits.Code:       "repeated mutation at a base was allowed for",
+	finding.MultipleHitsUnseen.Code: "repeated mutation at a base was allowed for",
 	finding.Paralogs.Code:           "loci that behaved as collapsed paralogs were left out",
 	finding.RelatedSamples.Code:     "duplicates and close relatives were left out",
 	finding.MislabelledSamples.Code: "samples that resembled another population than their own were left out",
@@ -169,15 +170,21 @@ var correctionWords = map[string]string{
 	finding.AlleleDropout.Code:      "allele dropout was allowed for",
 }
 
-func (p *prose) corrections(codes []string) {
+func (p *prose) corrections(a *audit.Audit) {
+	if a == nil {
+		return
+	}
 	var done []string
-	for _, code := range codes {
+	for _, code := range a.Corrected {
 		if words := cmp.Or(correctionWords[code], "the flaw "+code+" was corrected"); !slices.Contains(done, words) {
 			done = append(done, words)
 		}
 	}
 	if len(done) > 0 {
 		p.say("After an audit of the calls, %s.", and(done))
+	}
+	if a.ScaleError > 0 {
+		p.say("For this the intervals include a standard error of %s in all sizes and times.", percent(a.ScaleError))
 	}
 }
 
