@@ -116,6 +116,10 @@ tasks:
     desc: "Compare flawed msprime data with mirrored simulations: -- statistics | intervals"
     deps: [build]
     cmds: ["{{.STUDY}}/mirroring.py {{.CLI_ARGS}}"]
+  study:undeclared:
+    desc: "Fit msprime data with flaws that no analysis declares: -- coverage | false-alarms"
+    deps: [build]
+    cmds: ["{{.STUDY}}/undeclared.py {{.CLI_ARGS}}"]
   study:forecast:
     desc: Compare the forecast of check with the time of the run, for three analyses
     deps: [build]

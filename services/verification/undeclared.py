@@ -53,13 +53,13 @@ CASES: dict[str, tuple[Flaws, set[str]]] = {
 }
 
 
-def write_analysis(folder: Path, loci: int, flaws: Flaws, accept: list[str]) -> Path:
+def write_analysis(folder: Path, loci: int, flaws: Flaws, accept: list[str], neighbours: bool = True) -> Path:
     analysis = {
         "parameters": {name: {"loguniform": [x / 10, 10 * x]} for name, x in TRUTH.items()},
         "demography": data.split({name: name for name in TRUTH}),
         "genome": {"loci": loci, "length": data.LENGTH, "mutation_rate": flaws.mutation_rate, "recombination_rate": 0},
         "data": {"vcf": "data.vcf", "popmap": "popmap.tsv"} | ({"accept": accept} if accept else {}),
-    }
+    } | ({} if neighbours else {"inference": {"neighbours": False}})
     (folder / "analysis.json").write_text(json.dumps(analysis))
     return folder / "analysis.json"
 
@@ -73,7 +73,7 @@ def pool_in(folder: Path, loci: int, seed: int) -> data.Genealogies:
 
 def fit(folder: Path, flaws: Flaws, args: argparse.Namespace) -> tuple[peer.Json, float] | None:
     """Return a run's result and its CPU time, unless it is refused."""
-    analysis = write_analysis(folder, args.loci, flaws, sorted(CAUSES - {POOLED}) if args.accept else [])
+    analysis = write_analysis(folder, args.loci, flaws, sorted(CAUSES - {POOLED}) if args.accept else [], not args.alone)
     shutil.rmtree(folder / "out", ignore_errors=True)
     method = ["--method", args.method] if args.method else []
     done = peer.demeflow("run", analysis, "--out", folder / "out", "--threads", "1", *method, check=False)
@@ -98,7 +98,7 @@ def coverage(folder: Path, args: argparse.Namespace) -> None:
                     data.write(place, pool, args.loci, replace(flaws, depths=depths), np.random.default_rng(key))
                 if fitted := fit(place, flaws, args):
                     result, seconds = fitted
-                    found = {finding["code"] for finding in result["findings"]} & CAUSES
+                    found = {finding["code"] for finding in result.get("findings", [])} & CAUSES
                     named, cpu = named + (wanted <= found), cpu + seconds
                     others.update(found - wanted - ({HITS} if flaws.theta >= 0.01 else set()))  # Such diversity has hits.
                     rows.append([[result["parameters"][p][q] / x for q in ("q025", "median", "q975")] for p, x in TRUTH.items()])
@@ -148,6 +148,7 @@ def main() -> None:
     parser.add_argument("--depths", choices=["yes", "no", "both"], default="both")
     parser.add_argument("--method", default="")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the data sets for the next study")
+    parser.add_argument("--alone", action="store_true", help="fit no neighbouring models")
     parser.add_argument("--accept", action="store_true", help="turn every correction off")
     for name, default in {"runs": 10, "loci": 10_000, "pool": 200_000, "seed": 1}.items():
         parser.add_argument(f"--{name}", type=int, default=default)

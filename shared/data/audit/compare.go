@@ -127,7 +127,10 @@ func (a *Audit) Compare(panel genotype.Panel, snps *genotype.Block, scattered bo
 	slices.SortStableFunc(a.Pairs, func(p, q Pair) int { return cmp.Compare(q.Kinship, p.Kinship) })
 	fillUnknown(distance)
 	fillUnknown(differences)
-	if loci < fewestLoci || !scattered && (loci < 10*fewestLoci || !even(kinships)) {
+	// Linkage between loci widens the kinships of strangers beyond what any count of loci implies.
+	usual, spread := scatter(kinships)
+	a.Pairs = slices.DeleteFunc(a.Pairs, func(p Pair) bool { return p.Kinship < firstDegree && !(p.Kinship > usual+6*spread) })
+	if loci < fewestLoci || !scattered && !(loci >= 10*fewestLoci && spread < narrow) {
 		// Within a few megabases strangers may share haplotypes as relatives do, or have another population's.
 		a.Pairs = slices.DeleteFunc(a.Pairs, func(p Pair) bool { return p.Kinship < identical || loci < fewestLoci })
 		return groups
@@ -140,19 +143,22 @@ func (a *Audit) Compare(panel genotype.Panel, snps *genotype.Block, scattered bo
 	return groups
 }
 
-// identical is the kinship from which two samples differ by no more than errors.
-const identical = 0.48
+// Kinships from which samples are related so, or differ by no more than errors.
+const secondDegree, firstDegree, duplicate, identical = 0.0884, 0.177, 0.354, 0.48
 
-// even reports whether most kinships lie so close together that the loci must be many and independent, whatever their positions say.
-func even(kinships []float64) bool {
+// narrow is the spread of kinships below which the loci must be many and independent, whatever their positions say.
+const narrow = 0.035
+
+// scatter returns the median of some kinships and their robust standard deviation, or NaN for too few.
+func scatter(kinships []float64) (usual, spread float64) {
 	if len(kinships) < 10 {
-		return false
+		return math.NaN(), math.NaN()
 	}
-	usual := median(kinships)
+	usual = median(kinships)
 	for i, k := range kinships {
 		kinships[i] = math.Abs(k - usual)
 	}
-	return madToSD*median(kinships) < 0.035
+	return usual, madToSD * median(kinships)
 }
 
 func (k likeness) kinship() float64 { return ratio(k.bothHet-2*k.opposite, 2*k.bothHet+k.oneHet) }
@@ -192,7 +198,6 @@ func (a *Audit) place(panel genotype.Panel, observed *genotype.Block) {
 // relate applies the KING-robust estimator of kinship and its thresholds (Manichaikul et al. 2010,
 // Bioinformatics 26:2867). Its standard error is at most about 0.5/√m for m independent informative sites.
 func (a *Audit) relate(i, j int, k likeness, clumping float64) {
-	const secondDegree, firstDegree, duplicate = 0.0884, 0.177, 0.354
 	kinship, relation := k.kinship(), "second-degree relatives"
 	switch {
 	case kinship < secondDegree || kinship*math.Sqrt(float64(k.bothHet+k.oneHet/2)/clumping) < 2.5: // five standard errors

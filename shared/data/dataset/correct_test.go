@@ -195,3 +195,26 @@ func TestGrowthIsNotTakenForErrors(t *testing.T) {
 		t.Errorf("corrected %v, with %q", a.Corrected, a.Warnings)
 	}
 }
+
+func TestNarrowedColumnsKeepTheirHaplotypes(t *testing.T) {
+	for seed := range uint64(50) {
+		rng, s := random.New(seed), store{words: 3}
+		wide := [][]uint64{{rng.Uint64(), rng.Uint64(), rng.Uint64()}, {rng.Uint64(), rng.Uint64(), rng.Uint64()}}
+		s.addColumn(wide[0])
+		s.addColumn(wide[1])
+		var kept []int
+		for h := range 192 {
+			if rng.IntN(2+int(seed*seed)) > 0 {
+				kept = append(kept, h)
+			}
+		}
+		s.keep(kept)
+		for i, column := range wide {
+			want := make([]uint64, s.words)
+			for to, from := range kept {
+				want[to/64] |= column[from/64] >> (from % 64) & 1 << (to % 64)
+			}
+			wantText(t, s.column(int32(i)), fmt.Sprint(want))
+		}
+	}
+}

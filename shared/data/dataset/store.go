@@ -137,13 +137,24 @@ func (s *store) load(to *genotype.Locus, c *locus, wanted func(*site) bool) {
 
 // keep narrows every column to some haplotypes, given in order.
 func (s *store) keep(haplotypes []int) {
+	type run struct {
+		from, to int // bits
+		mask     uint64
+	}
+	var runs []run // of neighbours that lie in one word, before and after
+	for to, from := range haplotypes {
+		if to%64 == 0 || from%64 == 0 || from != haplotypes[to-1]+1 {
+			runs = append(runs, run{from: from, to: to})
+		}
+		runs[len(runs)-1].mask = runs[len(runs)-1].mask<<1 | 1
+	}
 	words := (len(haplotypes) + 63) / 64
 	narrow := make([]uint64, words)
 	for i := range s.columns {
 		clear(narrow)
 		wide := s.column(int32(i))
-		for to, from := range haplotypes {
-			narrow[to/64] |= wide[from/64] >> (from % 64) & 1 << (to % 64)
+		for _, r := range runs {
+			narrow[r.to/64] |= wide[r.from/64] >> (r.from % 64) & r.mask << (r.to % 64)
 		}
 		copy(s.pages[i/pageColumns][i%pageColumns*words:], narrow)
 	}
