@@ -36,7 +36,8 @@ func chooseStep(r *result.Result, a *analysis.Analysis, args []string, dir strin
 		effort := fmt.Sprint("search.effort=", min(4*a.Search.Effort, 1000))
 		return step{"give the search four times the work, since it ran out before a history fitted", "longer", append(args, "--set", effort)}
 	}
-	if r.Search != nil && a.Data.Spectrum == "" {
+	const mostForABC = 20 // parameters; a lone population's best history can have dozens
+	if r.Search != nil && a.Data.Spectrum == "" && len(r.Fitted) <= mostForABC {
 		return step{"see whether ABC on the best history agrees", "abc", []string{"run", filepath.Join(dir, result.BestFile)}}
 	}
 	if n := r.Neighbours; n != nil && len(n.Features) > 0 && n.Features[0].File != "" {

@@ -103,6 +103,7 @@ func (r *run) Files() (map[string][]byte, error) {
 		Version: result.Version(), Description: a.Description, Method: r.plan.Method.Name, MethodReason: r.plan.Reason,
 		Words: r.plan.Method.Words, Seed: a.Seed, Algorithm: a.Genome.Algorithm, LociSimulated: r.loci,
 		Caveats: append(caveats(st), out.Caveats...), Analysis: string(a.Resolved()), Checksums: r.in.Checksums,
+		GenerationTime: a.GenerationTime.Years,
 	}
 	for _, p := range st.Layout.Panel.Populations {
 		whole.Populations = append(whole.Populations, p.Name)

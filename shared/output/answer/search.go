@@ -172,7 +172,7 @@ func (t *telling) searchChanges() {
 		case sudden && (!some || share >= 0.5):
 			t.say("%s. Its largest change was %s, from a size of %s.", lead, ago(&t.Estimate, "T_change_"+a), about(before))
 		default:
-			t.say("%s, probably not in one step.%s", lead, t.extremes(a))
+			t.say("%s, probably not in one step.%s", lead, t.extremes())
 		}
 	}
 	if len(steady) > 0 {
@@ -209,7 +209,7 @@ func (t *telling) direction(population string) string {
 }
 
 // extremes tells when a lone population was surely smallest and largest: where its band's top is lowest, and its bottom highest.
-func (t *telling) extremes(population string) string {
+func (t *telling) extremes() string {
 	if len(t.Search.Sizes) != 1 {
 		return ""
 	}
@@ -227,9 +227,13 @@ func (t *telling) extremes(population string) string {
 	}
 	at := func(i int) string {
 		size := result.Parameter{Median: band.Sizes[i].Median, Q025: band.Sizes[i].Q025, Q975: band.Sizes[i].Q975}
-		return about(size) + " around " + figure.Number(band.Generations[i], 2) + " generations ago"
+		time, unit := band.Generations[i], result.Generations
+		if t.GenerationTime > 0 {
+			time, unit = time*t.GenerationTime, result.Years
+		}
+		return about(size) + " around " + round(time, result.Parameter{}) + " " + unit + " ago"
 	}
-	return " The size of " + population + " was " + at(low) + ", and " + at(high) + "."
+	return " Its size was " + at(max(low, high)) + ", and " + at(min(low, high)) + "."
 }
 
 // searchOthers tells of the features that have had no sentence. The kinds of gene flow and of change count only when they are sure.

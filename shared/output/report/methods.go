@@ -29,8 +29,15 @@ func (r *run) methods() {
 	data.say("We inferred demographic history by %s with demeflow, version %s, and the random seed %d.",
 		res.Words.Approach, res.Version, res.Seed)
 	if a := r.audit; a != nil && len(a.Samples) > 0 {
-		data.say("The data were %s SNPs in %s loci, genotyped in %d individuals (%s); %s of calls were missing.",
-			figure.Count(a.Sites.Kept), figure.Count(a.Loci.Count), len(a.Samples), individuals(a), percent(a.Sites.Missing))
+		loci, missing := "loci", percent(a.Sites.Missing)+" of calls were"
+		if r.analysis != nil && r.analysis.Data.Locus == "window" {
+			loci = "windows of " + figure.Count(r.analysis.Genome.Length) + " bases"
+		}
+		if a.Sites.Missing == 0 {
+			missing = "no call was"
+		}
+		data.say("The data were %s SNPs in %s %s, genotyped in %d individuals (%s); %s missing.",
+			figure.Count(a.Sites.Kept), figure.Count(a.Loci.Count), loci, len(a.Samples), individuals(a), missing)
 		if a.Source != "" {
 			data.say("The VCF was written by %s.", a.Source)
 		}

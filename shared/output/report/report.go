@@ -197,14 +197,6 @@ func (r *run) meaning(entry result.Entry[result.Parameter]) string {
 	return text
 }
 
-// years returns the years in a generation, or 0.
-func (r *run) years() float64 {
-	if r.analysis == nil {
-		return 0
-	}
-	return r.analysis.GenerationTime.Years
-}
-
 func interval(low, high float64, digits int) cell {
 	return figures(figure.Number(low, digits) + " to " + figure.Number(high, digits))
 }
@@ -220,7 +212,7 @@ func (r *run) demography() {
 func (r *run) fitted(e *result.Estimate, name string) {
 	// With more demes than a page can show, the words below must do.
 	if s := e.Scenario; s != nil && drawable(s.Graph) {
-		drawing, scale := drawDemography(s.Graph, s.SampleTimes, treeStyle{120, 260, r.years(), r.result.Populations})
+		drawing, scale := drawDemography(s.Graph, s.SampleTimes, treeStyle{120, 260, r.result.GenerationTime, r.result.Populations})
 		under := ""
 		if e.Model != "" {
 			under = " under the model " + e.Model

@@ -33,13 +33,7 @@ func (r *run) histories() {
 
 func (r *run) bestHistories(s *result.Search) {
 	const listed = 8
-	drawn := 4
-	if len(s.Populations) > 2 { // Each then takes the page's width.
-		drawn = 2
-	}
 	t := newTable("χ² is the distance from the data, allowing for linkage.", "", "Probability", "History", "Parameters", "χ²")
-	var panels []*figure.Drawing
-	var scales []string
 	for i, h := range s.Histories[:min(len(s.Histories), listed)] {
 		text := strings.Join(h.Features, "; ")
 		if text == "" {
@@ -49,10 +43,27 @@ func (r *run) bestHistories(s *result.Search) {
 			text = answer.Newick(h.Newick) + ": " + text
 		}
 		t.row(count(i+1), figures(probability(h.Probability)), words(text), count(h.Parameters), decimal(h.ChiSquared))
-		if i >= drawn || h.Graph == nil || !drawable(h.Graph) {
+	}
+	if len(s.Populations) == 1 {
+		r.historyCurves(s)
+	} else {
+		r.historyTrees(s)
+	}
+	r.add(block{Table: t})
+}
+
+func (r *run) historyTrees(s *result.Search) {
+	drawn := 4
+	if len(s.Populations) > 2 { // Each then takes the page's width.
+		drawn = 2
+	}
+	var panels []*figure.Drawing
+	var scales []string
+	for i, h := range s.Histories[:min(len(s.Histories), drawn)] {
+		if h.Graph == nil || !drawable(h.Graph) {
 			continue
 		}
-		drawing, scale := drawDemography(h.Graph, nil, treeStyle{72, 170, r.years(), s.Populations})
+		drawing, scale := drawDemography(h.Graph, nil, treeStyle{72, 170, r.result.GenerationTime, s.Populations})
 		title := &figure.Drawing{Width: drawing.Width, Height: 22}
 		title.Text(figure.Font{Bold: true}, figure.Point{X: 8, Y: 12}, fmt.Sprintf("%d. Probability %s", i+1, probability(h.Probability)))
 		panels = append(panels, figure.Grid(1, title, drawing))
@@ -64,7 +75,49 @@ func (r *run) bestHistories(s *result.Search) {
 	}
 	r.figure("histories", "The most probable histories, each at its best fit and on its own scales; fitted.yaml holds the first. "+
 		strings.TrimSpace(strings.Join(scales, "")), nil, panels...)
-	r.add(block{Table: t})
+}
+
+// historyCurves draws a lone population's best histories on one plot, since they may have dozens of epochs.
+func (r *run) historyCurves(s *result.Search) {
+	const drawn, steps = 4, 400
+	if len(s.Sizes) == 0 {
+		return
+	}
+	x, factor := r.timeAxis(s.Sizes)
+	var curves [][]figure.Point
+	var sizes []float64
+	var keys []figure.Key
+	for i, h := range s.Histories[:min(len(s.Histories), drawn)] {
+		if h.Graph == nil {
+			continue
+		}
+		curve := make([]figure.Point, steps+1)
+		for k := range curve {
+			time := along(x, float64(k)/steps)
+			curve[k] = figure.Point{X: time, Y: h.Graph.SizeAlong(len(h.Graph.Demes)-1, time/factor)}
+			sizes = append(sizes, curve[k].Y)
+		}
+		curves, keys = append(curves, curve), append(keys, figure.Key{Text: fmt.Sprintf("%d (%s)", i+1, probability(h.Probability))})
+	}
+	if len(curves) == 0 {
+		return
+	}
+	plot := figure.NewPlot("", x, figure.Span("Effective size", true, sizes...), 680, 290)
+	for i, curve := range slices.Backward(curves) {
+		plot.Curve(figure.Style{Stroke: figure.Palette(i), Width: 1.8}, curve...)
+	}
+	r.figure("histories", "The most probable histories at their best fits, with their probabilities; fitted.yaml holds the first.",
+		keys, plot.Drawing)
+}
+
+// timeAxis returns the axis that the bands of sizes span, and the factor that turns generations into its units.
+func (r *run) timeAxis(bands []result.SizeBand) (figure.Axis, float64) {
+	units, factor := result.Generations, 1.0
+	if years := r.result.GenerationTime; years > 0 {
+		units, factor = result.Years, years
+	}
+	times := bands[0].Generations
+	return figure.Axis{Label: "Time before present (" + units + ")", Log: true, Low: factor * times[0], High: factor * times[len(times)-1]}, factor
 }
 
 func (r *run) features(s *result.Search) {
@@ -104,21 +157,17 @@ func (r *run) features(s *result.Search) {
 // sizes draws each population's size through time, on axes that all share.
 func (r *run) sizes() {
 	bands := r.result.Search.Sizes
-	units, factor := result.Generations, 1.0
-	if r.years() > 0 {
-		units, factor = result.Years, r.years()
-	}
-	var times, sizes []float64
+	var sizes []float64
 	for _, band := range bands {
-		for i, size := range band.Sizes {
-			times, sizes = append(times, factor*band.Generations[i]), append(sizes, size.Q025, size.Q975)
+		for _, size := range band.Sizes {
+			sizes = append(sizes, size.Q025, size.Q975)
 		}
 	}
-	if len(times) == 0 {
+	if len(sizes) == 0 {
 		return
 	}
-	x, y := figure.Span("Time before present ("+units+")", true, times...), figure.Span("Effective size", true, sizes...)
-	x.Low, x.High = slices.Min(times), slices.Max(times)
+	x, factor := r.timeAxis(bands)
+	y := figure.Span("Effective size", true, sizes...)
 	width, height := float64(figure.PanelWidth), 240.0
 	if len(bands) < 3 {
 		width, height = 680/float64(len(bands))+100*float64(len(bands)-1), 290

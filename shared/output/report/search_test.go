@@ -62,7 +62,8 @@ func searched(t *testing.T, oldest, flow float64) *result.Result {
 	}
 	r := &result.Result{
 		Method: "search", Populations: populations, Search: s, Analysis: "generation_time: 2\n", Fit: &result.Fit{PValue: 0.5},
-		Estimate: result.Summarise(joint, result.Posterior{Draws: draws}, before),
+		GenerationTime: 2,
+		Estimate:       result.Summarise(joint, result.Posterior{Draws: draws}, before),
 	}
 	r.InYears(r.TimesByName(), result.Generations, analysis.GenerationTime{Years: 2})
 	answer.Explain(&r.Estimate, answer.RolesByName(populations))

@@ -26,7 +26,9 @@ type Result struct {
 	LociSimulated int64 `json:"loci_simulated"`
 
 	Populations []string `json:"populations,omitempty"` // those sampled, in order
-	Answer      []string `json:"answer,omitempty"`      // what was found, in plain sentences
+	// GenerationTime is in years: the number given, or its prior's median.
+	GenerationTime float64  `json:"generation_time,omitempty"`
+	Answer         []string `json:"answer,omitempty"` // what was found, in plain sentences
 
 	// In a model choice the run's own Estimate is that of the most probable model.
 	Estimate
