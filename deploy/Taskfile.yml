@@ -28,8 +28,8 @@ tasks:
     desc: Test the alert rules, and put every dashboard query to a Prometheus that scrapes real runs
     cmds: ["go test ./services/e2e -count 1 -v -run 'TestAlertRules|TestPrometheus' -servers"]
   check:release:
-    desc: Build a released commit, and open, resume and extend the folders, tables and stores that it writes
-    cmds: ['go test ./services/e2e -count 1 -v -run TestWhatAReleaseWrote -release {{.RELEASE | default "c81ad6c"}}']
+    desc: Build a released commit, and open, resume and extend the folders, tables and stores that it writes; and run a program written for it
+    cmds: ['go test ./services/e2e -count 1 -v -timeout 30m -run TestWhatAReleaseWrote -release {{.RELEASE | default "c81ad6c"}}']
   check:full-store:
     desc: Fill the store of the manifests' NATS with a run, and recover by cancelling it
     cmds: [go test ./services/e2e -count 1 -v -run TestCancellingTheRunThatFilledTheStore -servers]

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -146,4 +147,14 @@ func (p *process) metric(prefix string) float64 {
 func submit(t testing.TB, url, analysis string, args ...string) string {
 	t.Helper()
 	return strings.TrimSpace(demeflow(t, slices.Concat([]string{"submit", analysis, "--server", url}, args)...))
+}
+
+// searching writes a design's data, with a search of these settings in place of its model.
+func searching(t testing.TB, d design, settings string) string {
+	t.Helper()
+	analysis := d.write(t)
+	text, err := os.ReadFile(analysis)
+	must(t, err)
+	parts := regexp.MustCompile(`(?s)(genome:.*)inference: .*?\n(.*)`).FindStringSubmatch(string(text))
+	return testkit.Write(t, filepath.Dir(analysis), "search.yaml", "search: {"+settings+"}\n"+parts[1]+parts[2])
 }

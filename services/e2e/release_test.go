@@ -5,13 +5,16 @@ import (
 	"compress/gzip"
 	"flag"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/demeflow/demeflow/contracts"
 	"github.com/demeflow/demeflow/shared/output/result"
 	"github.com/demeflow/demeflow/shared/testkit"
 )
@@ -42,15 +45,36 @@ func (r release) start(t *testing.T, args ...string) *process {
 	return launch(t, cmd)
 }
 
+// forRelease writes an analysis without the key that a release may not know.
+func (d design) forRelease(t *testing.T) string {
+	t.Helper()
+	analysis := d.write(t)
+	text, err := os.ReadFile(analysis)
+	must(t, err)
+	return testkit.Write(t, filepath.Dir(analysis), filepath.Base(analysis), strings.Replace(string(text), "neighbours: false, ", "", 1))
+}
+
 func TestWhatAReleaseWroteOpensResumesAndExtends(t *testing.T) {
 	old := buildRelease(t)
+	t.Run("flags", old.flags)
+	t.Run("programs", old.programs)
 	gaps := tiny
 	gaps.data = "  missing: 0.2\n  min_mac: 2\n"
 	for name, d := range map[string]design{"complete": tiny, "gaps and a filter": gaps} {
-		analysis := d.write(t)
+		analysis := d.forRelease(t)
 		t.Run(name+"/folders", func(t *testing.T) { old.folders(t, analysis) })
-		t.Run(name+"/interrupted run", func(t *testing.T) { old.interrupted(t, analysis) })
+		t.Run(name+"/interrupted run", func(t *testing.T) { old.interrupted(t, analysis, "--simulations", "8000") })
 		t.Run(name+"/store", func(t *testing.T) { old.store(t, analysis) })
+	}
+	// These order other work than they did, so none of the release's rows may be taken.
+	many := design{individuals: 6, loci: 3000, length: 300}
+	for name, args := range map[string][]string{
+		"sfs":               {many.forRelease(t), "--method", "sfs", "--simulations", "300000"},
+		"a choice":          {withMigration(t, rounds.forRelease(t), "")},
+		"a choice with sfs": {withMigration(t, many.forRelease(t), "method: sfs")},
+	} {
+		t.Run(name+"/interrupted run", func(t *testing.T) { old.interrupted(t, args[0], args[1:]...) })
+		t.Run(name+"/open run", func(t *testing.T) { old.open(t, args[0], args[1:]...) })
 	}
 }
 
@@ -91,9 +115,9 @@ func gunzip(t *testing.T, packed []byte) []byte {
 }
 
 // No result mixes two builds, so the run that is taken over gives this build's bytes.
-func (r release) interrupted(t *testing.T, analysis string) {
+func (r release) interrupted(t *testing.T, analysis string, flags ...string) {
 	out := t.TempDir()
-	args := []string{"run", analysis, "--simulations", "8000"}
+	args := append([]string{"run", analysis}, flags...)
 	p := r.start(t, slices.Concat(args, []string{"--out", out, "--threads", "1", "--metrics", "127.0.0.1:0"})...)
 	eventually(t, "work", func() bool { return p.metric("demeflow_datasets_simulated_total") > 100 })
 	p.kill()
@@ -103,6 +127,40 @@ func (r release) interrupted(t *testing.T, analysis string) {
 		t.Errorf("the run has another name now, and its store is left:\n%s", &resumed.err)
 	}
 	same(t, "resumed", results(t, out), runInto(t, args...))
+}
+
+// withMigration turns an analysis into a choice between its model and one with gene flow.
+func withMigration(t *testing.T, analysis, inference string) string {
+	t.Helper()
+	text, err := os.ReadFile(analysis)
+	must(t, err)
+	parts := regexp.MustCompile(`(?s)(.*)(demography:.*)(samples:.*)inference: .*?\n(.*)`).FindStringSubmatch(string(text))
+	graph := "    " + strings.ReplaceAll(strings.TrimSpace(parts[2]), "\n", "\n    ") + "\n"
+	models := "models:\n  isolation:\n" + graph + "  migration:\n    parameters: {m: {loguniform: [1e-6, 1e-3]}}\n" + graph +
+		"      migrations: [{demes: [north, south], rate: m}]\n"
+	return testkit.Write(t, filepath.Dir(analysis), "choice.yaml", parts[1]+models+parts[3]+"inference: {"+inference+"}\n"+parts[4])
+}
+
+// open has this build finish a run that the release left on a cluster, with some of its rows stored.
+func (r release) open(t *testing.T, analysis string, flags ...string) {
+	store := t.TempDir()
+	service := r.start(t, "serve", "all", "--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0", "--store", store, "--threads", "1")
+	url := service.logged(`msg=serving.* server=(\S+)`)
+	run := strings.TrimSpace(r.start(t, append([]string{"submit", analysis, "--server", url}, flags...)...).succeeds())
+	js := connect(t, url)
+	eventually(t, "rows", func() bool { return stored(t, js, contracts.Summed.Name).Msgs > 3 })
+	service.signal(syscall.SIGTERM)
+	service.succeeds()
+
+	service, url = serveAll(t, "--store", store)
+	service.logged("took up a run")
+	files := runInto(t, "fetch", run, "--wait", "--server", url)
+	if !bytes.Equal(files["posterior.tsv"], runInto(t, append([]string{"run", analysis}, flags...)...)["posterior.tsv"]) {
+		t.Error("the open run has another posterior than a new one")
+	}
+	if rejected := service.metric("demeflow_rejected_total"); rejected > 0 {
+		t.Errorf("%v of the release's messages were taken for faults", rejected)
+	}
 }
 
 func (r release) store(t *testing.T, analysis string) {

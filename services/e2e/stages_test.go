@@ -41,9 +41,9 @@ func (s *stopwatch) Next() ([]study.Order, error) {
 	if len(s.seconds) == s.stages {
 		return nil, nil
 	}
+	s.ordered = time.Now()
 	order := s.order(len(s.seconds))
 	order.Work, order.Count, order.Terms = waiting, len(order.Values), 1
-	s.ordered = time.Now()
 	return []study.Order{order}, nil
 }
 
@@ -51,8 +51,13 @@ func (*stopwatch) Add(int, study.Row)                {}
 func (*stopwatch) Progress() study.Progress          { return study.Progress{Stage: "waiting"} }
 func (*stopwatch) Outcome() (*result.Outcome, error) { return nil, errors.New("the stages are timed") }
 
-// median runs the stages on the embedded server, in this process, and returns their median time.
+// median returns the median time of the stages.
 func (s *stopwatch) median(b *testing.B, threads string) float64 {
+	return slices.Sorted(slices.Values(s.run(b, threads)))[s.stages/2]
+}
+
+// run returns each stage's time on the embedded server, in this process.
+func (s *stopwatch) run(b *testing.B, threads string) []float64 {
 	methods, works := catalogue.Methods, catalogue.Works
 	defer func() { catalogue.Methods, catalogue.Works = methods, works }()
 	catalogue.Works = append(works, waiting)
@@ -67,8 +72,7 @@ func (s *stopwatch) median(b *testing.B, threads string) float64 {
 	if len(s.seconds) != s.stages {
 		b.Fatal(log.String())
 	}
-	slices.Sort(s.seconds)
-	return s.seconds[s.stages/2]
+	return s.seconds
 }
 
 // BenchmarkStages gives the time that a stage of fits takes beyond the fits themselves.
@@ -82,10 +86,14 @@ func BenchmarkStages(b *testing.B) {
 	for _, c := range []struct {
 		name                  string
 		count, width, payload int
-	}{{"1-draw", 1, 10, 0}, {"40-draws", 40, 10, 0}, {"40-draws-of-3000-values", 40, 3000, 0}, {"1-draw-new-payload-100kB", 1, 10, 100_000}} {
+	}{
+		{"1-draw", 1, 10, 0}, {"10-fits", 10, 300, 0},
+		{"40-fits", 40, 300, 0}, {"1-draw-new-payload-100kB", 1, 10, 100_000},
+	} {
 		b.Run(c.name, func(b *testing.B) {
+			values := draws(c.count, c.width)
 			s := stopwatch{stages: 200, order: func(stage int) study.Order {
-				return study.Order{Values: draws(c.count, c.width), Payload: slices.Repeat([]byte{byte(stage)}, c.payload)}
+				return study.Order{Values: values, Payload: slices.Repeat([]byte{byte(stage)}, c.payload)}
 			}}
 			report(b, map[string]float64{"ms/stage": 1000 * s.median(b, "2")})
 		})
