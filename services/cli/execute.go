@@ -101,8 +101,8 @@ func (f *runFlags) executeHere(
 	}
 	// Each run has a store of its own, so a quick look with other settings loses no unfinished work.
 	store := filepath.Join(out.Store(), in.Name())
-	if _, err := os.Stat(store); err == nil {
-		fmt.Fprintln(console.Err, "Resuming an interrupted run")
+	if err := prepareStore(store, console); err != nil {
+		return nil, err
 	}
 	files, err := completeHere(ctx, env, store, display, in)
 	if ctx.Err() != nil && files == nil {
@@ -120,8 +120,8 @@ func (f *runFlags) executeHere(
 		return nil, err
 	}
 	if _, err := os.Stat(out.Store()); err == nil {
-		fmt.Fprintf(console.Err, "%s still holds an interrupted run with other settings, and its genotypes. "+
-			"Repeat that command, or delete it.\n", out.Store())
+		fmt.Fprintf(console.Err, "%s still holds an interrupted run of other settings or another demeflow, and its genotypes. "+
+			"Repeat that command with that program, or delete it.\n", out.Store())
 	}
 	return files, nil
 }
@@ -149,6 +149,30 @@ func completeHere(ctx context.Context, env worker.Env, store string, display *di
 	stop(nil)
 	<-stopped
 	return files, err
+}
+
+// prepareStore leaves a store that is new or this build's. Another build's rows are never taken, and its submission has
+// that build's audit of the data.
+func prepareStore(store string, console Console) error {
+	note := filepath.Join(store, "build")
+	if build, _ := os.ReadFile(note); string(build) == buildName() {
+		fmt.Fprintln(console.Err, "Resuming an interrupted run")
+		return nil
+	}
+	if _, err := os.Stat(store); err == nil {
+		fmt.Fprintln(console.Err, "Another build of demeflow began this run, so it starts afresh")
+		if err := removeStore(store); err != nil {
+			return err
+		}
+	}
+	err := os.MkdirAll(store, 0o700)
+	if err == nil {
+		err = folder.WriteSynced(note, []byte(buildName()))
+	}
+	if err != nil {
+		return fmt.Errorf("create the run's store: %w; mend that and repeat the command", err)
+	}
+	return nil
 }
 
 // removeStore renames a store first, so that one that is half removed is never resumed.

@@ -70,8 +70,8 @@ func TestWhatAReleaseWroteOpensResumesAndExtends(t *testing.T) {
 	many := design{individuals: 6, loci: 3000, length: 300}
 	for name, args := range map[string][]string{
 		"sfs":               {many.forRelease(t), "--method", "sfs", "--simulations", "300000"},
-		"a choice":          {withMigration(t, rounds.forRelease(t), "")},
-		"a choice with sfs": {withMigration(t, many.forRelease(t), "method: sfs")},
+		"a choice":          {withMigration(t, rounds.forRelease(t))},
+		"a choice with sfs": {withMigration(t, many.forRelease(t)), "--method", "sfs"},
 	} {
 		t.Run(name+"/interrupted run", func(t *testing.T) { old.interrupted(t, args[0], args[1:]...) })
 		t.Run(name+"/open run", func(t *testing.T) { old.open(t, args[0], args[1:]...) })
@@ -123,14 +123,16 @@ func (r release) interrupted(t *testing.T, analysis string, flags ...string) {
 	p.kill()
 	resumed := start(t, slices.Concat(args, []string{"--out", out})...)
 	resumed.succeeds()
-	if !strings.Contains(resumed.err.String(), "Resuming") || len(stores(t, out)) > 0 {
-		t.Errorf("the run has another name now, and its store is left:\n%s", &resumed.err)
+	// The run without flags has another default method now. It is another run, and leaves the release its store.
+	log, left := resumed.err.String(), len(stores(t, out)) > 0
+	if left != (len(flags) == 0) || strings.Contains(log, "starts afresh") == left || strings.Contains(log, "still holds") != left {
+		t.Errorf("a store is left: %v, after\n%s", left, log)
 	}
 	same(t, "resumed", results(t, out), runInto(t, args...))
 }
 
 // withMigration turns an analysis into a choice between its model and one with gene flow.
-func withMigration(t *testing.T, analysis, inference string) string {
+func withMigration(t *testing.T, analysis string) string {
 	t.Helper()
 	text, err := os.ReadFile(analysis)
 	must(t, err)
@@ -138,7 +140,7 @@ func withMigration(t *testing.T, analysis, inference string) string {
 	graph := "    " + strings.ReplaceAll(strings.TrimSpace(parts[2]), "\n", "\n    ") + "\n"
 	models := "models:\n  isolation:\n" + graph + "  migration:\n    parameters: {m: {loguniform: [1e-6, 1e-3]}}\n" + graph +
 		"      migrations: [{demes: [north, south], rate: m}]\n"
-	return testkit.Write(t, filepath.Dir(analysis), "choice.yaml", parts[1]+models+parts[3]+"inference: {"+inference+"}\n"+parts[4])
+	return testkit.Write(t, filepath.Dir(analysis), "choice.yaml", parts[1]+models+parts[3]+parts[4])
 }
 
 // open has this build finish a run that the release left on a cluster, with some of its rows stored.

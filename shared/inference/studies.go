@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"path"
 
+	"github.com/demeflow/demeflow/shared/data/dataset"
 	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/inference/catalogue"
 	"github.com/demeflow/demeflow/shared/model/analysis"
+	"github.com/demeflow/demeflow/shared/popgen/spectrum"
 )
 
 // Studies builds what the sampler, the simulators and the statistics service work from.
@@ -48,14 +51,26 @@ func Studies(in *Input) ([]*study.Study, error) {
 				return nil, err
 			}
 			st.Statistics, st.Spectrum = analyst.Statistics, analyst.Spectrum
-		} else if setup.Spectrum != nil {
-			if err := st.UseSpectrum(setup.Spectrum); err != nil {
-				return nil, err
-			}
+		} else if err := useSpectrum(st, setup.Spectrum); err != nil {
+			return nil, err
 		}
 		studies = append(studies, st)
 	}
 	return studies, nil
+}
+
+// useSpectrum gives a study the design of its spectrum. A submitter of genotypes need not know that the method fits one.
+func useSpectrum(st *study.Study, design *spectrum.Design) error {
+	if design == nil {
+		m, _, err := catalogue.Choose(st)
+		if err != nil || m.Spectrum == nil || st.Analysis.Data.Spectrum != "" {
+			return nil //nolint:nilerr // The run's plan reports what is wrong.
+		}
+		if design, _, err = m.Spectrum(st.Analysis, &dataset.Dataset{Layout: st.Layout}); err != nil {
+			return err
+		}
+	}
+	return st.UseSpectrum(design)
 }
 
 func within(i, n int) bool { return 0 <= i && i < n }

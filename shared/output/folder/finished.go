@@ -37,7 +37,7 @@ func (f *Folder) WriteRun(run string, files map[string][]byte) error {
 	if err := f.Write(files); err != nil {
 		return err
 	}
-	return writeSynced(filepath.Join(f.dir, private, lastRun), []byte(f.seal(run)))
+	return WriteSynced(filepath.Join(f.dir, private, lastRun), []byte(f.seal(run)))
 }
 
 // seal joins a run's name to a digest of the results and tables that the folder holds now.

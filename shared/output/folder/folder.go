@@ -185,7 +185,7 @@ func (f *Folder) replace(files map[string][]byte, names []string, next *Record) 
 	stage := filepath.Join(f.dir, private, "incoming")
 	defer os.RemoveAll(stage)
 	for _, name := range names {
-		if err := writeSynced(filepath.Join(stage, name), files[name]); err != nil {
+		if err := WriteSynced(filepath.Join(stage, name), files[name]); err != nil {
 			return err
 		}
 	}
@@ -221,7 +221,7 @@ func (f *Folder) replace(files map[string][]byte, names []string, next *Record) 
 
 func (f *Folder) save(r *Record) error {
 	staged := filepath.Join(f.dir, private, RecordFile)
-	if err := writeSynced(staged, r.Encode()); err != nil {
+	if err := WriteSynced(staged, r.Encode()); err != nil {
 		return err
 	}
 	if err := move(staged, f.Path(RecordFile)); err != nil {
@@ -231,7 +231,8 @@ func (f *Folder) save(r *Record) error {
 	return nil
 }
 
-func writeSynced(path string, content []byte) error {
+// WriteSynced writes a file, and its folders, so that it outlasts a power cut.
+func WriteSynced(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
