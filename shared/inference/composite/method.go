@@ -22,7 +22,7 @@ func (body Body) run(t method.Task, data func(*method.Script) (*Data, error)) me
 		if err != nil {
 			return nil, err
 		}
-		p, err := NewProblem(script, t.Study, d, t.Seed)
+		p, err := NewProblem(script, t, d)
 		if err != nil {
 			return nil, err
 		}
@@ -105,5 +105,5 @@ func NewCheapProblem(script *method.Script, t method.Task, observed method.Data,
 	if observed.Genotypes == nil {
 		d = cmp.Or(d.projected(d.Counts, b), d)
 	}
-	return NewProblem(script, t.Study, d, t.Seed)
+	return NewProblem(script, t, d)
 }

@@ -29,6 +29,8 @@ type Problem struct {
 	*method.Script
 	*Data
 	Study *study.Study
+	// Threads is how many the estimator may use between stages, while the simulators wait.
+	Threads int
 	// Work adds up the [exact.Solver.Work] of the fits and draws so far.
 	Work float64
 	// VariesSizes says that models with a size_cv will be fitted, though the analysis has none.
@@ -44,8 +46,9 @@ type Problem struct {
 }
 
 // NewProblem starts with the plain Poisson likelihood.
-func NewProblem(script *method.Script, st *study.Study, data *Data, seed uint64) (*Problem, error) {
-	p := &Problem{Script: script, Data: data, Study: st, local: evaluator{study: st, patient: true}, rng: random.New(seed, fixedSeed, forJobs)}
+func NewProblem(script *method.Script, t method.Task, data *Data) (*Problem, error) {
+	p := &Problem{Script: script, Data: data, Study: t.Study, Threads: t.Threads, rng: random.New(t.Seed, fixedSeed, forJobs)}
+	p.local = evaluator{study: t.Study, patient: true}
 	p.linkage.rows = data.deviations
 	design := *data.Grid.Design
 	design.Exposure *= data.share

@@ -43,7 +43,7 @@ func Simulated(script *method.Script, t method.Task, pod *method.Pod) (*Data, er
 // SimulatedUnder is [Simulated] for a model that no study has.
 func SimulatedUnder(script *method.Script, t method.Task, m *Model, values []float64) (*Data, error) {
 	grid := t.Study.Spectrum
-	p, err := NewProblem(script, t.Study, &Data{Grid: grid, Counts: make([]float64, grid.Bins), share: 1}, t.Seed)
+	p, err := NewProblem(script, t, &Data{Grid: grid, Counts: make([]float64, grid.Bins), share: 1})
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/demeflow/demeflow/shared/inference/composite"
 	"github.com/demeflow/demeflow/shared/numeric"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
+	"github.com/demeflow/demeflow/shared/numeric/parallel"
 )
 
 // A candidate is one of a family of models: a history, or a user's model with some features added.
@@ -71,12 +72,26 @@ func newExplorer(p *composite.Problem, f *frame, budget float64) *explorer {
 	return &explorer{Problem: p, frame: f, budget: budget, usual: composite.Cost(p.Grid.Design, 2), byKey: map[string]*weighed{}, gains: map[string]float64{}}
 }
 
+// jobs writes the candidates that some proposals lead to. Reading a model back takes as long as a short fit, so they are shared out.
+func (e *explorer) jobs(proposals []proposal) ([]composite.Job, []map[string]string, error) {
+	jobs, keys, errs := make([]composite.Job, len(proposals)), make([]map[string]string, len(proposals)), make([]error, len(proposals))
+	parallel.For(len(proposals), 1, e.Threads, func(i int) {
+		jobs[i], keys[i], errs[i] = e.job(proposals[i].to, proposals[i].from.known, proposals[i].guesses)
+	})
+	for i := range jobs {
+		jobs[i].Seed = uint64(e.fitted)
+		e.fitted++
+		e.Work += overhead
+	}
+	return jobs, keys, cmp.Or(errs...)
+}
+
 // job writes a candidate, with a start for each guess.
 func (e *explorer) job(c candidate, known settings, guesses []settings) (composite.Job, map[string]string, error) {
 	if len(guesses) == 0 {
 		guesses = []settings{nil}
 	}
-	job := composite.Job{Alike: true, Gain: fitGain, Seed: uint64(e.fitted), Work: e.budget / 30}
+	job := composite.Job{Alike: true, Gain: fitGain, Work: e.budget / 30}
 	var keys map[string]string
 	for _, guess := range guesses {
 		w := e.frame.newWriter(known, guess)
@@ -90,8 +105,6 @@ func (e *explorer) job(c candidate, known settings, guesses []settings) (composi
 		}
 		job.Starts = append(job.Starts, w.start(job.Model))
 	}
-	e.fitted++
-	e.Work += overhead
 	return job, keys, nil
 }
 
@@ -120,12 +133,12 @@ func (e *explorer) sort() {
 
 // begin fits a first candidate under the present target, and forgets all others.
 func (e *explorer) begin(c candidate, known settings, guesses []settings) (*weighed, error) {
-	job, keys, err := e.job(c, known, guesses)
+	jobs, keys, err := e.jobs([]proposal{{move: move{to: c, guesses: guesses}, from: &weighed{known: known}}})
 	if err != nil {
 		return nil, err
 	}
-	job.Alike, job.Tries = false, 2
-	fits, err := e.Fit([]composite.Job{job})
+	jobs[0].Alike, jobs[0].Tries = false, 2
+	fits, err := e.Fit(jobs)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +147,7 @@ func (e *explorer) begin(c candidate, known settings, guesses []settings) (*weig
 		return nil, cmp.Or(err, e.Study.Analysis.Errorf("", "no expected spectrum was found for the first model; narrow its priors"))
 	}
 	e.all, e.byKey = nil, map[string]*weighed{}
-	return e.record(c, keys, fits[0]), nil
+	return e.record(c, keys[0], fits[0]), nil
 }
 
 // refit weighs the best candidates again after the target has changed, and forgets the others.
@@ -221,11 +234,11 @@ func (e *explorer) explore(each int, limit float64) (complete bool, err error) {
 		if len(proposals) == 0 {
 			return true, nil
 		}
-		jobs, keys := make([]composite.Job, len(proposals)), make([]map[string]string, len(proposals))
+		jobs, keys, err := e.jobs(proposals)
+		if err != nil {
+			return false, err
+		}
 		for i, p := range proposals {
-			if jobs[i], keys[i], err = e.job(p.to, p.from.known, p.guesses); err != nil {
-				return false, err
-			}
 			// Beyond this cost it could not come near the best, even with a few parameters fewer.
 			jobs[i].Ceiling = max(1, 2*(p.to.logPrior()-p.from.Volume-e.all[0].score+window+4))
 		}
