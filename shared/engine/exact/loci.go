@@ -2,6 +2,7 @@ package exact
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -23,6 +24,17 @@ func (s *Solver) lociOf(models []Model) [][]node {
 	var sizeCV, migrationCV float64
 	for _, m := range models {
 		sizeCV, migrationCV = max(sizeCV, m.SizeCV), max(migrationCV, m.MigrationCV)
+	}
+	// The rules are counted whether or not they are kept, since Work must not depend on earlier calls.
+	const ruleWork = 20_000
+	var cvs []float64
+	for _, m := range models {
+		for _, cv := range [2]float64{m.SizeCV, m.MigrationCV} {
+			if cv > 0 && !slices.Contains(cvs, cv) {
+				cvs = append(cvs, cv)
+				s.Work += ruleWork
+			}
+		}
 	}
 	all := make([][]node, len(models))
 	for i, m := range models {
@@ -64,7 +76,6 @@ func (s *Solver) gammaNodes(cv, largest float64) []node {
 		nodes[i] = node{root * root * root, 1, vectors.At(0, i) * vectors.At(0, i)}
 	}
 	s.nodes[key] = nodes
-	s.Work += 20_000
 	return nodes
 }
 

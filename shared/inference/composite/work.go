@@ -93,6 +93,7 @@ func (h *handler) handle(ctx context.Context, o study.Order, index int, values [
 	if err != nil {
 		return sumstat.Sums{}, err
 	}
+	h.solver.Work = 0 // What earlier tasks left would change its rounding.
 	sums, free := sumstat.Sums{Loci: o.Sampled, Terms: make([]float64, o.Terms)}, len(m.Prior().Free)
 	switch {
 	case t.Fit != nil && len(t.Fit.Starts) > 0 && o.Terms >= fitTerms+free:
