@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -15,6 +16,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/demeflow/demeflow/contracts"
+	"github.com/demeflow/demeflow/shared/inference"
 )
 
 var schedules = flag.Int("schedules", 3, "fault schedules to run")
@@ -32,6 +34,7 @@ type fault struct {
 var faults = []fault{
 	{"lose results", (*deployment).loseResults},
 	{"kill the leader", (*deployment).killLeader},
+	{fullStore, (*deployment).fillStore},
 	{"pause a worker", (*deployment).pause},
 	{"restart all brokers", (*deployment).restartBrokers},
 	{"duplicate messages", (*deployment).duplicate},
@@ -41,27 +44,39 @@ var faults = []fault{
 	{"kill the estimator", func(d *deployment) { d.replace("estimator") }},
 	{"lose queued work", (*deployment).loseWork},
 	{"add and remove replicas", (*deployment).rescale},
+	{"go without a role", (*deployment).goWithout},
+	{"interrupt a submission", (*deployment).interrupt},
 }
+
+const fullStore = "fill the store"
+
+// brokerKinds are the limits that a schedule's brokers may have.
+var brokerKinds = []string{"", "", "", "max_payload: 32KB", account("max_bytes_required: true, max_file: 3GB, max_memory: 1GB")}
 
 // Each schedule runs an analysis on three brokers, with each service a process, through up to three
 // faults. Its seed chooses them and their moments, and the first goes through the list in turn.
 func TestFaultsChangeNoByte(t *testing.T) {
 	t.Parallel()
-	methods, analyses := []string{"table", "sequential"}, []string{tiny.write(t), rounds.write(t)}
+	methods, analyses := []string{"table", "sequential", "search"}, []string{tiny.write(t), rounds.write(t), smallSearch(t)}
 	var want []map[string][]byte
 	for _, analysis := range analyses {
 		want = append(want, runInto(t, "run", analysis))
 	}
 	for seed := range *schedules {
-		t.Run(fmt.Sprintf("seed%03d-%s", seed, methods[seed%2]), func(t *testing.T) {
+		t.Run(fmt.Sprintf("seed%03d-%s", seed, methods[seed%3]), func(t *testing.T) {
 			t.Parallel()
-			d := deploy(t, rand.New(rand.NewPCG(uint64(seed), 7)))
-			plan := []fault{faults[seed%len(faults)], faults[d.rng.IntN(len(faults))], faults[d.rng.IntN(len(faults))]}
+			rng := rand.New(rand.NewPCG(uint64(seed), 7))
+			plan := []fault{faults[seed%len(faults)], faults[rng.IntN(len(faults))], faults[rng.IntN(len(faults))]}
+			var flags []string
+			if slices.ContainsFunc(plan, func(f fault) bool { return f.name == fullStore }) {
+				flags = []string{"--store-limit", "64Mi"}
+			}
+			d := deploy(t, rng, brokerKinds[seed%len(brokerKinds)], flags)
 			out := t.TempDir()
-			d.client = start(t, "run", analyses[seed%2], "--server", d.brokers.url, "--out", out)
+			d.client = start(t, "run", analyses[seed%3], "--server", d.brokers.url, "--out", out)
 			var injected []string
 			for _, f := range plan {
-				if d.advance(1+d.rng.IntN(10+40*(seed%2)), deadline) {
+				if d.advance(1+d.rng.IntN(10+40*min(seed%3, 1)), deadline) {
 					f.inject(d)
 					injected = append(injected, f.name)
 				}
@@ -71,7 +86,7 @@ func TestFaultsChangeNoByte(t *testing.T) {
 			if len(injected) == 0 {
 				t.Error("the run ended before its first fault")
 			}
-			same(t, "after the faults", results(t, out), want[seed%2])
+			same(t, "after the faults", results(t, out), want[seed%3])
 			for _, role := range roles {
 				for _, p := range d.replicas[role] {
 					if !p.running() {
@@ -88,6 +103,7 @@ type deployment struct {
 	rng      *rand.Rand
 	brokers  *brokers
 	replicas map[string][]*process
+	flags    []string // of every replica
 	client   *process
 	js       jetstream.JetStream
 	vectors  atomic.Int64 // published so far
@@ -95,8 +111,9 @@ type deployment struct {
 	news     chan struct{}
 }
 
-func deploy(t *testing.T, rng *rand.Rand) *deployment {
-	d := &deployment{t: t, rng: rng, brokers: startBrokers(t, 3, ""), replicas: map[string][]*process{}, news: make(chan struct{}, 1)}
+func deploy(t *testing.T, rng *rand.Rand, limits string, flags []string) *deployment {
+	d := &deployment{t: t, rng: rng, brokers: startBrokers(t, 3, limits), flags: flags}
+	d.replicas, d.news = map[string][]*process{}, make(chan struct{}, 1)
 	for _, role := range append(roles, "simulator") {
 		d.add(role)
 	}
@@ -137,8 +154,8 @@ func (d *deployment) advance(vectors int, limit time.Duration) bool {
 }
 
 func (d *deployment) add(role string, args ...string) {
-	d.replicas[role] = append(d.replicas[role], start(d.t, append([]string{"serve", role, "--server", d.brokers.url,
-		"--threads", "1", "--replicas", "3", "--patience", patience.String(), "--metrics", "off"}, args...)...))
+	d.replicas[role] = append(d.replicas[role], start(d.t, slices.Concat([]string{"serve", role, "--server", d.brokers.url,
+		"--threads", "1", "--replicas", "3", "--patience", patience.String(), "--metrics", "off"}, d.flags, args)...))
 }
 
 // replace kills every replica of a role, so that the one with the work is among them.
@@ -242,4 +259,56 @@ func (d *deployment) rescale() {
 		d.replicas[role] = d.replicas[role][1:]
 		defer leaving.succeeds()
 	}
+}
+
+// waitsFor returns once the run is listed as waiting for something, or has ended.
+func (d *deployment) waitsFor(what string) {
+	eventually(d.t, "a run that waits for "+what, func() bool {
+		for _, run := range list(d.t, d.brokers.url) {
+			if slices.Contains(run.WaitingFor, what) || run.State == "done" {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// fillStore takes the room for vectors or for results, until the run says that it waits.
+func (d *deployment) fillStore() {
+	name, subject := contracts.Summed.Name, contracts.Summed.Subject("filler", "0")
+	if d.rng.IntN(3) == 0 {
+		name, subject = objectStream, "$O."+contracts.ObjectBucket+".C.filler"
+	}
+	for size := int(d.js.Conn().MaxPayload()) / 2; size > 0; size /= 4 {
+		d.onStream(name, func(ctx context.Context, _ jetstream.Stream) (err error) {
+			for err == nil {
+				_, err = d.js.Publish(ctx, subject, make([]byte, size))
+			}
+			if strings.Contains(err.Error(), "maximum bytes exceeded") {
+				return nil
+			}
+			return err
+		})
+	}
+	d.waitsFor(contracts.Room)
+	d.onStream(name, func(ctx context.Context, stream jetstream.Stream) error {
+		return stream.Purge(ctx, jetstream.WithPurgeSubject(subject))
+	})
+}
+
+// goWithout leaves a role without a replica, until the run names it.
+func (d *deployment) goWithout() {
+	role := []string{"sampler", "simulator", "estimator"}[d.rng.IntN(3)]
+	for _, p := range d.replicas[role] {
+		p.kill()
+	}
+	d.waitsFor(role)
+	d.replace(role)
+}
+
+// interrupt leaves the chunks of another user's submission.
+func (d *deployment) interrupt() {
+	d.brokers.revive()
+	node, _, _ := strings.Cut(d.brokers.url, ",")
+	interruptSubmission(d.t, node, inference.Input{Observed: make([]byte, 2<<20)}, 1<<19)
 }

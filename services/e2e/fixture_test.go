@@ -90,10 +90,18 @@ func same(t testing.TB, what string, got, want map[string][]byte) {
 		t.Fatalf("%s: files %v, want %v", what, slices.Sorted(maps.Keys(got)), slices.Sorted(maps.Keys(want)))
 	}
 	for name := range want {
-		if !bytes.Equal(got[name], want[name]) {
+		if !bytes.Equal(placeless(name, got[name]), placeless(name, want[name])) {
 			t.Errorf("%s: %s differs", what, name)
 		}
 	}
+}
+
+// placeless takes the folders out of a search's best.yaml, which names the data from wherever the results are.
+func placeless(name string, text []byte) []byte {
+	if name != "best.yaml" {
+		return text
+	}
+	return regexp.MustCompile(`(vcf|popmap): \S*/`).ReplaceAll(text, []byte("$1: "))
 }
 
 // serve starts services, whose metrics are on a port of their own, and waits until they are ready.
@@ -157,4 +165,10 @@ func searching(t testing.TB, d design, settings string) string {
 	must(t, err)
 	parts := regexp.MustCompile(`(?s)(genome:.*)inference: .*?\n(.*)`).FindStringSubmatch(string(text))
 	return testkit.Write(t, filepath.Dir(analysis), "search.yaml", "search: {"+settings+"}\n"+parts[1]+parts[2])
+}
+
+// smallSearch has some tens of stages, and takes under a second.
+func smallSearch(t testing.TB) string {
+	t.Helper()
+	return searching(t, design{individuals: 3, loci: 1000, length: 300}, "effort: 0.2")
 }

@@ -71,8 +71,7 @@ func TestARunLeavesOnlyItsResultsAndPlainLines(t *testing.T) {
 // Each run is killed again and again, at moments from its start to past the time that it takes.
 func TestAKilledRunResumesToTheSameBytes(t *testing.T) {
 	t.Parallel()
-	for _, d := range []design{tiny, rounds}[:min(2, 1+*kills/10)] {
-		analysis := d.write(t)
+	for _, analysis := range []string{tiny.write(t), smallSearch(t), rounds.write(t)}[:min(3, 2+*kills/10)] {
 		began := time.Now()
 		want := runInto(t, "run", analysis)
 		whole := time.Since(began)
@@ -97,7 +96,7 @@ func TestAKilledRunResumesToTheSameBytes(t *testing.T) {
 				}
 				finished = files["result.json"] != nil && len(stores(t, out)) == 0
 			}
-			if !finished { // Otherwise the command would be a new run, which says that it reused the table.
+			if !finished { // Otherwise a table method could start a new run, which says that it reused the table.
 				demeflow(t, "run", analysis, "--out", out)
 			}
 			same(t, fmt.Sprint("seed ", seed), results(t, out), want)

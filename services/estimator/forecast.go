@@ -1,6 +1,9 @@
 package estimator
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // An effort is some of a run's work, in loci or in fits: the draws of any work that simulates no loci.
 type effort struct{ done, seconds, left float64 }
@@ -17,6 +20,7 @@ type forecast struct {
 	loci, fits effort
 	// other is the method's own forecast, in CPU seconds, of all that is not simulation: fits, and the procedure's arithmetic.
 	other   float64
+	slower  float64 // the fits' time over their forecast, since machines and their loads differ; 0 until it is known
 	threads float64 // of the estimator
 	own     float64 // seconds that the procedure has computed
 	marks   []mark  // of the workers' seconds, while they were at work
@@ -43,7 +47,7 @@ func (f *forecast) mark(now time.Time) {
 // at returns the share and the seconds left, which are 0 when unknown, if the procedure has been computing for a time.
 func (f *forecast) at(computing time.Duration) (share, secondsLeft float64) {
 	spent := f.fits.seconds + (f.own+computing.Seconds())*f.threads
-	simulating, other := f.loci.secondsLeft(), max(f.other-spent, overrun*spent, f.fits.secondsLeft())
+	simulating, other := f.loci.secondsLeft(), max(f.other*cmp.Or(f.slower, 1)-spent, overrun*spent, f.fits.secondsLeft())
 	if f.loci.done == 0 && f.loci.left > 0 {
 		return 0, 0
 	}

@@ -82,7 +82,12 @@ func (r *reporter) record(rows *assembler, p study.Procedure, every time.Duratio
 		r.asked = time.Now()
 		progress := p.Progress()
 		r.took = time.Since(r.asked)
-		r.update(func(s *contracts.Status) { show(s, progress) })
+		r.update(func(s *contracts.Status) {
+			show(s, progress)
+			if progress.FitSeconds > 0 && rows.drawsDone == 0 { // Later in a stage, the two times are of different fits.
+				r.forecast.slower = r.forecast.fits.seconds / progress.FitSeconds
+			}
+		})
 	}
 	r.update(func(s *contracts.Status) {
 		s.Draws, s.DrawsDone = rows.draws, rows.drawsDone

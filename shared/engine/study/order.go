@@ -77,6 +77,8 @@ type Progress struct {
 	Threshold float64 // the accepted set's largest distance; 0 when there is none
 	Misfit    float64 // the emulator's error on fresh draws, 1 when it fits; 0 when there is none
 	Estimates []Estimate
+	// FitSeconds is what the fits so far would have taken on the core that the method's forecast is for; 0 if unknown.
+	FitSeconds float64
 }
 
 // Show adds a round's intervals to the view, as those of a model.

@@ -49,10 +49,11 @@ func Validate(body Body, data func(*method.Script, method.Task, *method.Pod) (*D
 	})
 }
 
+const secondsEach, secondsEachSNP = 2.5e-9, 4e-6 // of work, and of a simulated SNP
+
 // Forecast refuses data with too few SNPs, and returns the cost of so much [exact.Solver.Work] and of the simulations.
 func Forecast(st *study.Study, observed method.Data, work float64) (method.Cost, error) {
-	const secondsEach, secondsEachSNP = 2.5e-9, 4e-6 // of work, and of a simulated SNP
-	snps := float64(st.Layout.Loci)                  // A design has none to count yet.
+	snps := float64(st.Layout.Loci) // A design has none to count yet.
 	if observed.Genotypes != nil || observed.Counts != nil {
 		d, err := NewData(st, st.Spectrum, observed)
 		if err != nil {

@@ -94,6 +94,7 @@ func (p *Problem) order(work *study.Work, tasks []task, terms, loci int) (rows [
 	if o.Values, err = pack(tasks); err != nil {
 		return nil, err
 	}
+	p.Progress.FitSeconds = p.Work * secondsEach
 	done, err := p.Do(o)
 	if err != nil {
 		return nil, err
