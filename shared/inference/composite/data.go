@@ -1,6 +1,7 @@
 package composite
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -8,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/demeflow/demeflow/shared/engine/study"
-	"github.com/demeflow/demeflow/shared/format/spectrumfile"
 	"github.com/demeflow/demeflow/shared/inference/method"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
@@ -144,19 +144,15 @@ func snps(grid *spectrum.Grid, bins []float64) float64 {
 // projected returns counts in the data's bins as smaller tables within a budget, or nil if that gains little or loses much.
 func (d *Data) projected(counts []float64, b Budget) *Data {
 	grid := d.Grid
-	if len(grid.Tables) > 1 || Cost(grid.Design, b.Demes) < 2*b.Capped {
+	if Cost(grid.Design, b.Demes) < 2*b.Capped {
 		return nil
 	}
-	design := &spectrum.Design{Sizes: grid.Sizes, Folded: grid.Folded, Exposure: grid.Exposure, Relative: grid.Relative}
-	if b.shrink(design); design.Cap == 0 {
+	design := new(*grid.Design)
+	if b.shrink(design); design.Cap == 0 || design.Cap >= cmp.Or(grid.Cap, math.MaxInt) {
 		return nil
 	}
 	design.MinMinor = grid.MinMinor
-	file := spectrumfile.File{Sizes: grid.Sizes, Cells: grid.Margin(counts, grid.Tables[0].Populations...)}
-	for _, bin := range grid.Bin {
-		file.Masked = append(file.Masked, bin < 0)
-	}
-	smaller := &Data{Counts: file.Project(design), share: d.share}
+	smaller := &Data{Counts: grid.Project(counts, design), share: d.share}
 	smaller.Grid = spectrum.NewGrid(design)
 	if smaller.SNPs() < snps(grid, counts)/8 { // Masked cells have spread over most of it.
 		return nil

@@ -216,7 +216,8 @@ func (p *Problem) improve(maxima []*Maximum, jobs [][]Job, count bool) error {
 // coarsened returns the target projected to fewer haplotypes, if that makes the many starts much cheaper.
 func (p *Problem) coarsened(maxima []*Maximum) *target {
 	budget, t := FitBudget(maxima[0].Analysis), p.local.target
-	budget.Whole, budget.Capped = 6e5, 1e5*float64(len(t.Design.Sizes)*len(t.Design.Sizes)*budget.Demes)/2
+	populations := len(t.Design.Sizes)
+	budget.Whole, budget.Capped = 0, 5e4*float64(populations*(populations-1)*budget.Demes)/2
 	// The correction is taken out of the counts, as the last maximum has it.
 	counts := slices.Clone(p.Counts)
 	if f := p.best(maxima); t.Correction != nil {

@@ -72,11 +72,11 @@ func (m *menu) inTime(size string) string {
 
 // within adds a time between two of the model's, of which the younger may be the present.
 func within(w *writer, key, name, young, old string) string {
-	from := "(" + bracketed(old) + " / 300)"
-	if young != "" {
-		from = fmt.Sprintf("max(%s, %s)", young, from)
+	s := span{quantity{text: bracketed(young)}, quantity{text: bracketed(old)}, young == ""}
+	if s.recent {
+		s.young.text = "(" + s.old.text + " / 100)"
 	}
-	return w.between(key, name, quantity{text: from}, quantity{text: bracketed(old)}).text
+	return s.event(w, key, name).text
 }
 
 // grid returns a guess for each combination of some keys' values.
@@ -224,7 +224,7 @@ func (m *menu) flow(a, b *demography.SketchDeme, chance float64) {
 		guesses := grid(map[string][]float64{slot + " time" + placed: flowPlaces[pulse], slot + " share": {0.02, 0.08, 0.3}})
 		m.additions = append(m.additions, addition{slot, words, false, chance * timings[pulse].weight / 2, costly{}, guesses, func(w *writer) {
 			way := route[0] + "_to_" + route[1]
-			share := w.parameter(slot+" share", "f_"+way, logUniform(0.01, 0.5), 0.1)
+			share := w.parameter(slot+" share", "f_"+way, pulseShares, 0.1)
 			w.graph.Pulses = append(w.graph.Pulses, demography.SketchPulse{
 				Sources: route[:1], Proportions: []string{share.text}, Dest: route[1], Time: within(w, slot+" time", "T_pulse_"+way, young, old),
 			})
@@ -256,7 +256,7 @@ func (m *menu) ghosts() {
 		words := "gene flow into " + d.Name + " from an unsampled source"
 		m.additions = append(m.additions, addition{"/ghost", words, false, 0.1 / float64(len(m.sampled)), costly{ghost: true}, guesses, func(w *writer) {
 			gap := w.parameter("/ghost gap", "unsampled_age_over_N", logUniform(0.1, 10), 1)
-			share := w.parameter("/ghost share", "f_from_unsampled", logUniform(0.01, 0.5), 0.1)
+			share := w.parameter("/ghost share", "f_from_unsampled", pulseShares, 0.1)
 			time := within(w, "/ghost time", "T_from_unsampled", last(&d).End, cmp.Or(d.Start, oldest))
 			w.graph.Demes = append(w.graph.Demes, demography.SketchDeme{
 				Name: name, Start: oldest + " + " + gap.text + " * " + m.inTime(root.Epochs[0].Size), Ancestors: []string{root.Name},

@@ -56,11 +56,14 @@ type explorer struct {
 
 const (
 	// window is how far below the best a score may be expected to lie, for the candidate to be worth its fit.
-	window = 6.0
+	// It is wide, since gene flow has many forms, each improbable alone.
+	window = 8.0
 	// hope is the gain in evidence that a move is granted until it has been made.
 	hope = 5.0
 	// parents is how many of the best candidates have their neighbours tried.
-	parents       = 24
+	parents = 100
+	// kept is how many are fitted again when the metric changes.
+	kept          = 24
 	fitGain       = 0.05
 	fewestSpectra = 1000
 	// overhead is the [exact.Solver.Work] that writing, sending and reading a model is worth.
@@ -152,16 +155,16 @@ func (e *explorer) begin(c candidate, known settings, guesses []settings) (*weig
 
 // refit weighs the best candidates again after the target has changed, and forgets the others.
 func (e *explorer) refit(most int) error {
-	kept := e.all[:min(most, len(e.all))]
-	kept = slices.DeleteFunc(slices.Clone(kept), func(w *weighed) bool { return w.Failed() })
+	best := e.all[:min(most, len(e.all))]
+	best = slices.DeleteFunc(slices.Clone(best), func(w *weighed) bool { return w.Failed() })
 	var fits []composite.Fit
-	for _, w := range kept {
+	for _, w := range best {
 		fits = append(fits, w.Fit)
 	}
 	fits, err := e.Refit(fits, fitGain)
 	e.all, e.byKey = nil, map[string]*weighed{}
 	for i, f := range fits {
-		e.record(kept[i].candidate, kept[i].keys, f)
+		e.record(best[i].candidate, best[i].keys, f)
 	}
 	e.sort()
 	return err
@@ -332,7 +335,7 @@ func (e *explorer) settle(full bool) error {
 		locals = append(locals, l)
 	}
 	e.Weigh(locals...)
-	return e.refit(min(parents, e.within(2*window)))
+	return e.refit(min(kept, e.within(2*window)))
 }
 
 // temper widens the metric by the best candidates' misfit, and weighs again those that this brings into reach.
@@ -356,7 +359,7 @@ func (e *explorer) temper() (discrepancy float64, err error) {
 		e.gains[name] = max(gain/discrepancy, min(gain, -2)/math.Sqrt(discrepancy))
 	}
 	e.sort()
-	return discrepancy, e.refit(min(2*parents, e.within(window)))
+	return discrepancy, e.refit(min(2*kept, e.within(window)))
 }
 
 // costly lists what makes a candidate's spectrum cost more.

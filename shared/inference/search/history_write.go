@@ -23,8 +23,22 @@ const (
 	smoothestWalk = 0.25
 )
 
+// pulseShares go up to a half, so that a population's line follows its larger source.
+var pulseShares = logUniform(0.02, 0.5)
+
 // A span is the times between which a branch's events lie.
-type span struct{ young, old quantity }
+type span struct {
+	young, old quantity
+	recent     bool // young only stands in for the present, and old is a split
+}
+
+// event adds a time within the span.
+func (s span) event(w *writer, key, name string) quantity {
+	if s.recent {
+		return w.after(key, name, s.young, s.old)
+	}
+	return w.between(key, name, s.young, s.old)
+}
 
 func (h *history) write(w *writer) {
 	w.graph.TimeUnits = "generations"
@@ -33,7 +47,7 @@ func (h *history) write(w *writer) {
 	earliest, latest := number(beyondSplits*h.times.High), number(h.times.Low/2)
 	for _, branch := range slices.Backward(h.tree) {
 		parent := h.tree.parent(branch)
-		s, deme := span{latest, earliest}, demography.SketchDeme{Name: h.label(branch)}
+		s, deme := span{latest, earliest, branch.leaf() && parent != 0}, demography.SketchDeme{Name: h.label(branch)}
 		if parent != 0 {
 			s.old, deme.Ancestors = spans[parent].young, []string{demes[parent]}
 		}
@@ -43,7 +57,7 @@ func (h *history) write(w *writer) {
 			if name := "T_" + h.sides(branch); parent == 0 {
 				s.young = w.parameter(at("T", branch), name, h.times, h.size)
 			} else {
-				s.young = w.between(at("T", branch), name, latest, s.old)
+				s.young = w.after(at("T", branch), name, latest, s.old)
 			}
 			end = s.young.text
 		}
@@ -56,9 +70,9 @@ func (h *history) write(w *writer) {
 	}
 	if h.ghost != 0 {
 		root, name := w.graph.Demes[0], unique(&taken, "unsampled")
-		time := w.between("/ghost time", "T_from_unsampled", latest, spans[h.ghost].old)
+		time := w.after("/ghost time", "T_from_unsampled", latest, spans[h.ghost].old)
 		start := w.between("/ghost start", "T_unsampled", spans[h.tree.root()].young, earliest)
-		share := w.parameter("/ghost share", "f_from_unsampled", logUniform(0.01, 0.5), 0.1)
+		share := w.parameter("/ghost share", "f_from_unsampled", pulseShares, 0.1)
 		w.graph.Demes = append(w.graph.Demes, demography.SketchDeme{
 			Name: name, Start: start.text, Ancestors: []string{root.Name}, Epochs: []demography.SketchEpoch{{Size: root.Epochs[0].Size}},
 		})
@@ -99,7 +113,7 @@ func (h *history) epochs(w *writer, branch clade, s span, end string) []demograp
 	if h.shapes[branch] == growth {
 		return []demography.SketchEpoch{last}
 	}
-	change := w.between(at("T change", branch), "T_change_"+label, s.young, s.old)
+	change := s.event(w, at("T change", branch), "T_change_"+label)
 	epochs := []demography.SketchEpoch{{Size: before.text, End: change.text}, last}
 	if h.shapes[branch] == twoChanges {
 		size := w.parameter(at("N earlier", branch), "N_earlier_"+label, h.sizes, before.value)
@@ -142,7 +156,7 @@ func (h *history) walk(w *writer, branch clade) []demography.SketchEpoch {
 
 func (h *history) writeFlow(w *writer, p pair, demes map[clade]string, spans map[clade]span) {
 	f, a, b := h.flows[p], spans[p[0]], spans[p[1]]
-	both := span{extreme("max", a.young, b.young), extreme("min", a.old, b.old)}
+	both := span{extreme("max", a.young, b.young), extreme("min", a.old, b.old), a.recent && b.recent}
 	if p[0].leaf() != p[1].leaf() { // The population's bound only stands in for the present.
 		both.young = spans[p[oneIf(p[0].leaf())]].young
 	}
@@ -150,18 +164,17 @@ func (h *history) writeFlow(w *writer, p pair, demes map[clade]string, spans map
 	var m demography.SketchMigration
 	switch f.timing {
 	case recent:
-		m.Start = w.between(at("T flow", p[0], p[1]), "T_contact_"+labels, both.young, both.old).text
+		m.Start = both.event(w, at("T flow", p[0], p[1]), "T_contact_"+labels).text
 	case early:
-		m.End = w.between(at("T flow", p[0], p[1]), "T_isolation_"+labels, both.young, both.old).text
+		m.End = both.event(w, at("T flow", p[0], p[1]), "T_isolation_"+labels).text
 	}
 	for _, route := range f.routes(p) {
 		way := h.label(route[0]) + "_to_" + h.label(route[1])
 		m.Source, m.Dest = demes[route[0]], demes[route[1]]
 		switch {
 		case f.timing == pulse:
-			// Up to a half, so that a population's line follows its larger source.
-			share := w.parameter(at("f", p[0], p[1]), "f_"+way, logUniform(0.01, 0.5), 0.1)
-			time := w.between(at("T flow", p[0], p[1]), "T_pulse_"+way, both.young, both.old)
+			share := w.parameter(at("f", p[0], p[1]), "f_"+way, pulseShares, 0.1)
+			time := both.event(w, at("T flow", p[0], p[1]), "T_pulse_"+way)
 			w.graph.Pulses = append(w.graph.Pulses,
 				demography.SketchPulse{Sources: []string{m.Source}, Proportions: []string{share.text}, Dest: m.Dest, Time: time.text})
 			continue

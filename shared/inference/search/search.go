@@ -17,10 +17,10 @@ import (
 )
 
 // budgets is the [exact.Solver.Work] of a search at an effort of 1, by its populations. Most end sooner.
-var budgets = [MostPopulations + 1]float64{1: 2e9, 2.8e9, 3e10, 7e10, 1.4e11, 1.8e11, 2.2e11, 2.6e11}
+var budgets = [MostPopulations + 1]float64{1: 2e9, 2.5e9, 3e10, 7e10, 1.4e11, 1.8e11, 2.2e11, 2.6e11}
 
 // The shares of the budget at which each phase ends. The draws take the rest.
-const roughPhase, mainPhase, temperedPhase, drawShare = 0.3, 0.65, 0.78, 0.22
+const roughPhase, mainPhase, temperedPhase, drawShare = 0.2, 0.68, 0.78, 0.22
 
 // A search is the state of one run.
 type search struct {

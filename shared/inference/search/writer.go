@@ -97,17 +97,31 @@ func logUniform(low, high float64) analysis.Range {
 
 // between adds a time that is even in its logarithm between two others. So no constraint is needed to keep events in order.
 func (w *writer) between(key, name string, young, old quantity) quantity {
+	return w.placed(key, name, young, old, 1)
+}
+
+// after is between for an event on a branch that reaches the present. The density of its log time rises evenly
+// from the young bound, so that the prior is not spent on the last few generations, of which data say little.
+func (w *writer) after(key, name string, young, old quantity) quantity {
+	return w.placed(key, name, young, old, 2)
+}
+
+func (w *writer) placed(key, name string, young, old quantity, power float64) quantity {
 	const usual = 0.7
 	place, ok := w.guess[key+placed]
 	if time := w.value(key, 0); !ok && time > 0 && old.value > young.value {
 		place = math.Log(time/young.value) / math.Log(old.value/young.value)
 	} else if !ok {
-		place = w.value(key+placed, usual)
+		place = math.Pow(w.value(key+placed, math.Pow(usual, power)), 1/power)
 	}
 	at := w.define(key+placed, "place_"+name, uniform(0.005, 0.995).Text)
-	w.starts[at] = min(max(place, 0.02), 0.985)
-	text := fmt.Sprintf("%s * (%s / %[1]s) ^ %[3]s", young.text, old.text, at)
-	return quantity{w.define(key, name, strconv.Quote(text)), young.value * math.Pow(old.value/young.value, w.starts[at])}
+	w.starts[at] = min(max(math.Pow(max(place, 0), power), 0.02), 0.985)
+	exponent := at
+	if power == 2 {
+		exponent = "sqrt(" + at + ")"
+	}
+	text := fmt.Sprintf("%s * (%s / %[1]s) ^ %[3]s", young.text, old.text, exponent)
+	return quantity{w.define(key, name, strconv.Quote(text)), young.value * math.Pow(old.value/young.value, math.Pow(w.starts[at], 1/power))}
 }
 
 func (w *writer) text() string { return w.frame.Fill(w.lines, &w.graph, w.set) }
