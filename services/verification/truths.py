@@ -85,7 +85,7 @@ def two_populations(rng: np.random.Generator, family: str) -> Truth:
 def many_populations(rng: np.random.Generator, count: int, admixed: bool) -> Truth:
     """Draw a tree with uneven sizes, some of which change, and perhaps a pulse of 20% between two that are not sisters."""
     size, names = 20_000, "ABCDEFGH"[:count]
-    times = np.cumsum([size * log_uniform(rng, 0.1, 0.4) for _ in range(count - 1)])
+    times = np.cumsum([size * log_uniform(rng, 0.2, 0.8) for _ in range(count - 1)])
     demes = {name: {"name": name, "end": 0.0} for name in names}
     newick, open_ = {name: name for name in names}, list(names)
     for time in times:
@@ -98,7 +98,7 @@ def many_populations(rng: np.random.Generator, count: int, admixed: bool) -> Tru
             demes[child] |= {"parent": parent, "start": float(time)}
     listed: list[Json] = []
     for name, deme in reversed(demes.items()):
-        end, start = float(deme["end"]), float(deme.get("start", 3 * size))
+        end, start = float(deme["end"]), float(deme.get("start", end + 2 * size))
         sizes, ends = [size * log_uniform(rng, 0.4, 2.5)], [end]
         if rng.random() < 0.2:
             sizes, ends = [sizes[0] * 3 ** float(rng.choice([-1, 1])), *sizes], [(start + end) / 2, end]
@@ -112,7 +112,7 @@ def many_populations(rng: np.random.Generator, count: int, admixed: bool) -> Tru
         time = 0.4 * min(float(demes[source]["start"]), float(demes[dest]["start"]))
         graph["pulses"].append({"sources": [source], "dest": dest, "proportions": [0.2], "time": time})
         facts["admixed"] = "_".join(sorted([source, dest]))
-    return Truth(graph, dict.fromkeys(names, 6), {"T": float(times[-1])}, facts)
+    return Truth(graph, dict.fromkeys(names, 8), {"T": float(times[-1])}, facts)
 
 
 def branch_length(truth: Truth) -> float:

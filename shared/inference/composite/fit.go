@@ -84,8 +84,26 @@ func (e *evaluator) fit(m *Model, job *Job, terms []float64) error {
 		terms[2] = cost.LogVolume(best)
 	}
 	terms[3] = e.solver.Work - before
-	copy(terms[fitTerms:], c.values(best.At))
+	values := c.values(best.At)
+	// A slope is also 0 where a probe failed, so the spectrum has the last word.
+	if centred := c.centreIdle(best); e.Metric == nil && !slices.Equal(centred, values) && cost.Evaluate(c.place(centred))[0].Cost <= best.Cost+1e-3 {
+		values = centred
+	}
+	copy(terms[fitTerms:], values)
 	return nil
+}
+
+// centreIdle returns a point's values, with each parameter that changes nothing at its prior's median.
+func (c *coordinates) centreIdle(p optimise.Point) []float64 {
+	values := c.values(p.At)
+	for j, before := range values {
+		if p.Tangent != nil && linear.SquaredNorm(p.Tangent.Slopes[j]) == 0 {
+			if values[j] = c.Free[j].Quantile(0.5); !c.Allows(values) {
+				values[j] = before
+			}
+		}
+	}
+	return values
 }
 
 // promising returns the starts to follow.

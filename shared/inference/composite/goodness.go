@@ -56,7 +56,8 @@ func (p *Problem) Goodness(l *Local) *result.Fit {
 }
 
 func (p *Problem) hotelling(b *basis, l *Local, residual []float64) (chiSquared, freedom, pValue float64) {
-	covariance := p.covariance(b, l.Expected)
+	// The events that reach far are few, so their effect is far from normal. It gets four times its standard deviation.
+	covariance := linear.Plus(p.covariance(b, l.Expected), 15, b.products(p.linkage.far))
 	// A parameter takes up a residual only as far as its prior reaches.
 	white := linear.NewWhitener(linear.Plus(covariance, 1, b.products(l.tangents)))
 	chiSquared = linear.SquaredNorm(linear.RowTimes(b.along(residual), white.Forward))

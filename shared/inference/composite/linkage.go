@@ -59,7 +59,7 @@ func (p *Problem) Link(f Fit) error {
 	}
 	seen := sumRows(rows)
 	p.linkage.rows, p.linkage.far = deviations(rows, times), nil
-	p.linkage.unseen = unseenVariance(p.linkage.rows, seen, expected)
+	p.linkage.unseen = unseenVariance(p.linkage.rows, seen, expected, p.Counts)
 	if s.window > 0 {
 		p.linkage.far = p.longRange(&c, s)
 	}
@@ -74,20 +74,21 @@ func (p *Problem) Link(f Fit) error {
 
 func linkedSNPs(observed float64) float64 { return min(max(observed/2, fewestLinked), mostLinked) }
 
-// unseenVariance gives the rare bins the variance, for each expected SNP, that the rare bins have together.
-// Their SNPs come in clumps, of which a simulation may happen to have none.
-func unseenVariance(rows [][]float64, seen, expected []float64) []float64 {
+// unseenVariance allows for the clumps in which linked SNPs come: one long branch can put dozens into a rare bin.
+// A simulation may happen to have none in a bin, and the data to have one. The data's own blocks would show both.
+func unseenVariance(rows [][]float64, seen, expected, counts []float64) []float64 {
+	const surplusWeight = 1.5 // A surplus is likelier to be one large clump than several usual ones.
 	unseen, variance, mean := make([]float64, len(seen)), 0.0, 0.0
 	for bin, count := range seen {
-		unseen[bin] = expected[bin] * rareBin / (rareBin + count*count/rareBin)
-		if count < 10*rareBin {
+		unseen[bin] = expected[bin]*rareBin/(rareBin+count*count/rareBin) + surplusWeight*max(0, counts[bin]-expected[bin])
+		if count < 30*rareBin {
 			mean += expected[bin]
 			for _, row := range rows {
 				variance += row[bin] * row[bin]
 			}
 		}
 	}
-	floats.Scale(variance/max(mean, 1), unseen)
+	floats.Scale(variance/max(mean, 1), unseen) // by the rare bins' variance for each SNP
 	return unseen
 }
 

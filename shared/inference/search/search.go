@@ -17,7 +17,7 @@ import (
 )
 
 // budgets is the [exact.Solver.Work] of a search at an effort of 1, by its populations. Most end sooner.
-var budgets = [MostPopulations + 1]float64{1: 2e9, 2.5e9, 3e10, 7e10, 1.4e11, 1.8e11, 2.2e11, 2.6e11}
+var budgets = [MostPopulations + 1]float64{1: 2e9, 2.5e9, 1e10, 2e10, 3.5e10, 5e10, 7e10, 9e10}
 
 // The shares of the budget at which each phase ends. The draws take the rest.
 const roughPhase, mainPhase, temperedPhase, drawShare = 0.2, 0.68, 0.78, 0.22
