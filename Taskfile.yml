@@ -89,10 +89,13 @@ tasks:
     desc: "Time every command, method and format, with GNU time and perhaps perf: -- toy | reading | loci | wide | rows"
     deps: [build]
     cmds: ["{{.STUDY}}/timings.py {{.CLI_ARGS}}"]
+  bench:expected:
+    desc: Time one expected spectrum beside moments and dadi, which PYTHON must have
+    cmds: ["{{.STUDY}}/expected.py speed"]
   bench:sfs:
-    desc: Time the method sfs beside dadi, which PYTHON must have, for two, three and four populations
+    desc: Time the method sfs beside moments and dadi, which PYTHON must have, for two, three and four populations
     deps: [build]
-    cmds: ["{{.STUDY}}/sfs_dadi.py {{.CLI_ARGS}}"]
+    cmds: ["{{.STUDY}}/sfs_peers.py {{.CLI_ARGS}}"]
   bench:pipeline:
     desc: Compare the pipeline with a bare loop, and two cores with one
     cmds: [go test ./services/e2e -timeout 30m -run '^$' -benchtime 1x -bench 'Overhead|TwoCores']
@@ -139,10 +142,26 @@ tasks:
     desc: "Compare the sequential method with the table methods: -- rad | lj1 | kingfisher | corners --rows N"
     deps: [build]
     cmds: ["{{.STUDY}}/sequential_table.py {{.CLI_ARGS}}"]
+  study:expected:
+    desc: Compare the exact spectrum with msprime's branch lengths, on random Demes models
+    deps: [build]
+    cmds: ["{{.STUDY}}/expected.py agreement {{.CLI_ARGS}}"]
   study:sfs:
-    desc: "Check the method sfs on dadi's tutorial and on msprime's data: -- tutorial | linked | ea2"
+    desc: "Score the method sfs: -- linked | one-snp | chromosomes | tutorial | kingfishers | anolis"
     deps: [build]
     cmds: ["{{.STUDY}}/sfs.py {{.CLI_ARGS}}"]
+  study:search:
+    desc: "Score the search on msprime's data: -- features | outside | plain | POPULATIONS"
+    deps: [build]
+    cmds: ["{{.STUDY}}/search.py {{.CLI_ARGS}}"]
+  study:tournament:
+    desc: "Fit a blind tournament's spectra, and the zigzag history: -- --spectra FOLDER"
+    deps: [build]
+    cmds: ["{{.STUDY}}/tournament.py {{.CLI_ARGS}}"]
+  study:neighbours:
+    desc: Score robust95, the verdicts and a choice, under histories that the model lacks
+    deps: [build]
+    cmds: ["{{.STUDY}}/neighbours.py {{.CLI_ARGS}}"]
   study:li-jakobsson:
     desc: "Repeat Li & Jakobsson's experiments, with matplotlib: -- --scale smoke | small | medium | full"
     deps: [build]

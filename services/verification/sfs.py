@@ -31,8 +31,8 @@ DESIGNS = ["linked", "one-snp", "chromosomes"]
 
 
 def write_one_snp(folder: Path, truth: Truth, rng: np.random.Generator) -> Json:
-    """Write the first SNP of each of 5,000 short loci, which have about two."""
-    loci = 5000
+    """Write the first SNP of each of 3,000 short loci, which have about two."""
+    loci = 3000
     length = round(2 / (RATE * branch_length(truth)))
 
     def first() -> Iterator[Locus]:

@@ -98,7 +98,8 @@ def many_populations(rng: np.random.Generator, count: int, admixed: bool) -> Tru
             demes[child] |= {"parent": parent, "start": float(time)}
     listed: list[Json] = []
     for name, deme in reversed(demes.items()):
-        end, start = float(deme["end"]), float(deme.get("start", end + 2 * size))
+        end = float(deme["end"])
+        start = float(deme.get("start", end + 2 * size))
         sizes, ends = [size * log_uniform(rng, 0.4, 2.5)], [end]
         if rng.random() < 0.2:
             sizes, ends = [sizes[0] * 3 ** float(rng.choice([-1, 1])), *sizes], [(start + end) / 2, end]

@@ -30,7 +30,7 @@ func NewPlan(st *study.Study, data method.Data) (p Plan, err error) {
 		return p, err
 	}
 	m := p.Method
-	if !m.OwnModels {
+	if a.Search == nil {
 		if err := errors.Join(a.Check(), checkNames(st)); err != nil {
 			return p, err
 		}

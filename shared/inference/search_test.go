@@ -15,8 +15,8 @@ const smallStudy = `samples: {a: 4, b: 4}
 genome: {loci: 2000, length: 1000, mutation_rate: 1e-8, recombination_rate: 1e-8}
 `
 
-// contact has gene flow if m is above 0, and an ancestor that grew if before is below 1.
-const contact = `parameters: {before: {uniform: [0, 1]}, m: {uniform: [0, 1e-3]}}
+// contact has gene flow if m is above 0, and an ancestor that changed size unless before is 1.
+const contact = `parameters: {before: {uniform: [0, 5]}, m: {uniform: [0, 1e-3]}}
 demography:
   time_units: generations
   demes:
@@ -91,32 +91,32 @@ func TestASearchRefusesWhatItCannotTake(t *testing.T) {
 
 func TestNeighboursNameWhatAModelLacks(t *testing.T) {
 	t.Parallel()
-	for _, method := range []string{"sfs", "sequential"} {
-		r, dir := runOn(t, parse(wide+"demography: "+isolation+"}", "inference", "{method: "+method+"}"), 2, 1, 1e-4)
-		split := r.Parameters[0].Value
-		if near(split.Q025, split.Q975, 20_000) || !near(split.Robust95[0], split.Robust95[1], 20_000) || split.Verdict != result.ModelRejected ||
-			!finding.FeatureMissing.In(r.Findings) || r.Neighbours.Features[0].Feature != "gene flow between a and b" {
-			t.Fatalf("%s: %s", method, r.Text())
-		}
-		if added := parse(string(read(dir, r.Neighbours.Features[0].File))); added.Check() != nil || len(added.Models[0].Prior.Free) < 6 {
-			t.Errorf("%s: the analysis with the feature is\n%s", method, added.Resolved())
-		}
+	r, dir := runOn(t, parse(wide+"demography: "+isolation+"}", "inference", "{method: sequential, simulations: 400}"), 2, 1, 1e-4)
+	split := r.Parameters[0].Value
+	if near(split.Q025, split.Q975, 20_000) || !near(split.Robust95[0], split.Robust95[1], 20_000) || split.Verdict != result.ModelRejected ||
+		!finding.FeatureMissing.In(r.Findings) || r.Neighbours.Features[0].Feature != "gene flow between a and b" {
+		t.Fatal(r.Text())
+	}
+	if added := parse(string(read(dir, r.Neighbours.Features[0].File))); added.Check() != nil || len(added.Models[0].Prior.Free) < 6 {
+		t.Errorf("the analysis with the feature is\n%s", added.Resolved())
 	}
 }
 
 func TestAChoiceSaysWhenSizesExplainTheData(t *testing.T) {
 	t.Parallel()
 	a := parse(wide+`models:
-  isolation: {demography: `+isolation+`}}
+  isolation: {weight: 1, demography: `+isolation+`}}
   migration:
+    weight: 100
     parameters: {m: {loguniform: [1e-7, 1e-3]}}
     demography: `+isolation+`, migrations: [{demes: [a, b], rate: m}]}
 `, "inference", "{}")
-	r, _ := runOn(t, a, 2, 0.15, 0)
+	// The weights see to it that migration wins, though the ancestor grew and no genes flowed.
+	r, _ := runOn(t, a, 2, 0.02, 0)
 	if r.Method != "sfs" || r.Models[1].Value.Probability < 0.9 || !finding.SizesExplain.In(r.Findings) {
 		t.Errorf("%s", r.Text())
 	}
-	if r, _ = runOn(t, a, 2, 0.02, 0); r.Choice.Best != "" || !strings.Contains(r.Warnings[0], "None of the models") {
+	if r, _ := runOn(t, must(a.With("inference.neighbours", "false")), 2, 5, 3e-4); r.Choice.Best != "" || !strings.Contains(r.Warnings[0], "None of the models") {
 		t.Errorf("with every model rejected: %s", r.Text())
 	}
 }

@@ -182,6 +182,7 @@ func TestFailuresAreNamedAndSpareTheOtherModels(t *testing.T) {
 	}
 }
 
+// BenchmarkSpectrum times one spectrum. Four of one form take as long.
 func BenchmarkSpectrum(b *testing.B) {
 	for _, haplotypes := range [][]int{{20, 20}, {10, 10, 10}, {20, 20, 20}, {8, 8, 8, 8}, {100, 100}} {
 		text, names := "time_units: generations\ndemes:\n- {name: d0, epochs: [{start_size: 10000}]}\n", []string{"d0"}
@@ -190,8 +191,8 @@ func BenchmarkSpectrum(b *testing.B) {
 			text += fmt.Sprintf("- {name: d%d, ancestors: [d%d], start_time: %d, epochs: [{start_size: 8000}]}\n", d, d-1, 6000/d)
 		}
 		text += "migrations: [{rate: 5e-5, demes: [" + strings.Join(names, ",") + "]}]"
-		m, s := model(b, text, names...), solver(b, true, haplotypes)
-		b.Run(fmt.Sprint(haplotypes), func(b *testing.B) {
+		m, s := model(b, text, names...), solver(b, false, haplotypes)
+		b.Run(fmt.Sprint(len(haplotypes), "x", haplotypes[0]), func(b *testing.B) {
 			before := s.Work
 			for b.Loop() {
 				if _, err := s.one(m); err != nil {

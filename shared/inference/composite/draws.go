@@ -6,6 +6,7 @@ import (
 
 	"github.com/demeflow/demeflow/shared/numeric/optimise"
 	"github.com/demeflow/demeflow/shared/numeric/random"
+	"gonum.org/v1/gonum/floats"
 )
 
 // Draws are made by randomising and then optimising (Oliver et al. 1996; Bardsley et al. 2014): each is the best
@@ -14,14 +15,18 @@ import (
 
 // A drawJob asks for DrawsEach draws around a mode.
 type drawJob struct {
-	Mode []float64 `msgpack:"mode"`
-	Seed uint64    `msgpack:"seed"`
+	Mode  []float64 `msgpack:"mode"`
+	Seed  uint64    `msgpack:"seed"`
+	Weigh bool      `msgpack:"weigh"`
 }
 
 const (
 	// DrawsEach is the draws of one job.
 	DrawsEach = 4
-	drawTerms = 2 // before the values: the work, and the draws that the tangent did not give
+	// Before the values come the work, the draws that the tangent did not give, and each draw's log weight.
+	drawTerms = 2 + DrawsEach
+	// mostWeight keeps one draw from standing for a whole model.
+	mostWeight = 10
 	// straight is how far a cost may be from the tangent's promise, for the tangent's draw to stand.
 	straight = 0.7
 )
@@ -71,6 +76,11 @@ func (d *drawer) next() (*trial, error) {
 	return t, nil
 }
 
+func (d *drawer) evidence(around optimise.Point) float64 {
+	least, volume := d.cost.Laplace(around)
+	return -least/2 - volume
+}
+
 func (e *evaluator) draw(m *Model, job *drawJob, terms []float64) error {
 	before, d := e.solver.Work, e.newDrawer(m, job)
 	trials, places := make([]*trial, DrawsEach), make([][]float64, DrawsEach)
@@ -92,52 +102,71 @@ func (e *evaluator) draw(m *Model, job *drawJob, terms []float64) error {
 			end = t.cost.Minimise(end, optimise.Limits{Gain: 0.3, Steps: 12})
 		}
 		copy(terms[drawTerms+i*len(end.At):], d.values(end.At))
+		if job.Weigh {
+			floats.Sub(end.Residuals, t.cost.Noise)
+			end = d.cost.Point(end.At, end.Residuals)
+			end.Tangent = d.cost.Differentiate(end.At)
+			terms[2+i] = d.evidence(end) - d.evidence(d.mode)
+		}
 	}
 	terms[0] = e.solver.Work - before
 	return nil
 }
 
-// Draw returns at least so many draws around each fit, under the metric, and how many of them the tangent did not give.
-func (p *Problem) Draw(fits []Fit, counts []int) (draws [][][]float64, curved int, err error) {
+// A Sample is some draws around one fit.
+type Sample struct {
+	Values [][]float64
+	// Weights are each draw's own estimate of the evidence, over the mode's (Oliver 2017). Where the model is linear they
+	// are 1. They are larger where the data constrain less, as for a change of size just after a split.
+	Weights []float64
+	curved  int // the draws that the tangent did not give
+}
+
+// Draw returns at least so many draws around each fit, under the metric. Unless they are weighed, their weights are 1.
+func (p *Problem) Draw(fits []Fit, counts []int, weigh bool) ([]Sample, error) {
 	var tasks []task
 	var owners []int
 	most := 0
 	for i, f := range fits {
 		for range (counts[i] + DrawsEach - 1) / DrawsEach {
 			t := newTask(f.Model)
-			t.Draw = &drawJob{f.Values, p.Seed()}
+			t.Draw = &drawJob{f.Values, p.Seed(), weigh}
 			tasks, owners = append(tasks, t), append(owners, i)
 			most = max(most, len(f.Values))
 		}
 	}
 	rows, err := p.order(Draws, tasks, drawTerms+DrawsEach*most, 0)
-	draws = make([][][]float64, len(fits))
+	samples := make([]Sample, len(fits))
 	for k, row := range rows {
-		i, free := owners[k], len(fits[owners[k]].Values)
+		s, free := &samples[owners[k]], len(fits[owners[k]].Values)
 		p.Work += row[0]
-		curved += int(row[1])
+		s.curved += int(row[1])
 		for n := range DrawsEach {
-			draws[i] = append(draws[i], row[drawTerms+n*free:][:free:free])
+			weight := min(math.Exp(row[2+n]), mostWeight)
+			if math.IsNaN(weight) {
+				weight = 1
+			}
+			s.Values, s.Weights = append(s.Values, row[drawTerms+n*free:][:free:free]), append(s.Weights, weight)
 		}
 	}
-	return draws, curved, err
+	return samples, err
 }
 
 // Posterior returns draws around one fit: a thousand where its tangent gives them, and otherwise as many as some work allows.
 func (p *Problem) Posterior(f Fit, work float64) ([][]float64, error) {
 	const first, fewest, most = 32, 200, 1000
 	before := p.Work
-	all, curved, err := p.Draw([]Fit{f}, []int{first})
+	all, err := p.Draw([]Fit{f}, []int{first}, false)
 	if err != nil {
 		return nil, err
 	}
-	draws := all[0]
-	if curved > first/16 {
+	draws := all[0].Values
+	if all[0].curved > first/16 {
 		affordable := int(min(work/(p.Work-before)*first, most))
-		all, _, err = p.Draw([]Fit{f}, []int{max(affordable, fewest) - first})
-		return slices.Concat(draws, all[0]), err
+		all, err = p.Draw([]Fit{f}, []int{max(affordable, fewest) - first}, false)
+		return slices.Concat(draws, all[0].Values), err
 	}
-	d := p.local.newDrawer(f.Model, &drawJob{f.Values, p.Seed()})
+	d := p.local.newDrawer(f.Model, &drawJob{Mode: f.Values, Seed: p.Seed()})
 	for try := 0; len(draws) < most && try < 2*most; try++ {
 		t, err := d.next()
 		if err != nil {

@@ -33,7 +33,7 @@ type Fit struct {
 	Values   []float64
 	Cost     float64 // Distance, and the prior's pull
 	Distance float64 // the deviance, or the metric's chi-squared
-	Volume   float64 // [optimise.Penalised.LogVolume]
+	Volume   float64 // see [optimise.Penalised.Laplace]
 	Work     float64 // [exact.Solver.Work]
 }
 
@@ -81,7 +81,7 @@ func (e *evaluator) fit(m *Model, job *Job, terms []float64) error {
 	}
 	terms[0], terms[1] = min(best.Cost, math.MaxFloat64), linear.SquaredNorm(best.Residuals)
 	if best.Tangent != nil && e.Metric != nil {
-		terms[2] = cost.LogVolume(best)
+		_, terms[2] = cost.Laplace(best)
 	}
 	terms[3] = e.solver.Work - before
 	values := c.values(best.At)

@@ -116,7 +116,7 @@ func (m *menu) resize(d, k int) {
 		})
 	}
 	ratio := func(w *writer) string {
-		return w.parameter(slot+" ratio", "before_over_after_"+deme.Name, logUniform(0.02, 50), 1).text
+		return w.parameter(slot+" ratio", "before_over_after_"+deme.Name, sizeFactors, 1).text
 	}
 	if old == "" {
 		add(oneChange, map[string][]float64{slot + " ratio": changeFactors, slot + " gap": {0.06, 0.3, 1.5}},

@@ -47,7 +47,7 @@ type explorer struct {
 	frame   *frame
 	all     []*weighed // best first
 	byKey   map[string]*weighed
-	gains   map[string]float64 // what each move gained in evidence, when last made
+	gains map[string]gain // what each move gained in evidence, when last made
 	fitted  int
 	budget  float64             // of work, for all that the explorer does
 	usual   float64             // work of one spectrum with migration
@@ -72,7 +72,7 @@ const (
 
 func newExplorer(p *composite.Problem, f *frame, budget float64) *explorer {
 	p.Roughen(true)
-	return &explorer{Problem: p, frame: f, budget: budget, usual: composite.Cost(p.Grid.Design, 2), byKey: map[string]*weighed{}, gains: map[string]float64{}}
+	return &explorer{Problem: p, frame: f, budget: budget, usual: composite.Cost(p.Grid.Design, 2), byKey: map[string]*weighed{}, gains: map[string]gain{}}
 }
 
 // jobs writes the candidates that some proposals lead to. Reading a model back takes as long as a short fit, so they are shared out.
@@ -179,6 +179,20 @@ func (e *explorer) within(margin float64) int {
 	return n
 }
 
+// A gain is what a move added to the evidence, and the distance from the data of the candidate that it was made from.
+type gain struct{ evidence, distance float64 }
+
+// from returns what the move may gain from another candidate. One that lost much, as by dropping a feature, may lose
+// nothing once another feature explains the same thing.
+func (g gain) from(w *weighed) float64 {
+	const priceOfAFeature = 6 // What a move loses beyond this, it loses in fit.
+	closer := max(0, g.distance-w.Distance) / 2
+	if g.evidence > -priceOfAFeature {
+		closer /= 8
+	}
+	return max(g.evidence, min(g.evidence+2*closer, hope))
+}
+
 // A proposal is a move from a fitted candidate, and the score that it is expected to reach.
 type proposal struct {
 	move
@@ -195,9 +209,9 @@ func (e *explorer) propose(most int) []proposal {
 			from.next = from.moves(from.known)
 		}
 		for _, m := range from.next {
-			gain, made := e.gains[m.name]
-			if !made {
-				gain = hope
+			gain := hope
+			if last, made := e.gains[m.name]; made {
+				gain = last.from(from)
 			}
 			// A candidate with more parameters that fits worse was caught in a poor optimum.
 			if old := e.byKey[m.to.key()]; old != nil && (old.tries > 1 || len(old.Values) <= len(from.Values) || old.Distance < from.Distance+3) {
@@ -251,7 +265,7 @@ func (e *explorer) explore(each int, limit float64) (complete bool, err error) {
 		}
 		for i, p := range proposals {
 			before := p.from.Evidence()
-			e.gains[p.name] = max(e.record(p.to, keys[i], fits[i]).Evidence()-before, -1e9)
+			e.gains[p.name] = gain{max(e.record(p.to, keys[i], fits[i]).Evidence()-before, -1e9), p.from.Distance}
 		}
 		e.sort()
 	}
@@ -296,22 +310,25 @@ func (e *explorer) draw(probabilities []float64, work float64) ([]draw, error) {
 	for _, w := range e.all[:len(counts)] {
 		fits = append(fits, w.Fit)
 	}
-	values, _, err := e.Draw(fits, counts)
+	samples, err := e.Draw(fits, counts, true)
 	var draws []draw
-	drawn := 0.0
-	for i, own := range values {
-		for _, v := range own {
-			// One that got a job by luck stands for those that did not.
-			weight := probabilities[i] / min(float64(len(own)), composite.DrawsEach*float64(jobs)*shares[i]/total)
-			if float64(jobs)*shares[i] >= total {
-				weight = probabilities[i] / float64(len(own))
-			}
-			draws = append(draws, draw{e.all[i], v, weight})
-			drawn += weight
+	drawn, weighed := 0.0, 0.0
+	for i, sample := range samples {
+		// One that got a job by luck stands for those that did not.
+		each := probabilities[i] / (composite.DrawsEach * float64(jobs) * shares[i] / total)
+		if float64(jobs)*shares[i] >= total {
+			each = probabilities[i] / float64(len(sample.Values))
+		}
+		for k, values := range sample.Values {
+			draws = append(draws, draw{e.all[i], values, each * sample.Weights[k]})
+			drawn += each
+			weighed += each * sample.Weights[k]
 		}
 	}
+	// The weights may give these candidates more or less than their probability, against any that were left out.
+	share := linear.Sum(probabilities)
 	for i := range draws {
-		draws[i].weight *= linear.Sum(probabilities) / drawn
+		draws[i].weight *= share / drawn / (share*weighed/drawn + 1 - share)
 	}
 	return draws, err
 }
@@ -355,8 +372,8 @@ func (e *explorer) temper() (discrepancy float64, err error) {
 	for _, w := range e.all {
 		w.score = -w.Cost/(2*discrepancy) - w.Volume + float64(len(w.Values))*math.Log(discrepancy)/2 + w.logPrior()
 	}
-	for name, gain := range e.gains {
-		e.gains[name] = max(gain/discrepancy, min(gain, -2)/math.Sqrt(discrepancy))
+	for name, g := range e.gains {
+		e.gains[name] = gain{max(g.evidence/discrepancy, min(g.evidence, -2)/math.Sqrt(discrepancy)), g.distance / discrepancy}
 	}
 	e.sort()
 	return discrepancy, e.refit(min(2*kept, e.within(window)))

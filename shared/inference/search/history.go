@@ -79,6 +79,7 @@ type family struct {
 	names                   []string // of the populations
 	kinds                   []string
 	fixedTree               bool
+	ownSizes                bool // the user gave their prior
 	sizes, times, migration analysis.Range
 	size                    float64 // that the diversity implies
 	ploidy                  int

@@ -106,7 +106,7 @@ func (h *history) epochs(w *writer, branch clade, s span, end string) []demograp
 		size := w.define("", "N_founders_"+label, fmt.Sprintf("%g * %s / %s", founding/float64(h.ploidy), length, drift.text))
 		return []demography.SketchEpoch{{Size: size, End: fmt.Sprintf("%s - %g * %s", s.old.text, founding, length)}, last}
 	}
-	before := w.parameter(at("N before", branch), "N_before_"+label, h.sizes, now.value)
+	before := h.earlierSize(w, at("N before", branch), "N_before_"+label, now)
 	if h.shapes[branch] == growth || h.shapes[branch] == lateGrowth {
 		last.Size, last.EndSize = before.text, now.text
 	}
@@ -116,11 +116,24 @@ func (h *history) epochs(w *writer, branch clade, s span, end string) []demograp
 	change := s.event(w, at("T change", branch), "T_change_"+label)
 	epochs := []demography.SketchEpoch{{Size: before.text, End: change.text}, last}
 	if h.shapes[branch] == twoChanges {
-		size := w.parameter(at("N earlier", branch), "N_earlier_"+label, h.sizes, before.value)
+		size := h.earlierSize(w, at("N earlier", branch), "N_earlier_"+label, before)
 		time := w.between(at("T earlier", branch), "T_earlier_"+label, change, s.old)
 		epochs = slices.Insert(epochs, 0, demography.SketchEpoch{Size: size.text, End: time.text})
 	}
 	return epochs
+}
+
+// sizeFactors is the prior of a size over the next one on its branch. Were it as wide as that of a size, the
+// evidence would all but rule out the moderate changes that data cannot see, and that move a split the most.
+var sizeFactors = analysis.Range{Text: "{lognormal: {median: 1, sdlog: 1.4, min: 0.002, max: 500}}", Low: 0.002, High: 500}
+
+// earlierSize adds the size before a later one.
+func (h *history) earlierSize(w *writer, key, name string, later quantity) quantity {
+	if h.ownSizes {
+		return w.parameter(key, name, h.sizes, later.value)
+	}
+	factor := w.parameter("", "factor_"+name, sizeFactors, w.value(key, later.value)/later.value)
+	return quantity{w.define(key, name, later.text+" * "+factor.text), later.value * factor.value}
 }
 
 // walkTime returns when the k-th epoch back from the present begins.

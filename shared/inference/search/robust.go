@@ -233,11 +233,11 @@ func (s *surroundings) average(posterior *result.Posterior, out *result.Outcome,
 		found.Draws, found.Weights = append(found.Draws, d.values[:len(free):len(free)]), append(found.Weights, d.weight)
 	}
 	const enoughForAWidth = 40
-	plain, _, err := s.Draw([]composite.Fit{own}, []int{enoughForAWidth})
+	plain, err := s.Draw([]composite.Fit{own}, []int{enoughForAWidth}, false)
 	if err != nil {
 		return err
 	}
-	found.Plain, posterior.Neighbourhood = plain[0], found
+	found.Plain, posterior.Neighbourhood = plain[0].Values, found
 	return nil
 }
 

@@ -20,7 +20,7 @@ import (
 var budgets = [MostPopulations + 1]float64{1: 2e9, 2.5e9, 1e10, 2e10, 3.5e10, 5e10, 7e10, 9e10}
 
 // The shares of the budget at which each phase ends. The draws take the rest.
-const roughPhase, mainPhase, temperedPhase, drawShare = 0.2, 0.68, 0.78, 0.22
+const roughPhase, mainPhase, temperedPhase, drawShare = 0.15, 0.6, 0.7, 0.3
 
 // A search is the state of one run.
 type search struct {
@@ -96,6 +96,7 @@ func (s *search) setRanges(st *study.Study, diversity float64) {
 		return *cmp.Or(own, new(logUniform(r.Low, r.High)))
 	}
 	f.sizes, f.times, f.migration = choose(given.Sizes, scales.Sizes()), choose(given.Times, scales.Times()), choose(given.Migration, scales.Migration())
+	f.ownSizes = given.Sizes != nil
 	f.size = min(max(scales.Size(), f.sizes.Low), f.sizes.High)
 }
 

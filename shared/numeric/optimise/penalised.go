@@ -227,19 +227,23 @@ func (p *Penalised) correct(end Point, origin []float64, damping float64) []floa
 	return at
 }
 
-// LogVolume returns half the log-determinant of the cost's curvature in the scores, over that of the penalty alone:
-// how far the residuals narrow the prior, in Laplace's approximation.
-func (p *Penalised) LogVolume(point Point) (sum float64) {
+// Laplace takes the residuals to be linear in the scores around a point. It returns the least cost then, and half the
+// log-determinant of the cost's curvature over the penalty's: how far the residuals narrow the prior. The log of the
+// integral of exp(−|r|²/2) over the prior is about −least/2 − volume.
+func (p *Penalised) Laplace(point Point) (least, volume float64) {
 	d := len(point.At)
-	curvature := slices.Clone(point.Tangent.gram)
+	curvature, gradient := slices.Clone(point.Tangent.gram), make([]float64, d)
 	for j, x := range point.At {
-		_, slope := p.scoreAndSlope(j, x)
+		score, slope := p.scoreAndSlope(j, x)
+		gradient[j] = floats.Dot(point.Tangent.Slopes[j], point.Residuals) + p.Pull*(score-p.centre(j))*slope
 		curvature[j*d+j] += p.Pull * slope * slope
-		sum -= math.Log(math.Sqrt(p.Pull) * slope)
+		volume -= math.Log(math.Sqrt(p.Pull) * slope)
 	}
 	factorise(curvature, d)
 	for j := range d {
-		sum += math.Log(curvature[j*d+j])
+		volume += math.Log(curvature[j*d+j])
 	}
-	return sum
+	step := slices.Clone(gradient)
+	substitute(curvature, step)
+	return point.Cost - dot(step, gradient), volume
 }

@@ -48,10 +48,11 @@ func TestPenalisedFollowsValleysBoundsAndConstraints(t *testing.T) {
 }
 
 // For narrow normal residuals, the integral of exp(−r²/2) over the prior is 2π·σ₁·σ₂ over its area.
-func TestLogVolumeGivesTheEvidence(t *testing.T) {
+func TestLaplaceGivesTheEvidence(t *testing.T) {
 	p := box(1, func(x, y float64) (a, b float64) { return (x - 2) / 0.1, (y + x) / 0.05 })
 	end := p.Minimise(p.Evaluate([]float64{0, 0})[0], Limits{Gain: 1e-6, Steps: 100})
-	if got, want := -end.Cost/2-p.LogVolume(end), math.Log(2*math.Pi*0.1*0.05/100); !(math.Abs(got-want) < 0.02) {
+	least, volume := p.Laplace(end)
+	if got, want := -least/2-volume, math.Log(2*math.Pi*0.1*0.05/100); !(math.Abs(got-want) < 0.02) {
 		t.Errorf("the log evidence is %.3f, want %.3f", got, want)
 	}
 }

@@ -1,15 +1,18 @@
-"""Fit the same spectra with demeflow and with dadi, for two, three and four populations.
+"""Fit the same spectra with demeflow, moments and dadi, for two, three and four populations.
 
-dadi judges both: its likelihood at our maximum is the target, and it is timed until its own search gets there.
+Each peer's own likelihood at our maximum is its target, and it is timed until one search from the middle of the
+ranges comes within 0.5 of that.
 """
 
 import argparse
+import contextlib
 import json
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import dadi
+import moments
 import msprime
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +20,7 @@ from numpy.typing import NDArray
 from peer import ROOT, Json, demeflow, demography, read_result
 from sequential_cases import evaluate
 
-OUT = ROOT / "out" / "sfs-dadi"
+OUT = ROOT / "out" / "sfs-peers"
 ANCESTOR, RATE, SNPS = 10_000, 1e-8, 20_000
 # By populations: the haplotypes of each, and dadi's three grids, which must be finer than the samples.
 SIZES = {2: (20, [30, 40, 50]), 3: (20, [30, 40, 50]), 4: (8, [16, 20, 24])}
@@ -64,6 +67,19 @@ def diffusion(values: Sequence[float], sizes: Sequence[int], points: int) -> dad
     return dadi.Spectrum.from_phi(phi, sizes, (xx,) * k)
 
 
+def moment_equations(values: Sequence[float], sizes: Sequence[int]) -> moments.Spectrum:
+    """Solve the same model in moments."""
+    k = len(sizes)
+    nu, times, m = values[:k], values[k:-1], values[-1]
+    spectrum = moments.Demographics1D.snm([sum(sizes)])
+    for i in range(1, k):
+        spectrum = spectrum.split(i - 1, sizes[i - 1], sum(sizes[i:]))
+        rates = np.zeros((i + 1, i + 1))
+        rates[0, 1] = rates[1, 0] = m
+        spectrum.integrate(list(nu[: i + 1]), times[i - 1], m=rates)
+    return spectrum
+
+
 def observed(populations: int) -> tuple[dadi.Spectrum, int]:
     """Return a spectrum of almost unlinked SNPs from msprime, and the bases behind it."""
     samples, rng = (
@@ -91,41 +107,56 @@ def compare(populations: int, patience: float) -> None:
             "parameters": {"NA": {"loguniform": [2000, 50000]}} | {k: {"loguniform": BOUNDS[k[0]]} for k in keys},
             "demography": graph(populations),
             "samples": {f"p{i + 1}": haplotypes // 2 for i in range(populations)},
-            "genome": {"loci": 1, "length": bases, "mutation_rate": RATE, "recombination_rate": 0},
+            "genome": {"loci": 2 * SNPS, "length": bases // (2 * SNPS), "mutation_rate": RATE, "recombination_rate": 0},
             "data": {"spectrum": "data.fs", "ancestral": "ref"},
+            "inference": {"neighbours": False},
         }
         (folder / "analysis.yaml").write_text(json.dumps(analysis))
     shutil.rmtree(folder / "run", ignore_errors=True)
     cost = demeflow("run", folder / "analysis.yaml", "--out", folder / "run", "--threads=1").cpu_seconds
     ours = [read_result(folder / "run")["parameters"][k]["mode"] for k in keys]
 
-    data, model = dadi.Spectrum.from_file(str(folder / "data.fs")), dadi.Numerics.make_extrap_func(diffusion)
-    target = dadi.Inference.ll_multinom(model(ours, data.sample_sizes, grids), data)
-    steps: list[tuple[float, float, list[float]]] = []
+    data, extrapolated = dadi.Spectrum.from_file(str(folder / "data.fs")), dadi.Numerics.make_extrap_func(diffusion)
+    print(f"{populations} populations: demeflow {cost:.1f} s, with its intervals", flush=True)
+    low, high = np.array([BOUNDS[k[0]] for k in keys]).T
+    race("dadi", lambda x: extrapolated(x, data.sample_sizes, grids), data, ours, low, high, patience * cost)
+    race("moments", lambda x: moment_equations(x, data.sample_sizes), data, ours, low, high, patience * cost)
+
+
+def race(
+    name: str,
+    model: Callable[[Sequence[float]], NDArray[np.float64]],
+    data: dadi.Spectrum,
+    ours: list[float],
+    low: NDArray[np.float64],
+    high: NDArray[np.float64],
+    seconds: float,
+) -> None:
+    """Drive a peer's spectrum with dadi's default optimiser, until it reaches the target or the time is up."""
+
+    def expected(values: Sequence[float]) -> dadi.Spectrum:
+        return dadi.Spectrum(np.asarray(model(values)))
+
+    target, best = dadi.Inference.ll_multinom(expected(ours), data) - 0.5, [-np.inf]
     began = time.process_time()
 
-    def watched(values: NDArray[np.float64], sizes: Sequence[int], pts: Sequence[int]) -> dadi.Spectrum:
-        expected = model(values, sizes, pts)
-        steps.append((dadi.Inference.ll_multinom(expected, data), time.process_time() - began, list(values)))
-        return expected
+    def watched(values: Sequence[float], sizes: Sequence[int], pts: Sequence[int]) -> dadi.Spectrum:
+        spectrum = expected(values)
+        best.append(max(best[-1], dadi.Inference.ll_multinom(spectrum, data)))
+        if best[-1] >= target or time.process_time() - began > seconds:
+            raise TimeoutError
+        return spectrum
 
-    def error(values: Sequence[float]) -> str:
-        return f"{np.mean(np.abs(np.log(np.divide(values, [TRUTH[k] for k in keys])))):.1%}"
-
-    print(f"{populations} populations: demeflow {cost:.1f} s to {target:.1f}, mean error {error(ours)}", flush=True)
-    if patience:
-        low, high = np.array([BOUNDS[k[0]] for k in keys]).T
-        limits = {"lower_bound": low, "upper_bound": high, "maxtime": patience * cost}
-        dadi.Inference.opt(np.sqrt(low * high), data, watched, grids, log_opt=True, **limits)
-        best, reached = max(steps), next((f"{s[1]:.1f} s" for s in steps if s[0] >= target), "never")
-        print(f"  dadi there after {reached}; ended after {steps[-1][1]:.1f} s and {len(steps)} steps", end="")
-        print(f" at {best[0]:.1f}, mean error {error(best[2])}", flush=True)
+    with contextlib.suppress(TimeoutError):
+        dadi.Inference.opt(np.sqrt(low * high), data, watched, [0], log_opt=True, lower_bound=low, upper_bound=high)
+    state = "there" if best[-1] >= target else f"{target - best[-1]:.1f} short"
+    print(f"  {name}: {state} after {time.process_time() - began:.1f} s and {len(best) - 1} spectra", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("populations", type=int, nargs="*", default=list(SIZES))
-    parser.add_argument("--patience", type=float, default=5, help="dadi stops at so many times our time")
+    parser.add_argument("--patience", type=float, default=11, help="a peer stops at so many times our time")
     args = parser.parse_args()
     for populations in args.populations:
         compare(populations, args.patience)
