@@ -86,15 +86,18 @@ func clumping(hets []uint64, locusOf []int) float64 {
 // A likeness counts the sites at which two individuals both have calls.
 type likeness struct{ shared, bothHet, oneHet, opposite int }
 
-func compareTwo(p, q profile) (k likeness) {
-	for w := range p.called {
-		both := p.called[w] & q.called[w]
-		k.shared += bits.OnesCount64(both)
-		k.bothHet += bits.OnesCount64(p.het[w] & q.het[w])
-		k.oneHet += bits.OnesCount64((p.het[w] ^ q.het[w]) & both)
-		k.opposite += bits.OnesCount64((p.alt[w] ^ q.alt[w]) & both &^ (p.het[w] | q.het[w]))
+func compareTwo(p, q *profile) (k likeness) {
+	n := len(p.called) // Equal lengths spare the loop its checks of bounds.
+	called, het, alt, otherHet, otherAlt := q.called[:n], p.het[:n], p.alt[:n], q.het[:n], q.alt[:n]
+	var shared, bothHet, oneHet, opposite int
+	for w, own := range p.called {
+		both, a, b := own&called[w], het[w], otherHet[w]
+		shared += bits.OnesCount64(both)
+		bothHet += bits.OnesCount64(a & b)
+		oneHet += bits.OnesCount64((a ^ b) & both)
+		opposite += bits.OnesCount64((alt[w] ^ otherAlt[w]) & both &^ (a | b))
 	}
-	return k
+	return likeness{shared, bothHet, oneHet, opposite}
 }
 
 // Compare looks at every pair of samples. It sets Pairs and Mislabelled, and returns a group for each population.
@@ -109,9 +112,9 @@ func (a *Audit) Compare(panel genotype.Panel, snps *genotype.Block, scattered bo
 	calls := make([]int, n)
 	var kinships []float64 // within populations
 	for i := range n {
-		calls[i] = compareTwo(all[i], all[i]).shared
+		calls[i] = compareTwo(&all[i], &all[i]).shared
 		for j := range i {
-			k := compareTwo(all[i], all[j])
+			k := compareTwo(&all[i], &all[j])
 			distance[i][j], distance[j][i] = k.distance(), k.distance()
 			differences[i][j] = float64(k.bothHet+k.oneHet+2*k.opposite) / float64(2*k.shared)
 			differences[j][i] = differences[i][j]
@@ -187,7 +190,7 @@ func (a *Audit) place(panel genotype.Panel, observed *genotype.Block) {
 	distance := square(n)
 	for i := range n {
 		for j := range i {
-			distance[i][j] = compareTwo(all[i], all[j]).distance()
+			distance[i][j] = compareTwo(&all[i], &all[j]).distance()
 			distance[j][i] = distance[i][j]
 		}
 	}

@@ -68,7 +68,9 @@ func (r *vcfRecord) scanCommon(s, at, depthField int) (int, int) {
 			for field := 1; field < depthField && i < len(text) && text[i] == ':'; field++ {
 				i = nextField(text, i+1)
 			}
-			if i < len(text) && text[i] == ':' {
+			if i+4 <= len(text) && isTwoDigits(binary.LittleEndian.Uint32(text[i:])) {
+				depth, i = int32(10*(text[i+1]-'0')+text[i+2]-'0'), i+3
+			} else if i < len(text) && text[i] == ':' {
 				depth, i = sum(text, i+1)
 			}
 			c.Depth[s] = depth
@@ -91,6 +93,11 @@ func (r *vcfRecord) scanCommon(s, at, depthField int) (int, int) {
 	}
 	c.add(s/32, ones, dots, slashes)
 	return s, at
+}
+
+// isTwoDigits reports whether four bytes are a colon, a number of two digits as most depths are, and the field's end.
+func isTwoDigits(word uint32) bool {
+	return byte(word) == ':' && byte(word>>8)-'0' <= 9 && byte(word>>16)-'0' <= 9 && (word>>24 == ':' || word>>24 == '\t')
 }
 
 // skipFields passes so many fields, from the colon before the first.
