@@ -1,4 +1,4 @@
-"""Fit a plain split to data with undeclared flaws, and count the intervals that hold the truth and the causes that are named."""
+"""Fit a plain split to data with undeclared flaws. Count the intervals that hold the truth, and the causes named."""
 
 import argparse
 import json
@@ -73,7 +73,9 @@ def pool_in(folder: Path, loci: int, seed: int) -> data.Genealogies:
 
 def fit(folder: Path, flaws: Flaws, args: argparse.Namespace) -> tuple[peer.Json, float] | None:
     """Return a run's result and its CPU time, unless it is refused."""
-    analysis = write_analysis(folder, args.loci, flaws, sorted(CAUSES - {POOLED}) if args.accept else [], not args.alone)
+    analysis = write_analysis(
+        folder, args.loci, flaws, sorted(CAUSES - {POOLED}) if args.accept else [], not args.alone
+    )
     shutil.rmtree(folder / "out", ignore_errors=True)
     method = ["--method", args.method] if args.method else []
     done = peer.demeflow("run", analysis, "--out", folder / "out", "--threads", "1", *method, check=False)
@@ -85,9 +87,15 @@ def fit(folder: Path, flaws: Flaws, args: argparse.Namespace) -> tuple[peer.Json
 
 def coverage(folder: Path, args: argparse.Namespace) -> None:
     pool = pool_in(folder, args.pool, args.seed)
-    print("case\tAD\truns\trefused\theld\tnamed\tother causes\testimate over truth: " + ", ".join(TRUTH) + "\twidth\tCPU s")
+    print(
+        "case\tAD\truns\trefused\theld\tnamed\tother causes\testimate over truth: "
+        + ", ".join(TRUTH)
+        + "\twidth\tCPU s"
+    )
     for name, (flaws, causes) in CASES.items():
-        for depths in {"yes": [True], "no": [False], "both": [True, False]}[args.depths] if re.search(args.cases, name) else ():
+        for depths in (
+            {"yes": [True], "no": [False], "both": [True, False]}[args.depths] if re.search(args.cases, name) else ()
+        ):
             wanted = {SINGLETONS if cause == ERRORS and not depths else cause for cause in causes}
             rows, named, others, cpu = [], 0, Counter[str](), 0.0
             for run in range(args.runs):
@@ -100,12 +108,17 @@ def coverage(folder: Path, args: argparse.Namespace) -> None:
                     result, seconds = fitted
                     found = {finding["code"] for finding in result.get("findings", [])} & CAUSES
                     named, cpu = named + (wanted <= found), cpu + seconds
-                    others.update(found - wanted - ({HITS} if flaws.theta >= 0.01 else set()))  # Such diversity has hits.
-                    rows.append([[result["parameters"][p][q] / x for q in ("q025", "median", "q975")] for p, x in TRUTH.items()])
+                    others.update(
+                        found - wanted - ({HITS} if flaws.theta >= 0.01 else set())
+                    )  # Such diversity has hits.
+                    rows.append(
+                        [[result["parameters"][p][q] / x for q in ("q025", "median", "q975")] for p, x in TRUTH.items()]
+                    )
             if rows:
                 low, middle, high = np.moveaxis(np.array(rows), 2, 0)
+                held = ((low <= 1) & (high >= 1)).sum()
                 print(
-                    f"{name}\t{depths}\t{args.runs}\t{args.runs - len(rows)}\t{((low <= 1) & (high >= 1)).sum()}/{low.size}\t{named}\t"
+                    f"{name}\t{depths}\t{args.runs}\t{args.runs - len(rows)}\t{held}/{low.size}\t{named}\t"
                     f"{dict(others)}\t{middle.mean(axis=0).round(3)}\t{(high - low).mean():.3f}\t{cpu / len(rows):.1f}",
                     flush=True,
                 )
@@ -130,7 +143,8 @@ def false_alarms(folder: Path, args: argparse.Namespace) -> None:
     for name, graph in graphs.items():
         pool, counts = data.genealogies(graph, 8000, args.seed), Counter[str]()
         for _ in range(args.runs):
-            flaws = Flaws(rng.choice([0.001, 0.002, 0.005]), cv=rng.choice([0, 0.5, 1]), missing=rng.choice([0, 0.2]))
+            theta, cv, missing = (float(rng.choice(x)) for x in ([0.001, 0.002, 0.005], [0.0, 0.5, 1.0], [0.0, 0.2]))
+            flaws = Flaws(theta, cv=cv, missing=missing)
             loci = int(rng.choice([200, 1000, 4000]))
             data.write(folder, pool, loci, replace(flaws, depths=rng.random() < 0.3), rng)
             done = peer.demeflow("stats", write_analysis(folder, loci, flaws, []), "--statistics", "pi", check=False)

@@ -78,7 +78,9 @@ class Flaws:
         return self.theta / (4 * TRUTH["N_A"])
 
 
-def mutations(pool: Genealogies, loci: NDArray[np.int64], rates: NDArray[np.float64], rng: Random) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def mutations(
+    pool: Genealogies, loci: NDArray[np.int64], rates: NDArray[np.float64], rng: Random
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Return the locus of each mutation, and its carriers as bits."""
     ends = np.cumsum(pool.branches[loci] * rates[:, None])
     hit = np.searchsorted(ends, rng.random(rng.poisson(ends[-1])) * ends[-1])
@@ -91,7 +93,9 @@ def unpack(carriers: NDArray[np.int64]) -> NDArray[np.int8]:
 
 def sequences(pool: Genealogies, loci: NDArray[np.int64], flaws: Flaws, rng: Random) -> NDArray[np.int8]:
     """Return loci by bases by haplotypes. 1 is a transition from the ancestral base, and 2 and 3 are transversions."""
-    weights = rng.gamma(flaws.shape, 1 / flaws.shape, (len(loci), LENGTH)) if flaws.shape else np.ones((len(loci), LENGTH))
+    weights = (
+        rng.gamma(flaws.shape, 1 / flaws.shape, (len(loci), LENGTH)) if flaws.shape else np.ones((len(loci), LENGTH))
+    )
     if flaws.hot:
         weights *= np.where(rng.random(weights.shape) < flaws.hot, 10, 1) / (1 + 9 * flaws.hot)
     if flaws.cv:
@@ -99,7 +103,9 @@ def sequences(pool: Genealogies, loci: NDArray[np.int64], flaws: Flaws, rng: Ran
     locus, carriers = mutations(pool, loci, weights.sum(axis=1) * flaws.mutation_rate, rng)
     ends = np.cumsum(weights / weights.sum(axis=1, keepdims=True))
     base = np.minimum(np.searchsorted(ends, locus + rng.random(len(locus))), len(ends) - 1)
-    changes = rng.choice(np.arange(1, 4, dtype=np.int8), (len(locus), 1), p=None if flaws.hot else [2 / 3, 1 / 6, 1 / 6])
+    changes = rng.choice(
+        np.arange(1, 4, dtype=np.int8), (len(locus), 1), p=None if flaws.hot else [2 / 3, 1 / 6, 1 / 6]
+    )
     states = np.zeros((len(loci) * LENGTH, HAPLOTYPES), np.int8)
     np.bitwise_xor.at(states, base, unpack(carriers) * changes)
     return states.reshape(len(loci), LENGTH, HAPLOTYPES)
@@ -126,7 +132,9 @@ def write(folder: Path, pool: Genealogies, loci: int, flaws: Flaws, rng: Random)
         locus, carriers = mutations(pool, chosen, np.full(loci, flaws.site * flaws.mutation_rate), rng)
         np.bitwise_or.at(null, locus, unpack(carriers))
     present = (np.take_along_axis(null, source, axis=1) == 0).reshape(loci, INDIVIDUALS, 2)
-    present &= rng.random((loci, INDIVIDUALS, 1)) >= (rng.beta(0.7, 0.7 / flaws.missing - 0.7, (loci, 1, 1)) if flaws.uneven else flaws.missing)
+    present &= rng.random((loci, INDIVIDUALS, 1)) >= (
+        rng.beta(0.7, 0.7 / flaws.missing - 0.7, (loci, 1, 1)) if flaws.uneven else flaws.missing
+    )
 
     # A paralog's second copy has a genealogy of its own, and differs from the first at 2% of the bases.
     doubled = np.flatnonzero(rng.random(loci) < flaws.paralogs)
@@ -159,7 +167,14 @@ def write(folder: Path, pool: Genealogies, loci: int, flaws: Flaws, rng: Random)
     write_vcf(folder, locus, base, weights, flaws, rng)
 
 
-def write_vcf(folder: Path, locus: NDArray[np.int64], base: NDArray[np.int64], weights: NDArray[np.float32], flaws: Flaws, rng: Random) -> None:
+def write_vcf(
+    folder: Path,
+    locus: NDArray[np.int64],
+    base: NDArray[np.int64],
+    weights: NDArray[np.float32],
+    flaws: Flaws,
+    rng: Random,
+) -> None:
     """Call each individual's two commonest alleles, and keep the sites that vary."""
     ranked = np.argsort(-weights, axis=2, kind="stable")[:, :, :2]
     count = (weights > 0).sum(axis=2)
@@ -167,7 +182,9 @@ def write_vcf(folder: Path, locus: NDArray[np.int64], base: NDArray[np.int64], w
     seen = ((calls[..., None] == np.arange(4)) & (count > 0)[..., None, None]).any(axis=(1, 2))
     varies = seen.sum(axis=1) == 2 if flaws.biallelic else seen.sum(axis=1) > 1
     locus, base, weights, count, calls, seen = (x[varies] for x in (locus, base, weights, count, calls, seen))
-    numbers = np.sort(np.take_along_axis(np.cumsum(seen, axis=1) - 1, calls.reshape(len(seen), -1), axis=1).reshape(calls.shape))
+    numbers = np.sort(
+        np.take_along_axis(np.cumsum(seen, axis=1) - 1, calls.reshape(len(seen), -1), axis=1).reshape(calls.shape)
+    )
     names = np.array([f"{a}/{b}" for a in range(4) for b in range(4)] + ["./."], object)
     text = names[np.where(count > 0, 4 * numbers[..., 0] + numbers[..., 1], 16)]
     if flaws.depths:
@@ -185,8 +202,12 @@ def write_vcf(folder: Path, locus: NDArray[np.int64], base: NDArray[np.int64], w
         samples["B_10"] = "A"
     (folder / "popmap.tsv").write_text("".join(f"{name}\t{deme}\n" for name, deme in samples.items()))
     with (folder / "data.vcf").open("w") as vcf:
-        vcf.write("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t" + "\t".join(samples) + "\n")
+        vcf.write(
+            "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t" + "\t".join(samples) + "\n"
+        )
         keys = "GT:AD:DP" if flaws.depths else "GT"
         for i, at, has, row in zip(locus.tolist(), base.tolist(), seen.tolist(), text.tolist(), strict=True):
             ref, *alts = (letter for letter, there in zip("AGCT", has, strict=True) if there)
-            vcf.write(f"locus{i + 1}\t{at + 1}\t.\t{ref}\t{','.join(alts)}\t.\tPASS\t.\t{keys}\t" + "\t".join(row) + "\n")
+            vcf.write(
+                f"locus{i + 1}\t{at + 1}\t.\t{ref}\t{','.join(alts)}\t.\tPASS\t.\t{keys}\t" + "\t".join(row) + "\n"
+            )
