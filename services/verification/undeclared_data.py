@@ -59,7 +59,8 @@ class Flaws:
     theta: float = 0.002  # a base, in population A
     errors: float = 0  # share of calls, at every base, that are false heterozygotes
     shape: float = 0  # of the gamma distribution of rates between bases; 0 for equal rates
-    hot: float = 0  # share of the bases that mutate ten times as fast, and then to any base alike
+    hot: float = 0  # share of the bases that mutate ten times as fast
+    transitions: float = 2 / 3  # share of the mutations
     biallelic: bool = False  # SNPs with a third allele were removed
     siblings: int = 0  # in A
     half: bool = False  # they share one parent
@@ -103,9 +104,8 @@ def sequences(pool: Genealogies, loci: NDArray[np.int64], flaws: Flaws, rng: Ran
     locus, carriers = mutations(pool, loci, weights.sum(axis=1) * flaws.mutation_rate, rng)
     ends = np.cumsum(weights / weights.sum(axis=1, keepdims=True))
     base = np.minimum(np.searchsorted(ends, locus + rng.random(len(locus))), len(ends) - 1)
-    changes = rng.choice(
-        np.arange(1, 4, dtype=np.int8), (len(locus), 1), p=None if flaws.hot else [2 / 3, 1 / 6, 1 / 6]
-    )
+    other = (1 - flaws.transitions) / 2
+    changes = rng.choice(np.arange(1, 4, dtype=np.int8), (len(locus), 1), p=[flaws.transitions, other, other])
     states = np.zeros((len(loci) * LENGTH, HAPLOTYPES), np.int8)
     np.bitwise_xor.at(states, base, unpack(carriers) * changes)
     return states.reshape(len(loci), LENGTH, HAPLOTYPES)
