@@ -80,7 +80,7 @@ func (w *Workspace) race(p *period, demes []int, alone bool) {
 			if d = pick(group, hits, point-sums[coalescence]); d.span > 0 && w.counting {
 				w.countHit(d)
 			} else if d.span > 0 {
-				w.hit(d)
+				w.hit(d, false)
 			}
 		case point-local < sums[thinned]:
 			d = pick(group, thinned, point-local)

@@ -24,6 +24,9 @@ type tracker struct {
 	ids        int
 	untilPrune int // coalescences
 	wide       wideMasks
+
+	// In the last deme, the next event is a hit if the span passes bar for each ordered pair. Odds is its rate for a point, over theirs.
+	odds, bar float64
 }
 
 const (
@@ -45,25 +48,6 @@ func (w *Workspace) whole(id uint32) lineage {
 		w.wide.fill(id)
 	}
 	return lineage{^uint64(0), 0, axis, id}
-}
-
-// trackToEnd runs the last deme, whose size is constant, so that only the order of events matters.
-func (w *Workspace) trackToEnd(d *deme, s *demePeriod) {
-	odds := 2 * w.ruler.rate * s.young / w.perSize / axis
-	w.group = append(w.group[:0], d)
-	// The uniform number is drawn an event ahead, so that the processor has it after a wrong guess at the branch.
-	for u := w.rng.Float64(); d.k > 1 && !w.tooLarge; {
-		hit := u*odds*float64(d.span) >= (1-u)*float64(d.k*(d.k-1))
-		u = w.rng.Float64()
-		if hit {
-			w.hit(d)
-			continue
-		}
-		w.coalesce(d)
-		if w.pruneDue() {
-			w.prune()
-		}
-	}
 }
 
 // coalesce joins two random lineages of a deme.
@@ -88,19 +72,28 @@ func (w *Workspace) coalesce(d *deme) {
 }
 
 // hit puts a mutation or a recombination at a point that is uniform over the deme's intervals.
-func (w *Workspace) hit(d *deme) {
+// It searches among few lineages, and otherwise tries random points of random ones.
+func (w *Workspace) hit(d *deme, few bool) {
 	d.reserve(1)
 	lineages, rng := d.lineages[:d.k], w.rng
 	var a *lineage
 	var x uint32
-	for {
-		i, rest := bits.Mul64(rng.Uint64(), uint64(len(lineages)))
-		a, x = &lineages[i], uint32(rest>>(64-axisBits))
-		if x-a.lo < a.hi-a.lo {
-			break
+	var u uint64
+	if few {
+		for length := uint64(d.span>>unitShift+int64(d.k)) << unitShift; a == nil; u = rng.Uint64() {
+			point, _ := bits.Mul64(rng.Uint64(), length)
+			a, x = search(lineages, point)
 		}
+	} else {
+		for {
+			i, rest := bits.Mul64(rng.Uint64(), uint64(len(lineages)))
+			a, x = &lineages[i], uint32(rest>>(64-axisBits))
+			if x-a.lo < a.hi-a.lo {
+				break
+			}
+		}
+		u = rng.Uint64()
 	}
-	u := rng.Uint64()
 	w.rng, w.tooLarge = rng, len(w.edits) > maxEvents
 	if u>>32 < w.ruler.piece(x).mutation {
 		if a.bins>>(x>>binShift&63)&1 != 0 && (!w.wide.used || w.wide.holds(a, x)) {

@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package coalescent
+
+var vectors = false
+
+func (*Workspace) trackFew(*deme) { panic("no vectors") }
