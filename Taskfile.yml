@@ -92,6 +92,14 @@ tasks:
   bench:expected:
     desc: Time one expected spectrum beside moments and dadi, which PYTHON must have
     cmds: ["{{.STUDY}}/expected.py speed"]
+  bench:analyses:
+    desc: "Time whole analyses beside the forecast of check: -- [NAME...]"
+    deps: [build]
+    cmds: ["{{.STUDY}}/analyses.py forecast {{.CLI_ARGS}}"]
+  bench:cores:
+    desc: "Time each method and a search on two cores beside one, on an idle Linux machine: -- [NAME...]"
+    deps: [build]
+    cmds: ["{{.STUDY}}/analyses.py cores {{.CLI_ARGS}}"]
   bench:sfs:
     desc: Time the method sfs beside moments and dadi, which PYTHON must have, for two, three and four populations
     deps: [build]
@@ -123,10 +131,6 @@ tasks:
     desc: "Fit msprime data with flaws that no analysis declares: -- coverage | false-alarms"
     deps: [build]
     cmds: ["{{.STUDY}}/undeclared.py {{.CLI_ARGS}}"]
-  study:forecast:
-    desc: Compare the forecast of check with the time of the run, for three analyses
-    deps: [build]
-    cmds: ["{{.STUDY}}/forecast.py"]
   study:calibration:
     desc: Measure every table estimator's coverage on a RAD split and on Elleouet & Aitken's model 2
     cmds: ["go run ./services/verification/calibration {{.CLI_ARGS}} services/verification/calibration/*.yaml"]

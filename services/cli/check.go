@@ -40,6 +40,8 @@ type runForecast struct {
 	Loci    int64   `json:"loci"`
 	Threads int     `json:"threads"`
 	Seconds float64 `json:"seconds"`
+	// Timed is the part of Seconds that the pilot measured. The rest is reckoned from the size of the analysis.
+	Timed float64 `json:"seconds_simulating"`
 }
 
 func (c *checkCommand) Run(ctx context.Context, console Console) error {
@@ -83,7 +85,9 @@ func (c *checkup) rehearse(ctx context.Context, a *analysis.Analysis, data *data
 	if c.Pilot, err = plan.Method.Pilot(ctx, st, data.Observed, threads); err != nil {
 		return err
 	}
-	c.Forecast = &runForecast{plan.Method.Name, plan.Reason, plan.Rows, plan.Loci, threads, c.Pilot.Forecast(plan.Loci, plan.Seconds)}
+	seconds := c.Pilot.Forecast(plan.Loci, plan.Seconds)
+	timed := seconds - c.Pilot.Forecast(0, plan.Seconds)
+	c.Forecast = &runForecast{plan.Method.Name, plan.Reason, plan.Rows, plan.Loci, threads, seconds, timed}
 	return nil
 }
 

@@ -110,6 +110,38 @@ def rad(loci: int = 1000) -> Json:
     }
 
 
+def long_loci(length: int) -> Json:
+    """Return the same split with 20 long loci that recombine."""
+    analysis = rad(20)
+    analysis["parameters"] = {name: {"loguniform": [2000, 100000]} for name in analysis["parameters"]}
+    analysis["genome"] |= {"length": length, "mutation_rate": 1.25e-8, "recombination_rate": 1e-8}
+    return analysis
+
+
+def many_parameters() -> Json:
+    """Return four populations with growth and migration, which have 22 parameters."""
+    size, time, rate = ({"loguniform": bounds} for bounds in ([5000, 50000], [2000, 20000], [1e-6, 1e-4]))
+    parameters: Json = {"N_old": size, "N_middle": size, "N0": size, "T_old": time, "T_middle": time}
+    first = [{"start_size": "N_old", "end_time": "T_middle + T_old"}, {"start_size": "N_middle", "end_time": "T_middle"}]
+    demes: list[Json] = [{"name": "pop0", "epochs": [*first, {"start_size": "N0"}]}]
+    migrations = []
+    for i in (1, 2, 3):
+        parameters |= {f"founders{i}": size, f"N{i}": size, f"T{i}": time, f"to{i}": rate, f"from{i}": rate}
+        epoch = {"start_size": f"founders{i}", "end_size": f"N{i}"}
+        demes.append({"name": f"pop{i}", "ancestors": ["pop0"], "start_time": f"T{i}", "epochs": [epoch]})
+        migrations += [{"source": "pop0", "dest": f"pop{i}", "rate": f"to{i}"}]
+        migrations += [{"source": f"pop{i}", "dest": "pop0", "rate": f"from{i}"}]
+    parameters |= {"m12": rate, "m23": rate}
+    migrations += [{"demes": [f"pop{i}", f"pop{i + 1}"], "rate": f"m{i}{i + 1}"} for i in (1, 2)]
+    return {
+        "parameters": parameters,
+        "demography": {"time_units": "generations", "demes": demes, "migrations": migrations},
+        "samples": {f"pop{i}": 10 for i in range(4)},
+        "genome": {"loci": 5000, "length": 150, "mutation_rate": 1.5e-8, "recombination_rate": 1e-8},
+        "data": {"locus": "chrom"},
+    }
+
+
 def corners(analysis: Json) -> list[Truth]:
     """Return every corner of the prior, 1% inside its bounds."""
     priors = analysis["parameters"]
@@ -180,6 +212,7 @@ def studies() -> dict[str, dict[str, Case]]:
             "rad": Case(rad(), 200, missing=0.2),
             "ea2": Case(elleouet_aitken(2, 2000), 200),
             "lj3": Case(li_jakobsson(3, 2000), 50),
+            "100kb": Case(long_loci(100_000), 50),
         },
         "hard": hard_cases(),
         "wrong": wrong_cases(first),

@@ -56,7 +56,9 @@ func NewPlan(st *study.Study, data method.Data) (p Plan, err error) {
 	if m.Spectrum != nil && a.Has("statistics") {
 		unused("statistics", "fits the spectrum itself")
 	}
-	p.Cost, err = m.Cost(st, data)
+	if p.Cost, err = m.Cost(st, data); err == nil && (data.Genotypes != nil || data.Counts != nil) {
+		p.Seconds += catalogue.AfterSeconds(m, st, data)
+	}
 	return p, err
 }
 

@@ -97,3 +97,11 @@ func After(m *method.Method, t method.Task, data method.Data, out *result.Outcom
 	}
 	return search.Neighbours(t, data, out)
 }
+
+// AfterSeconds forecasts the CPU time of [After].
+func AfterSeconds(m *method.Method, st *study.Study, data method.Data) float64 {
+	if m.OwnModels || st.Analysis.Inference.Alone {
+		return 0
+	}
+	return search.NeighboursSeconds(st, data)
+}

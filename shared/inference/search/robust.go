@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/inference/composite"
@@ -29,6 +30,16 @@ const (
 // NeighboursWork is the [exact.Solver.Work] that [Neighbours] may do, for so many populations.
 func NeighboursWork(populations int) float64 {
 	return 1.2e9 * float64(max(1, populations*(populations-1)))
+}
+
+// NeighboursSeconds forecasts the CPU time of [Neighbours].
+func NeighboursSeconds(st *study.Study, data method.Data) float64 {
+	const spent = 0.5 // the usual share of the work allowed
+	populations := len(st.Layout.Panel.Populations)
+	if populations > MostPopulations {
+		return 0
+	}
+	return composite.CheapSeconds(st, data, composite.SearchBudget(populations), spent*NeighboursWork(populations))
 }
 
 // Neighbours returns the run that follows a method's, and gives its outcome what the models' neighbours show.

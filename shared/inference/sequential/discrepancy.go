@@ -63,7 +63,7 @@ func closest(e *emulator, covariance *mat.Dense, observed []float64) (gap []floa
 	// With many parameters even the nearest training place is far off, so it only starts a search.
 	slopes, k := mat.DenseCopyOf(linear.Product(e.coefficients, white.Forward).T()), len(observed)
 	features, work := make([]float64, e.Size()), make([]float64, len(e.Powers)+e.Size())
-	at, chiSquared := e.space.Minimise(e.places[best], k+1, func(residuals, at, _ []float64) {
+	at, chiSquared := e.space.Minimise(e.places[best], k+1, func(residuals, at []float64) {
 		e.Features(features, work, at)
 		for i, x := range target {
 			residuals[i] = floats.Dot(slopes.RawRowView(i), features) - x

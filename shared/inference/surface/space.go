@@ -6,8 +6,11 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/demeflow/demeflow/shared/model/prior"
 	"github.com/demeflow/demeflow/shared/numeric"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/optimise"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
@@ -101,16 +104,38 @@ func (s *Space) Intervals(draws [][]float64, weights []float64) (intervals resul
 }
 
 // Minimise returns a local minimum, within the prior's bounds and constraints, of the sum of the n
-// squared residuals that f writes for a place and its natural values; and that sum.
-func (s *Space) Minimise(start []float64, n int, f func(residuals, at, values []float64)) (at []float64, least float64) {
-	const inset = 1e-6 // A bound itself may be a size or a time of 0, which no model allows.
-	low, high, values := make([]float64, s.Dims()), make([]float64, s.Dims()), make([]float64, s.Dims())
+// squared residuals that f writes for a place; and that sum.
+func (s *Space) Minimise(start []float64, n int, f func(residuals, at []float64)) (at []float64, least float64) {
+	const (
+		inset = 1e-6 // A bound itself may be a size or a time of 0, which no model allows.
+		// The search spans each prior in coordinates from 0 to width, and keeps within them by a pull too slight for a chi-squared to show.
+		width, pull = 4, 1e-4
+		gain, steps = 1e-2, 60 // In a chi-squared, less is no evidence.
+	)
+	d := s.Dims()
+	low, unit, values, first := make([]float64, d), make([]float64, d), make([]float64, d), make([]float64, d)
 	for i, p := range s.Prior.Free {
-		low[i], high[i] = p.Quantile(inset), p.Quantile(1-inset)
+		low[i], unit[i] = p.Quantile(inset), p.Quantile(1-inset)
 	}
-	return optimise.Squares{
-		Count: n, Low: s.Coordinates(low), High: s.Coordinates(high),
-		Residuals: func(residuals, at []float64) { f(residuals, at, s.Values(values, at)) },
-		Allows:    func(at []float64) bool { return s.Prior.Allows(s.Values(values, at)) },
-	}.Minimise(start)
+	low, unit = s.Coordinates(low), s.Coordinates(unit)
+	floats.Scale(1.0/width, floats.SubTo(unit, unit, low))
+	for i := range first {
+		first[i] = min(max((start[i]-low[i])/unit[i], inset), width-inset)
+	}
+	place := func(x []float64) []float64 {
+		at := floats.MulTo(make([]float64, d), x, unit)
+		return floats.AddTo(at, at, low)
+	}
+	cost := optimise.Penalised{
+		Count: n, Low: make([]float64, d), High: linear.Repeat(width, d), Pull: pull,
+		Score:  func(_ int, x float64) float64 { return math.Log(x / (width - x)) },
+		Slacks: func(dst, x []float64) []float64 { return s.Prior.AppendSlacks(dst, s.Values(values, place(x))) },
+		Residuals: func(residuals, points [][]float64) {
+			for i, x := range points {
+				f(residuals[i], place(x))
+			}
+		},
+	}
+	end := cost.Minimise(cost.Evaluate(first)[0], optimise.Limits{Gain: gain, Steps: steps})
+	return place(end.At), linear.SquaredNorm(end.Residuals)
 }

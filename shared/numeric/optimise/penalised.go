@@ -1,3 +1,4 @@
+// Package optimise finds the least of a sum of squares within bounds.
 package optimise
 
 import (
