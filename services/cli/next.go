@@ -40,17 +40,19 @@ func chooseStep(r *result.Result, a *analysis.Analysis, args []string, dir strin
 	if r.Search != nil && a.Data.Spectrum == "" && len(r.Fitted) <= mostForABC {
 		return step{"see whether ABC on the best history agrees", "abc", []string{"run", filepath.Join(dir, result.BestFile)}}
 	}
-	if n := r.Neighbours; n != nil && len(n.Features) > 0 && n.Features[0].File != "" {
-		return step{"add " + n.Features[0].Feature, "added", []string{"run", filepath.Join(dir, n.Features[0].File)}}
+	var wanted []result.Wanted
+	if r.Neighbours != nil {
+		wanted = r.Neighbours.Features
 	}
-	// The best history of a search has been through one already.
-	if r.Fit.Poor() && r.Search == nil && filepath.Base(a.File) != result.BestFile && len(r.Populations) <= analysis.MaxSearched {
-		if _, err := a.AsSearch(); err == nil {
-			for _, flag := range []string{"--method", "--model", "--simulations", "--tolerance", "--statistics"} {
-				args = withoutFlag(args, flag)
-			}
-			return step{"search for a history that fits", analysis.SearchKey, append(args, "--method", analysis.SearchKey)}
+	// One missing feature is simply added. Several, or a misfit without a name, call for a search.
+	if doubt := len(wanted) > 1 || len(wanted) == 0 && r.Fit.Poor() || r.Mimicked(); doubt && searchable(r, a) {
+		for _, flag := range []string{"--method", "--simulations", "--tolerance", "--statistics"} {
+			args = withoutFlag(args, flag)
 		}
+		return step{"search for the histories that fit", analysis.SearchKey, append(args, "--method", analysis.SearchKey)}
+	}
+	if len(wanted) > 0 && wanted[0].File != "" {
+		return step{"add " + wanted[0].Feature, "added", []string{"run", filepath.Join(dir, wanted[0].File)}}
 	}
 	if wider := widerPriors(r, a); len(wider) > 0 {
 		return step{"widen the priors that cut an estimate off, if such values are possible", "wider", append(args, wider...)}
@@ -63,6 +65,15 @@ func chooseStep(r *result.Result, a *analysis.Analysis, args []string, dir strin
 	}
 	seed := fmt.Sprint(r.Seed + 1)
 	return step{"see whether another seed agrees", "seed" + seed, append(withoutFlag(args, "--seed"), "--seed", seed)}
+}
+
+// searchable reports whether a search could take the analysis's data, and has not given this model.
+func searchable(r *result.Result, a *analysis.Analysis) bool {
+	if r.Search != nil || filepath.Base(a.File) == result.BestFile || len(r.Populations) > analysis.MaxSearched {
+		return false
+	}
+	_, err := a.AsSearch()
+	return err == nil
 }
 
 func setsEffort(arg string) bool { return strings.Contains(arg, "search.effort=") }

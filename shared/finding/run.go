@@ -9,7 +9,7 @@ var (
 		"None of the models fits well (p = {p_value}), so the probabilities only rank them, "+
 			"and the estimates may be wrong by more than their intervals.", tryAnotherModel)
 	StatisticsMisfit = define("statistics-misfit",
-		"Simulations from the posterior do not reproduce {statistics}.",
+		"The fitted model does not reproduce {statistics}.",
 		"The report's section on the fit shows in which direction each one is off.")
 	AgainstLowerBound = define("against-lower-bound",
 		"{parameter}: The prior's lower bound of {bound} cuts the posterior off.", "Lower it if smaller values are possible.")

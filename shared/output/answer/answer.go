@@ -31,12 +31,13 @@ func Sentences(r *result.Result) []string {
 		return t.sentences
 	}
 	t.fit()
+	t.wanted()
 	t.splits()
 	t.weighedFlow()
 	t.flow()
 	t.sizes()
 	t.undecided()
-	t.wanted()
+	t.moved()
 	return t.sentences
 }
 
@@ -66,6 +67,9 @@ func (t *telling) fit() {
 	case best.Fit.Poor():
 		t.say("%s is the most probable of the %d models, but does not fit the data (p = %s). What follows is its nearest approach to them.",
 			t.Model, len(t.Models), figure.Number(best.Fit.PValue, 2))
+	case t.Mimicked():
+		t.say("%s is the most probable of the %d models (%s), but another explains the data as well once its sizes may change. "+
+			"What follows assumes %[1]s.", t.Model, len(t.Models), Probability(best.Probability))
 	case best.Probability >= Decisive:
 		t.say("Of the %d models, the data favour %s (probability %s).", len(t.Models), t.Model, Probability(best.Probability))
 	default:
@@ -142,7 +146,7 @@ func (t *telling) flow() {
 	for _, entry := range t.informed(analysis.Migration) {
 		const vague = 30 // An interval that spans this factor has the prior's lower end, not the data's.
 		if p := entry.Value; p.Verdict == result.AtLowerBound || p.Q975 > vague*p.Q025 {
-			t.say("The %s is at most %s a generation, and may be negligible.", p.Meaning, round(p.Q975, p))
+			t.say("The %s is at most %s a generation, and may be negligible.", p.Meaning, round(max(p.Q975, p.Reach()[1]), p))
 		} else {
 			t.say("The %s is %s a generation.", p.Meaning, about(p))
 		}
@@ -206,7 +210,7 @@ func (t *telling) undecided() {
 	}
 }
 
-// wanted tells what the data ask for beyond the user's model, and which estimates that would move.
+// wanted tells what the data ask for beyond the user's model.
 func (t *telling) wanted() {
 	if t.Neighbours != nil && len(t.Neighbours.Features) > 0 {
 		var features []string
@@ -215,6 +219,9 @@ func (t *telling) wanted() {
 		}
 		t.say("The data ask for what the model lacks: %s.", analysis.List(features))
 	}
+}
+
+func (t *telling) moved() {
 	var moved []string
 	for _, entry := range t.Parameters {
 		if entry.Value.Verdict == result.DependsOnModel && !result.IsTwin(entry) {

@@ -3,7 +3,9 @@ package answer
 import (
 	"fmt"
 	"math"
+	"strings"
 
+	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/output/figure"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
@@ -39,8 +41,18 @@ func round(x float64, p result.Parameter) string {
 
 func span(p result.Parameter) string { return round(p.Q025, p) + " to " + round(p.Q975, p) }
 
-// about writes a median with its interval.
-func about(p result.Parameter) string { return "about " + round(p.Median, p) + " (" + span(p) + ")" }
+// about writes a median with its interval, and with its robust one where the model matters.
+func about(p result.Parameter) string {
+	text := "about " + round(p.Median, p) + " (" + span(p)
+	if p.Robust95 != nil && (p.Verdict == result.DependsOnModel || p.Verdict == result.ModelRejected) {
+		text += "; robust "
+		if p.Role.Kind == analysis.PresentSize { // A neighbour may let it change.
+			text = strings.TrimSpace(text) + ", as a mean over time, "
+		}
+		text += round(p.Robust95[0], p) + " to " + round(p.Robust95[1], p)
+	}
+	return text + ")"
+}
 
 // InYears returns a time's twin in years if there is one, and otherwise the time.
 func InYears(e *result.Estimate, name string) result.Parameter {
@@ -62,5 +74,5 @@ func robust(p result.Parameter) string {
 	if p.Robust95 == nil {
 		return ""
 	}
-	return "; allowing for other histories, " + round(p.Robust95[0], p) + " to " + round(p.Robust95[1], p)
+	return "; the robust interval, which allows for other histories, is " + round(p.Robust95[0], p) + " to " + round(p.Robust95[1], p)
 }

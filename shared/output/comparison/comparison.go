@@ -37,7 +37,7 @@ type Head struct {
 type Quantity struct {
 	Meaning string `json:"meaning"`
 	Unit    string `json:"unit,omitempty"`
-	// Agree says that some value lies in every run's 95% interval, and Range spans them all.
+	// Agree says that some value lies in every run's 95% interval, and Range spans them all, and the robust ones.
 	Agree     bool       `json:"agree"`
 	Range     [2]float64 `json:"range"`
 	Estimates []Estimate `json:"estimates"`
@@ -59,6 +59,9 @@ func New(runs []*Run) *Comparison {
 	var keys []string
 	for _, r := range runs {
 		head := Head{Label: r.Label, Method: r.Method, Model: r.Model}
+		if r.AllRejected() {
+			head.Model = "none fits"
+		}
 		if r.Fit != nil {
 			head.PValue = &r.Fit.PValue
 		}
@@ -142,7 +145,7 @@ func (c *Comparison) tidy() {
 		shared := [2]float64{q.Estimates[0].Q025, q.Estimates[0].Q975}
 		q.Range = shared
 		for _, e := range q.Estimates {
-			q.Range = [2]float64{min(q.Range[0], e.Q025), max(q.Range[1], e.Q975)}
+			q.Range = [2]float64{min(q.Range[0], e.Q025, e.Reach()[0]), max(q.Range[1], e.Q975, e.Reach()[1])}
 			shared = [2]float64{max(shared[0], e.Q025), min(shared[1], e.Q975)}
 		}
 		q.Agree = shared[0] <= shared[1]

@@ -137,18 +137,18 @@ func (c *Comparison) quantity(q *Quantity) {
 	low := slices.MinFunc(q.Estimates, func(a, b Estimate) int { return cmp.Compare(a.Q975, b.Q975) })
 	high := slices.MaxFunc(q.Estimates, func(a, b Estimate) int { return cmp.Compare(a.Q025, b.Q025) })
 	reconciled := ""
-	if reach(low)[1] >= reach(high)[0] {
+	if low.Reach()[1] >= high.Reach()[0] {
 		reconciled = " Their robust intervals do overlap."
 	}
-	c.differs("%s is %s to %s%s in %s, but %s to %s in %s.%s", subject, number(low.Q025), number(low.Q975), unit, low.Run,
-		number(high.Q025), number(high.Q975), high.Run, reconciled)
+	c.differs("%s is %s to %s%s in %s, but %s to %s in %s.%s", subject, number(low.Q025), number(low.Q975), unit, low.source(),
+		number(high.Q025), number(high.Q975), high.source(), reconciled)
 }
 
-func reach(e Estimate) [2]float64 {
-	if e.Robust95 != nil {
-		return *e.Robust95
+func (e *Estimate) source() string {
+	if e.Verdict == result.ModelRejected {
+		return e.Run + " (whose model is rejected)"
 	}
-	return [2]float64{e.Q025, e.Q975}
+	return e.Run
 }
 
 // order concludes which population is larger. That can hold where the sizes themselves do not, as under another mutation rate.

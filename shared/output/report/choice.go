@@ -20,6 +20,8 @@ func (r *run) choiceVerdict() {
 	}
 	if r.result.AllRejected() {
 		r.notice(bad, "No model fits the data.", "The probabilities below only rank models that are all rejected, so none is a winner.")
+	} else if r.result.Mimicked() {
+		r.notice(mixed, r.result.Model+" is the most probable model, but changes of size explain the data as well.", text)
 	} else if best.Probability >= answer.Decisive {
 		r.notice(good, "The data favour "+r.result.Model+".", text)
 	} else {

@@ -22,7 +22,7 @@ func Comparison(c *comparison.Comparison) (map[string][]byte, error) {
 	}
 	if len(c.Holds) > 0 {
 		p.add(block{Heading: "Holds in all", Answer: c.Holds})
-		p.text("A range spans the 95%% intervals of all the runs.")
+		p.text("A range spans the 95%% intervals of all the runs, the robust ones included.")
 	}
 	if len(c.Differs) > 0 {
 		p.add(block{Heading: "Differs", Answer: c.Differs})
@@ -87,7 +87,11 @@ func (p *page) sideBySide(c *comparison.Comparison) {
 				cells = append(cells, figures("–"))
 				continue
 			}
-			cells = append(cells, cell{Text: figure.Number(e.Median, 3), Detail: interval(e.Q025, e.Q975, 3).Text, Number: true})
+			c := cell{Text: figure.Number(e.Median, 3), Detail: interval(e.Q025, e.Q975, 3).Text, Number: true}
+			if e.Robust95 != nil {
+				c.Detail += "\nrobust " + interval(e.Robust95[0], e.Robust95[1], 3).Text
+			}
+			cells = append(cells, c)
 			names, estimates = append(names, r.Label), append(estimates, e.Parameter)
 		}
 		t.row(cells...)

@@ -120,7 +120,8 @@ func (r *run) estimates(e *result.Estimate) {
 	}
 	t := newTable("Posterior medians and central 95% credible intervals.", "Parameter", "Median", "95% interval", "Verdict")
 	if e.HasRobust() {
-		t = newTable(t.Caption+" A robust interval also allows for the other histories that the data permit.",
+		t = newTable(t.Caption+" A robust interval also allows for the other histories that the data permit; "+
+			"that of a size is for its mean over the epoch.",
 			"Parameter", "Median", "95% interval", "Robust 95%", "Verdict")
 	}
 	var fixed result.Named[string]
@@ -147,6 +148,9 @@ func (r *run) estimates(e *result.Estimate) {
 			if own.Verdict == result.DependsOnModel {
 				verdict.Detail = strings.TrimSuffix(verdict.Detail, ".") + " " + own.Unit + "."
 			}
+		}
+		if p.Verdict == result.ModelRejected { // The notice above says why.
+			verdict.Detail = ""
 		}
 		t.row(append(cells, verdict)...)
 		for _, rate := range p.DependsOn {

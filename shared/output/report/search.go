@@ -216,7 +216,8 @@ func (r *run) neighbours() {
 	}
 	r.section("neighbours", "Other histories")
 	r.text("The model was weighed against %s neighbours, which add changes of size, gene flow or an unsampled source to it. "+
-		"Among them all, the model as it stands has a probability of %s. Each robust interval is averaged over them.",
+		"Among them all, the model as it stands has a probability of %s. Each robust interval is averaged over them. "+
+		"Where a neighbour lets a size change, the parameter stands for the mean size over its epoch.",
 		figure.Count(n.Fitted), probability(n.Probability))
 	t := newTable("Each file, in this folder, is the analysis with the feature added.", "The data ask for", "Probability", "Analysis file")
 	for _, f := range n.Features {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/model/demography"
 	"github.com/demeflow/demeflow/shared/model/prior"
@@ -130,6 +131,11 @@ func TestAChoiceSaysWhetherGenesFlowedAndNamesNoRejectedWinner(t *testing.T) {
 	} {
 		r.Models[0].Value.Probability, r.Models[1].Value.Probability = flow, 1-flow
 		says(t, []byte(strings.Join(answer.Sentences(r), " ")), want)
+	}
+	r.Models[0].Value.Probability, r.Models[1].Value.Probability = 0.96, 0.04
+	r.Findings = []finding.Finding{{Code: finding.SizesExplain.Code}}
+	if text := strings.Join(answer.Sentences(r), " "); strings.Contains(text, "Genes flowed") || !strings.Contains(text, "sizes may change") {
+		t.Errorf("where a change of size mimics gene flow, the answer is: %s", text)
 	}
 	r.Models[0].Value.Fit, r.Models[1].Value.Fit = r.Fit, r.Fit
 	r.Answer = answer.Sentences(r)

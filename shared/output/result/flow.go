@@ -3,11 +3,12 @@ package result
 import (
 	"slices"
 
+	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/model/demography"
 )
 
 // GeneFlow returns the probability of gene flow between two populations, after the data and before. Weighed says that
-// the run compared histories with and without it, and that some of them fit.
+// the run compared histories with and without it, that some of them fit, and that no change of size could pass for it.
 func (r *Result) GeneFlow(a, b string) (s Support, weighed bool) {
 	if r.Search != nil {
 		for _, name := range []string{"gene_flow_" + a + "_" + b, "gene_flow_" + b + "_" + a} {
@@ -26,7 +27,12 @@ func (r *Result) GeneFlow(a, b string) (s Support, weighed bool) {
 			with++
 		}
 	}
-	return s, r.Choice != nil && with > 0 && with < len(r.Models) && !r.AllRejected()
+	return s, r.Choice != nil && with > 0 && with < len(r.Models) && !r.AllRejected() && !r.Mimicked()
+}
+
+// Mimicked reports whether a model that lost a choice explains the data as well as the winner, once its sizes may change.
+func (r *Result) Mimicked() bool {
+	return slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Code == finding.SizesExplain.Code })
 }
 
 func exchange(g *demography.Graph, a, b string) bool {

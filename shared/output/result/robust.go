@@ -49,6 +49,14 @@ func (e *Estimate) Widen(joint *prior.Joint, n *Neighbourhood) {
 	}
 }
 
+// Reach returns the robust interval if there is one, and otherwise the plain one.
+func (p *Parameter) Reach() [2]float64 {
+	if p.Robust95 != nil {
+		return *p.Robust95
+	}
+	return [2]float64{p.Q025, p.Q975}
+}
+
 func (p *Parameter) moved() bool {
 	low, high := p.Robust95[0], p.Robust95[1]
 	if min(low, p.Q025) <= 0 {
