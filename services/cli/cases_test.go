@@ -252,3 +252,21 @@ func TestCasesOfFittedGraphs(t *testing.T) {
 		})
 	}
 }
+
+// The likelihood peaks at 21,938.
+func TestCaseOfAMaximumOnTheBound(t *testing.T) {
+	for _, bound := range []string{"20000", "10000"} {
+		t.Run(bound, func(t *testing.T) {
+			inCase(t, "sfs-maximum-on-bound")
+			text, _ := os.ReadFile("analysis.yaml")
+			testkit.Write(t, ".", "analysis.yaml", strings.Replace(string(text), "20000", bound, 1)+"inference: {neighbours: false}")
+			succeeds(t, "run analysis.yaml --method sfs --out out")
+			r := readResult(t)
+			n, _ := r.Parameters.Get("N")
+			if !strings.Contains(strings.Join(r.Warnings, " "), "upper bound") || n.Mode < n.Q025 || n.Mode > n.Q975 ||
+				n.Verdict != result.AtUpperBound {
+				t.Errorf("N is %s, with the mode %v in %v to %v, and the warnings are %q", n.Verdict, n.Mode, n.Q025, n.Q975, r.Warnings)
+			}
+		})
+	}
+}

@@ -92,7 +92,8 @@ func (p *Plan) GeneFlow() string {
 	}
 	switch pairs := len(p.Demes) * (len(p.Demes) - 1) / 2; {
 	case p.Searches() && pairs > 0:
-		return fmt.Sprintf("The prior chance of gene flow is %.0f%% for each pair of populations.", 100/float64(1+pairs))
+		whose := map[bool]string{false: "each pair of populations, and for each pair of sister ancestors", true: "the two populations"}[pairs == 1]
+		return fmt.Sprintf("The prior chance of gene flow is %.0f%% for %s.", 100/float64(1+pairs), whose)
 	case len(p.Demes) < 2 || all == 0:
 		return ""
 	case flowing == 0:
@@ -182,6 +183,9 @@ func significant(x float64) float64 {
 func (w *writer) nuisances(p *Plan) {
 	recombination := line{key: "r", value: rounded(p.Mutation.Low/20, min(10*p.Mutation.High, 1)).String(),
 		comment: "recombination; with a prior, linkage is used as evidence"}
+	if p.Searches() {
+		recombination.comment = "recombination; a search leaves it at its prior, and ABC on best.yaml learns it"
+	}
 	if p.Recombination != nil {
 		recombination.value, recombination.comment = p.Recombination.String(), "recombination, as you gave it"
 	}

@@ -50,6 +50,9 @@ func NewData(st *study.Study, grid *spectrum.Grid, observed method.Data) (*Data,
 	d := &Data{Grid: grid, Counts: observed.Counts, share: 1}
 	if observed.Genotypes != nil {
 		d = fromBlocks(grid, countBlocks(st.Layout, grid, observed.Genotypes), 1)
+		if len(st.Layout.Chromosomes) > 0 {
+			d.allowForNeighbours()
+		}
 	} else if len(d.Counts) != grid.Bins || slices.ContainsFunc(d.Counts, impossible) {
 		return nil, errors.New("the observed spectrum does not fit its design")
 	}
@@ -96,6 +99,33 @@ func evenOut(rows [][]float64, loci func(block int) int, all int) {
 	total := sumRows(rows)
 	for b, row := range rows {
 		floats.AddScaled(row, 1/float64(len(rows))-float64(loci(b))/float64(all), total)
+	}
+}
+
+// allowForNeighbours widens the covariance by the correlation between blocks along a chromosome, which is
+// large where the data are only a few megabases (Newey & West 1987). It is measured on classes of SNPs.
+func (d *Data) allowForNeighbours() {
+	const lags = 6
+	class, n := binClasses(d.Grid), len(d.deviations)
+	var sums [][]float64
+	for _, row := range d.deviations {
+		sums = append(sums, classSums(class, row))
+	}
+	factor, classes := 0.0, 0.0
+	for k := 0; n > 0 && k < len(sums[0]); k++ {
+		var products [lags + 1]float64
+		for b := range sums {
+			for lag := range min(lags+1, n-b) {
+				products[lag] += sums[b][k] * sums[b+lag][k]
+			}
+		}
+		for lag := 1; lag <= lags && products[0] > 0; lag++ {
+			factor += 2 * (1 - float64(lag)/(lags+1)) * products[lag] / products[0]
+		}
+		classes += oneIf(products[0] > 0)
+	}
+	for _, row := range d.deviations {
+		floats.Scale(math.Sqrt(1+max(0, factor/max(classes, 1))), row)
 	}
 }
 

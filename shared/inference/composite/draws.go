@@ -25,6 +25,8 @@ const (
 	DrawsEach = 4
 	// Before the values come the work, the draws that the tangent did not give, and each draw's log weight.
 	drawTerms = 2 + DrawsEach
+	// slowDraw is how many times the work of the mode's tangent a draw may take. Stiff corners would take far more.
+	slowDraw = 20
 	// mostWeight keeps one draw from standing for a whole model.
 	mostWeight = 10
 	// straight is how far a cost may be from the tangent's promise, for the tangent's draw to stand.
@@ -83,6 +85,7 @@ func (d *drawer) evidence(around optimise.Point) float64 {
 
 func (e *evaluator) draw(m *Model, job *drawJob, terms []float64) error {
 	before, d := e.solver.Work, e.newDrawer(m, job)
+	tangent := e.solver.Work - before
 	trials, places := make([]*trial, DrawsEach), make([][]float64, DrawsEach)
 	for i := range trials {
 		var err error
@@ -99,7 +102,8 @@ func (e *evaluator) draw(m *Model, job *drawJob, terms []float64) error {
 			if !(end.Cost < t.mode.Cost) {
 				end = t.mode
 			}
-			end = t.cost.Minimise(end, optimise.Limits{Gain: 0.3, Steps: 12})
+			limit := e.solver.Work + slowDraw*tangent
+			end = t.cost.Minimise(end, optimise.Limits{Gain: 0.3, Steps: 12, Spent: func() bool { return e.solver.Work > limit }})
 		}
 		copy(terms[drawTerms+i*len(end.At):], d.values(end.At))
 		if job.Weigh {
@@ -154,11 +158,11 @@ func (p *Problem) Draw(fits []Fit, counts []int, weigh bool) ([]Sample, error) {
 
 // Posterior returns draws around one fit: a thousand where its tangent gives them, and otherwise as many as some work allows.
 func (p *Problem) Posterior(f Fit, work float64) ([][]float64, error) {
-	const first, fewest, most = 32, 200, 1000
+	const first, fewest, most = 32, 160, 1000
 	before := p.Work
 	all, err := p.Draw([]Fit{f}, []int{first}, false)
-	if err != nil {
-		return nil, err
+	if err != nil || len(f.Values) == 0 {
+		return all[0].Values, err
 	}
 	draws := all[0].Values
 	if all[0].curved > first/16 {
@@ -167,11 +171,14 @@ func (p *Problem) Posterior(f Fit, work float64) ([][]float64, error) {
 		return slices.Concat(draws, all[0].Values), err
 	}
 	d := p.local.newDrawer(f.Model, &drawJob{Mode: f.Values, Seed: p.Seed()})
+	chain := d.newChain()
+	draws = nil
 	for try := 0; len(draws) < most && try < 2*most; try++ {
 		t, err := d.next()
 		if err != nil {
 			return nil, err
 		}
+		chain.mix(t.at)
 		if values := d.values(t.at); d.Allows(values) {
 			draws = append(draws, values)
 		}

@@ -21,6 +21,8 @@ const (
 	finalGain   = 0.002
 	startsEach  = 8 // round
 	screened    = 8 // draws from the prior, for each start
+	// slowStart is the most that a start may take, in ordinary spectra for each parameter. The best ones are finished later.
+	slowStart = 60
 	// enoughAtMaximum is how many starts must agree before the most are spent.
 	enoughAtMaximum = 5
 )
@@ -57,7 +59,7 @@ func (p *Problem) Maximise(models []*Model, thorough bool) (maxima []*Maximum, e
 		}
 		p.rng = own
 	}
-	if err := p.climb(maxima, thorough); err != nil || !p.Corrected() || !p.strayed(p.best(maxima)) {
+	if err := p.climb(maxima, thorough); err != nil || !p.Corrected() || !p.Strayed(p.best(maxima)) {
 		return maxima, err
 	}
 	if _, err := p.Settle(p.best(maxima), true); err != nil {
@@ -128,9 +130,9 @@ func (p *Problem) nextStarts(m *Maximum, round int, thorough bool) []Job {
 			return nil
 		}
 	}
-	jobs := make([]Job, startsEach)
+	jobs, usual := make([]Job, startsEach), Cost(&p.local.Design, 2)*float64(d)
 	for i := range jobs {
-		jobs[i] = Job{Model: m.Model, Starts: make([][]float64, screened), Seed: p.Seed(), Gain: 0.02}
+		jobs[i] = Job{Model: m.Model, Starts: make([][]float64, screened), Seed: p.Seed(), Gain: 0.02, Work: slowStart * usual}
 		if m.Failed() {
 			continue
 		}

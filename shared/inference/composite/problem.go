@@ -42,7 +42,9 @@ type Problem struct {
 	payload []byte    // the target's, once it is needed
 	rng     random.Stream
 	linkage linkage
-	streams int // of simulations, so far
+	// simulated is the plain spectrum of the fit that the correction was made at.
+	simulated []float64
+	streams   int // of simulations, so far
 }
 
 // NewProblem starts with the plain Poisson likelihood.

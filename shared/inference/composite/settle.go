@@ -19,8 +19,8 @@ const (
 	// A full correction is simulated on so many times the data's SNPs, within limits, and a rough one on fewer.
 	fullTimes, roughTimes          = 8, 1
 	fewestSimulated, mostSimulated = 5e3, 5e4 // SNPs, for each of those times
-	correctionRows                 = 16
-	mostRough                      = 6
+	correctionRows                 = 64
+	mostRough                      = 8
 	// classSNPs is the weight of its class in a bin's ratio.
 	classSNPs = 20
 )
@@ -33,19 +33,19 @@ func corrected(st *study.Study, d *spectrum.Design) bool {
 	return lacks
 }
 
-// Settle corrects the expected spectrum at a fit and fits again, until the covariates stay near those that were simulated.
+// Settle corrects the expected spectrum at a fit and fits again, until the fit stays near the one that was simulated.
 // It ends with a full correction if asked, and returns the last fit.
 func (p *Problem) Settle(f Fit, full bool) (_ Fit, err error) {
 	if !p.Corrected() {
 		return f, nil
 	}
 	p.Progress.Stage = "correcting for the data's flaws"
-	for round := 0; round < mostRough && (round == 0 && (p.local.Correction == nil || !full) || p.strayed(f)); round++ {
+	for round := 0; round < mostRough && (round == 0 && (p.local.Correction == nil || !full) || p.Strayed(f)); round++ {
 		if f, err = p.correct(f, roughTimes); err != nil {
 			return f, err
 		}
 	}
-	for round := 0; full && round < 3 && (round == 0 || p.strayed(f)); round++ {
+	for round := 0; full && round < 3 && (round == 0 || p.Strayed(f)); round++ {
 		if f, err = p.correct(f, fullTimes); err != nil {
 			return f, err
 		}
@@ -53,16 +53,36 @@ func (p *Problem) Settle(f Fit, full bool) (_ Fit, err error) {
 	return f, nil
 }
 
-// strayed reports whether a fit lies outside the middle of the correction's curves.
-func (p *Problem) strayed(f Fit) bool {
+// Strayed reports whether a fit is too far from the one that the correction was simulated at: outside the middle of its
+// curves, or with another share of rare alleles, on which the effect of a frequency filter depends.
+func (p *Problem) Strayed(f Fit) bool {
 	c, plain, err := p.plain(f)
-	return err == nil && slices.ContainsFunc(p.local.Correction.Curves, func(v curve) bool {
+	if err != nil || p.local.Correction == nil {
+		return false
+	}
+	class := p.local.Correction.Class
+	_, shifts := classRatios(class, study.Paired{Flawed: plain, Plain: p.simulated})
+	counts := classSums(class, p.Counts)
+	for k, shift := range shifts {
+		if math.Abs(shift) > max(0.03, 3/math.Sqrt(counts[k]+1)) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.local.Correction.Curves, func(v curve) bool {
 		x, margin := covariateAt(v.Covariate, &c, linear.Sum(plain)), 0.0
 		if v.Covariate == 0 {
 			margin = covariates[0].step / 2
 		}
 		return x < v.At[0]+margin-0.1 || x > v.At[2]-margin+0.1
 	})
+}
+
+func classSums(class []int, bins []float64) []float64 {
+	sums := make([]float64, slices.Max(class)+1)
+	for bin, k := range class {
+		sums[k] += bins[bin]
+	}
+	return sums
 }
 
 func (p *Problem) plain(f Fit) (analysis.Scenario, []float64, error) {
@@ -126,7 +146,7 @@ func (p *Problem) correct(f Fit, times float64) (Fit, error) {
 		}
 		t.Correction.Curves = append(t.Correction.Curves, v)
 	}
-	p.linkage.noise = p.correctionNoise(centre[0], t.Correction, middle.Loci)
+	p.simulated, p.linkage.noise = plain, p.correctionNoise(centre[0], t.Correction, middle.Loci)
 	if err := p.aim(t); err != nil {
 		return f, err
 	}
@@ -158,11 +178,7 @@ func (p *Problem) pool(rows []study.Paired, exact []float64) study.Paired {
 // classRatios returns the log ratio of all bins, and that of each class beyond it.
 func classRatios(class []int, sum study.Paired) (total float64, classes []float64) {
 	const weight = 5 // SNPs, so that a class with next to none follows the total
-	flawed, plain := make([]float64, slices.Max(class)+1), make([]float64, slices.Max(class)+1)
-	for bin, k := range class {
-		flawed[k] += sum.Flawed[bin]
-		plain[k] += sum.Plain[bin]
-	}
+	flawed, plain := classSums(class, sum.Flawed), classSums(class, sum.Plain)
 	ratio := (linear.Sum(flawed) + 0.5) / (linear.Sum(plain) + 0.5)
 	for k := range flawed {
 		classes = append(classes, math.Log((flawed[k]+weight)/(ratio*plain[k]+weight)))
@@ -206,12 +222,22 @@ func (p *Problem) curve(m *Model, class []int, moves []simulation, rows [][]stud
 		}
 		v.At[at] = covariateAt(v.Covariate, &scenarios[i], linear.Sum(plain[i]))
 		own, ownClasses := classRatios(class, sums[i])
-		v.Total[at] = own - total
+		// A fit would take the noise of a covariate without effect for evidence about it.
+		counts := classSums(class, sums[i].Flawed)
+		if v.Total[at] = own - total; v.Covariate > 0 {
+			v.Total[at] = beyondNoise(own-total, snps(p.Grid, sums[i].Flawed))
+		}
 		for k := range classes {
-			v.Classes[k][at] = ownClasses[k] - classes[k]
+			v.Classes[k][at] = beyondNoise(ownClasses[k]-classes[k], counts[k])
 		}
 	}
 	return v, nil
+}
+
+// beyondNoise shrinks a log ratio of so many simulated SNPs, to nothing if chance would often give it.
+func beyondNoise(x, snps float64) float64 {
+	const variance = 3 // for each SNP, with some to spare
+	return x * max(0, 1-variance/(snps*x*x+1e-9))
 }
 
 // correctionNoise returns rows whose products add up to the covariance that its own simulation gives a corrected spectrum.

@@ -57,9 +57,9 @@ func (e *evaluator) aim(t target) (err error) {
 	return nil
 }
 
-// patience is the terms of series that one period may take, for each haplotype: about twenty times the usual. Beyond it
+// patience is the terms of series that one period may take, for each haplotype: about fifteen times the usual. Beyond it
 // lie demes that exchange migrants for hundreds of times their size in generations, which no spectrum tells from less.
-const patience = 60
+const patience = 40
 
 // plain sets each row to a scenario's expected SNPs without the correction, or to NaN if it has no graph or fails.
 func (e *evaluator) plain(rows [][]float64, scenarios []analysis.Scenario) {

@@ -47,7 +47,7 @@ type explorer struct {
 	frame   *frame
 	all     []*weighed // best first
 	byKey   map[string]*weighed
-	gains map[string]gain // what each move gained in evidence, when last made
+	gains   map[string]gain // what each move gained in evidence, when last made
 	fitted  int
 	budget  float64             // of work, for all that the explorer does
 	usual   float64             // work of one spectrum with migration
@@ -291,7 +291,7 @@ type draw struct {
 // draw shares out about so much work among the candidates that have a probability above 0.
 // Improbable ones get more than their share, and less weight, since they make the intervals' ends.
 func (e *explorer) draw(probabilities []float64, work float64) ([]draw, error) {
-	const fewest, most, flattening = 60, 250, 0.7 // jobs
+	const fewest, most, flattening = 40, 250, 0.7 // jobs
 	shares, each, total := make([]float64, len(probabilities)), 0.0, 0.0
 	for i, p := range probabilities {
 		shares[i] = math.Pow(p, flattening)

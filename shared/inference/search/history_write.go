@@ -65,6 +65,10 @@ func (h *history) write(w *writer) {
 		demes[branch], spans[branch] = deme.Name, s
 		w.graph.Demes = append(w.graph.Demes, deme)
 	}
+	// The populations come last, in their own order.
+	slices.SortStableFunc(w.graph.Demes, func(a, b demography.SketchDeme) int {
+		return slices.Index(h.names, a.Name) - slices.Index(h.names, b.Name)
+	})
 	for _, p := range h.orderedFlows() {
 		h.writeFlow(w, p, demes, spans)
 	}

@@ -274,10 +274,13 @@ func (s *search) describe(probabilities []float64) *result.Search {
 		}
 	}
 	slices.SortStableFunc(found.Trees, func(a, b result.Tree) int { return cmp.Compare(b.Probability, a.Probability) })
-	const tries = 1 << 9
+	const tries = 1 << 12
 	rng := random.New(0)
 	for range tries {
 		tally(&found.FeaturePriors, s.family.random(s.tree, &rng), 1.0/tries)
+	}
+	for i, entry := range found.FeaturePriors { // They are known to about a hundredth.
+		found.FeaturePriors[i].Value = math.Round(100*entry.Value) / 100
 	}
 	return found
 }

@@ -127,11 +127,15 @@ func surround(p *composite.Problem, model int, posterior *result.Posterior, firs
 	for j, name := range a.Models[model].Free() {
 		known[name] = sample.Margin(j).Quantile(0.5)
 	}
-	own, err := s.begin(&neighbour{newMenu(a, f.Sketch, p.Study.Layout.Panel.Names()), nil, &s.sizesOnly}, known, nil)
-	if err == nil && first {
-		own.Fit, err = p.Settle(own.Fit, true)
+	// A fit without the correction could be far off, so the correction is first made at the method's own estimate.
+	if first && p.Corrected() {
+		joint := cmp.Or(posterior.Joint, sample)
+		if _, err := p.Settle(composite.Fit{Model: p.Models()[model], Values: joint.Densest(len(known))}, true); err != nil {
+			return nil, err
+		}
 	}
-	s.own = own
+	var err error
+	s.own, err = s.begin(&neighbour{newMenu(a, f.Sketch, p.Study.Layout.Panel.Names()), nil, &s.sizesOnly}, known, nil)
 	return s, err
 }
 

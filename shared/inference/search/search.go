@@ -122,6 +122,11 @@ func run(p *composite.Problem) (*result.Outcome, error) {
 	if s.complete, err = s.explore(each, mainPhase*budget); err != nil {
 		return nil, err
 	}
+	if s.Strayed(s.all[0].Fit) {
+		if err := s.settle(true); err != nil {
+			return nil, err
+		}
+	}
 	if s.discrepancy, err = s.temper(); err != nil {
 		return nil, err
 	}

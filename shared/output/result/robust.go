@@ -37,6 +37,9 @@ func (e *Estimate) Widen(joint *prior.Joint, n *Neighbourhood) {
 		width := func(low, high float64) float64 { return numeric.Distance(low, high, p.Log) }
 		mixed, seen := all.Margin(j), plain.Margin(j)
 		p.Robust95 = &[2]float64{mixed.Quantile(0.025), mixed.Quantile(0.975)}
+		if n.Probability > 0.025 { // While the model is plausible, allowing for others does not rule out any of its own values.
+			p.Robust95 = &[2]float64{min(p.Robust95[0], p.Q025), max(p.Robust95[1], p.Q975)}
+		}
 		// The neighbours know only the spectrum. Of what that does not show, such as recombination, they give the prior.
 		blind := width(seen.Quantile(0.025), seen.Quantile(0.975)) > max(wellEstimated*width(p.Prior95[0], p.Prior95[1]), 2*width(p.Q025, p.Q975))
 		if blind || !numeric.Defined(p.Robust95[0]+p.Robust95[1]) {

@@ -90,6 +90,9 @@ func Summarise(joint *prior.Joint, p Posterior, before *numeric.Sample) Estimate
 		if !parameter.Derived && numeric.Defined(joint.Free[j].High-joint.Free[j].Low) {
 			parameter.Bounds = &[2]float64{joint.Free[j].Low, joint.Free[j].High}
 		}
+		if p.Likelihood != nil {
+			parameter.reachMaximum()
+		}
 		parameter.judge(p.Table != nil && (p.Table.Transform == "logtan" || p.Table.Transform == "logit"))
 		e.Parameters.Add(name, parameter)
 	}

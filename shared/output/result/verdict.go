@@ -55,3 +55,17 @@ func (p *Parameter) Within(low, high float64) {
 	p.Bounds = &[2]float64{low, high}
 	p.judge(false)
 }
+
+// reachMaximum extends an interval to a bound on which the likelihood has its maximum, so that it holds the mode.
+func (p *Parameter) reachMaximum() {
+	if p.Bounds == nil {
+		return
+	}
+	near := numeric.Distance(p.Q025, p.Q975, p.Log) / 50
+	if numeric.Distance(p.Mode, p.Bounds[1], p.Log) < near {
+		p.Q975 = max(p.Q975, p.Mode)
+	}
+	if numeric.Distance(p.Bounds[0], p.Mode, p.Log) < near {
+		p.Q025 = min(p.Q025, p.Mode)
+	}
+}
