@@ -15,26 +15,25 @@ func cost(st *study.Study, data method.Data) (c method.Cost, err error) {
 	if err != nil {
 		return c, st.Analysis.Errorf("inference.method", "%v", err)
 	}
-	for i, pl := range plans {
-		parameters := len(p.models[i].Prior.Free)
+	for _, pl := range plans {
 		c.Loci += pl.expected()
-		c.Seconds += pl.arithmetic(parameters, p.terms)
+		c.Seconds += pl.arithmetic(p.terms)
 		if p.opening != nil {
 			// The pilot times the opening windows, so the longer ones are added by their ρ.
 			const perRhoSquared = 2e-8
-			opening, _ := newPlan(p.opening, parameters) // It has the same limits.
-			c.Seconds += perRhoSquared * square(p.unitRho()) * float64(pl.expected())
-			c.Loci += opening.expected() - pl.expected()
+			opening, _ := newPlan(p.opening, pl.parameters) // It has the same limits.
+			c.Seconds += perRhoSquared * square(p.unitRho()) * float64(2*pl.roundLoci(pl.block)+pl.checkLoci())
+			c.Loci += opening.expected() - opening.checkLoci() - pl.expected()
 		}
 	}
 	return c, nil
 }
 
 // arithmetic returns the CPU seconds of a typical run besides simulating.
-func (p plan) arithmetic(parameters, terms int) float64 {
+func (p plan) arithmetic(terms int) float64 {
 	// Seconds for each multiplication that evaluates the particles once, for each step of factoring a covariance, and for each row.
 	const perProduct, perCube, perRow = 1e-7, 1e-7, 3e-4
-	polynomials, k := float64((parameters+1)*(parameters+2)/2), float64(terms)
+	polynomials, k := float64((p.parameters+1)*(p.parameters+2)/2), float64(terms)
 	return perProduct*float64(p.particles)*polynomials*(polynomials/2+k) + perCube*k*k*k + perRow*float64(2*p.pairs)
 }
 

@@ -7,12 +7,13 @@ import (
 
 // A plan sizes one model's rounds. It depends on the problem alone, never on measured speed.
 type plan struct {
-	loci      int   // of a data set
-	pairs     int   // in a round
-	particles int   // in a region
-	block     int   // loci in each block of the last rounds
-	dataSets  int   // in the final check
-	ceiling   int64 // loci in all
+	loci       int // of a data set
+	parameters int
+	pairs      int   // in a round
+	particles  int   // in a region
+	block      int   // loci in each block of the last rounds
+	dataSets   int   // in the final check
+	ceiling    int64 // loci in all
 }
 
 const (
@@ -48,8 +49,8 @@ func newPlan(p *problem, parameters int) (plan, error) {
 			"this analysis has %d and %d. Use fewer, or another method", mostParameters, mostTerms, parameters, p.terms)
 	}
 	loci := float64(p.loci)
-	pl := plan{loci: p.loci, pairs: max(fewestPairs, pairsPerTerm*p.terms, pairsPerCoefficient*(parameters+1)*(parameters+2)/2)}
-	pl.particles = max(pl.pairs, baseParticles+particlesPerParameter*parameters)
+	pl := plan{loci: p.loci, parameters: parameters}
+	pl.pairs = max(fewestPairs, pairsPerTerm*p.terms, pairsPerCoefficient*(parameters+1)*(parameters+2)/2)
 	rounds := baseRounds + roundsPerParameter*float64(parameters)
 	// Each pair of blocks must hold enough loci to vouch for all the data's precision.
 	pairLoci := max(2, fewestPairLoci*min(1, firstRho/p.unitRho())) // A longer locus is near normal by itself.
@@ -68,6 +69,7 @@ func newPlan(p *problem, parameters int) (plan, error) {
 	if pl.block == p.loci {
 		pl.pairs = max(pl.pairs, min(mostPairs, int(round/(2*loci))))
 	}
+	pl.particles = max(pl.pairs, baseParticles+particlesPerParameter*parameters)
 	pl.dataSets = min(mostCheckSets, max(min(fewestCheckSets, int(round/loci)), int(checkShare*round/loci), 1))
 	pl.ceiling = int64(min(share, spareRounds*rounds*round))
 	return pl, nil
@@ -100,7 +102,12 @@ func (p plan) roundLoci(block int) int64 { return 2 * int64(p.pairs) * int64(blo
 
 func (p plan) checkLoci() int64 { return int64(p.dataSets) * int64(p.loci) }
 
-// expected is what a typical run simulates: three full rounds' worth, and the check.
+// expected is what a typical run simulates: blocks that grow to the full size, and the check.
 func (p plan) expected() int64 {
-	return min(p.ceiling, 3*p.roundLoci(p.block)+p.checkLoci())
+	const parametersPerRepeat = 10 // With so many, one more full round is usual.
+	loci := p.checkLoci() + p.roundLoci(p.block)*int64(1+p.parameters/parametersPerRepeat)
+	for block := p.firstBlock(); block < p.block; block = p.blockAfter(block) {
+		loci += p.roundLoci(block)
+	}
+	return min(p.ceiling, loci)
 }

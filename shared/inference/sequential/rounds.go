@@ -82,6 +82,9 @@ func newModelRun(p *problem, model int, pl plan) (*modelRun, error) {
 		if err != nil {
 			return nil, err
 		}
+		// The last region of the one problem is the first of the other.
+		pl.particles = max(pl.particles, opening.particles)
+		opening.particles = pl.particles
 		s.problem, s.plan, s.final, s.finalPlan = p.opening, opening, p, pl
 	}
 	prior, err := newEnsemble(s.space, pl.particles, p.threads, random.New(p.seed, streamKey, uint64(model)))

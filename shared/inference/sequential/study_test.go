@@ -6,10 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 	"github.com/demeflow/demeflow/shared/popgen/observe"
+	"github.com/demeflow/demeflow/shared/testkit"
 )
 
 // The data informs N alone, so a, b and c keep their priors, after the constraint.
@@ -27,9 +30,9 @@ samples: {pop: 3}
 genome: {loci: 1000, length: 100, mutation_rate: 1.0e-7, recombination_rate: 0}
 `
 
-func newStudy(t *testing.T, loci int) *study.Study {
+func newStudy(t *testing.T, loci int, replacements ...string) *study.Study {
 	t.Helper()
-	a, err := analysis.Parse("test.yaml", []byte(everyPrior))
+	a, err := analysis.Parse("test.yaml", []byte(strings.NewReplacer(replacements...).Replace(everyPrior)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,6 +91,28 @@ func TestCoalescentWithConstraintAndEveryPrior(t *testing.T) {
 	if spent, expected := r.All[0].spent, r.All[0].plan.expected(); spent < expected/2 || spent > 2*expected {
 		t.Errorf("%d loci simulated, %d forecast", spent, expected)
 	}
+}
+
+func TestASkewedPriorIsKept(t *testing.T) {
+	joint := newStudy(t, 20, "shape: 1,", "shape: 0.05,").Analysis.Models[0].Prior
+	m := normalToy(joint, func(v []float64) []float64 { return []float64{math.Log(v[0])} })
+	o, _ := m.infer(t, []float64{30_000}, 20, seed)
+	for _, u := range []float64{0.1, 0.5, 0.9} {
+		if got := margin(o, parameter(1)).CDF(joint.Free[1].Quantile(u)); !(math.Abs(got-u) < 0.05) {
+			t.Errorf("%.3f of the draws are below the prior's quantile %g", got, u)
+		}
+	}
+}
+
+func TestEveryPlanHasTheParticlesThatItDraws(t *testing.T) {
+	testkit.Property(t, func(t *rapid.T) {
+		p := &problem{loci: rapid.IntRange(1, 3000).Draw(t, "loci"), terms: rapid.IntRange(1, mostTerms).Draw(t, "terms")}
+		p.cost, p.rho = rapid.Float64Range(1, 400).Draw(t, "cost"), rapid.Float64Range(0, 700).Draw(t, "rho")
+		pl, err := newPlan(p, rapid.IntRange(0, mostParameters).Draw(t, "parameters"))
+		if err != nil || pl.block < 1 || pl.particles < max(pl.pairs, pl.dataSets) {
+			t.Fatalf("%+v, %v", pl, err)
+		}
+	})
 }
 
 func TestDefaultOnlyWhereCalibrated(t *testing.T) {

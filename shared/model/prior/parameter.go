@@ -117,3 +117,12 @@ type truncated struct {
 type gamma struct{ distuv.Gamma }
 
 func (g gamma) LogProb(x float64) float64 { return g.Gamma.LogProb(max(x, 1e-300)) }
+
+// Quantile holds its precision near zero, where gonum's gives 0 and a small shape has much of its mass.
+func (g gamma) Quantile(u float64) float64 {
+	const small = 1e-12 // Below it, the first term of the distribution function's series is as exact.
+	if x := math.Pow(u*math.Gamma(g.Alpha+1), 1/g.Alpha); x < small {
+		return x / g.Beta
+	}
+	return g.Gamma.Quantile(u)
+}

@@ -66,6 +66,16 @@ func TestCDFInvertsQuantileAndItsSlopeIsTheDensity(t *testing.T) {
 	})
 }
 
+// The values are from scipy.stats.
+func TestASmallShapeKeepsItsLowQuantiles(t *testing.T) {
+	p := read(t, "parameters: {x: {gamma: {shape: 0.05, scale: 2, min: 0, max: 200}}}").Free[0]
+	for u, want := range map[float64]float64{0.001: 1.16892641146e-60, 0.1: 1.16892641146e-20, 0.3: 4.07579437747e-11} {
+		if got := p.Quantile(u); !(math.Abs(got/want-1) < 1e-9) {
+			t.Errorf("Quantile(%v) = %v, want %v", u, got, want)
+		}
+	}
+}
+
 // Ordered uniforms are Beta(1, 2) and Beta(2, 1): means 1/3 and 2/3, variance 1/18.
 // Each check has a false-alarm rate of one in a million.
 func TestConstraintsRedraw(t *testing.T) {
