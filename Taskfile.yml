@@ -105,8 +105,8 @@ tasks:
     deps: [build]
     cmds: ["{{.STUDY}}/sfs_peers.py {{.CLI_ARGS}}"]
   bench:pipeline:
-    desc: Compare the pipeline with a bare loop, and two cores with one
-    cmds: [go test ./services/e2e -timeout 30m -run '^$' -benchtime 1x -bench 'Overhead|TwoCores']
+    desc: Compare the pipeline with a bare loop and two cores with one, and time the stages of fits
+    cmds: [go test ./services/e2e -timeout 30m -run '^$' -benchtime 1x -bench 'Overhead|TwoCores|Stages|Spread']
   bench:cluster:
     desc: Measure scaling, the cores that a cluster can feed, and memory over a million draws
     cmds: [go test ./services/e2e -timeout 30m -run '^$' -benchtime 1x -bench 'TwoSimulators|WaitingWorkers|MillionDraws']

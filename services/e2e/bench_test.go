@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +23,7 @@ import (
 	"github.com/demeflow/demeflow/shared/cluster/bus"
 	"github.com/demeflow/demeflow/shared/cluster/telemetry"
 	"github.com/demeflow/demeflow/shared/cluster/worker"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/output/result"
 )
 
@@ -57,9 +60,13 @@ func BenchmarkOverhead(b *testing.B) {
 
 // BenchmarkTwoCores compares a run on two cores with one that is pinned to one. It needs a quiet machine.
 func BenchmarkTwoCores(b *testing.B) {
+	analyses := map[string]func(testing.TB) string{"search": benchSearch}
 	for _, w := range workloads {
-		b.Run(w.name, func(b *testing.B) {
-			analysis, wall, cpu := w.write(b), []float64{}, []float64{}
+		analyses[w.name] = w.write
+	}
+	for _, name := range slices.Sorted(maps.Keys(analyses)) {
+		b.Run(name, func(b *testing.B) {
+			analysis, wall, cpu := analyses[name](b), []float64{}, []float64{}
 			for _, cores := range []string{"0", "0,1"} {
 				inner := command(b, "demeflow", "run", analysis, "--out", b.TempDir())
 				cmd := exec.Command("taskset", append([]string{"-c", cores}, inner.Args...)...)
@@ -96,12 +103,17 @@ func BenchmarkTwoSimulators(b *testing.B) {
 	report(b, map[string]float64{"one-loci/s": rates[0], "speed-up": rates[1] / rates[0]})
 }
 
-// BenchmarkWaitingWorkers feeds 200 workers whose simulation is a wait of 0.1 s, from three brokers
-// with three copies of each stream. Every job is made to last one wait, with 20 rows as its result.
+// BenchmarkWaitingWorkers feeds 200 workers whose simulation is a wait, from one broker, and from three with three copies
+// of each stream. A job has 20 rows, and lasts the 0.2 s that the sampler means it to, or half of that.
+// %cpu is the share of this machine that carrying the jobs takes; near 100, the machine is what keeps the workers waiting.
 func BenchmarkWaitingWorkers(b *testing.B) {
-	const workers, wait, seconds = 200, 100 * time.Millisecond, 8
-	for _, nodes := range []int{1, 3} {
-		b.Run(fmt.Sprint(nodes, "-brokers"), func(b *testing.B) {
+	const workers, seconds = 200, 8
+	for _, c := range []struct {
+		nodes int
+		wait  time.Duration
+	}{{1, 100 * time.Millisecond}, {3, 100 * time.Millisecond}, {3, 200 * time.Millisecond}} {
+		nodes, wait := c.nodes, c.wait
+		b.Run(fmt.Sprint(nodes, "-brokers-", wait), func(b *testing.B) {
 			cluster := startBrokers(b, nodes, "")
 			common := []string{"--server", cluster.url, "--replicas", strconv.Itoa(nodes)}
 			sampler, estimator := serve(b, append(common, "sampler")...), serve(b, append(common, "estimator")...)
@@ -116,16 +128,18 @@ func BenchmarkWaitingWorkers(b *testing.B) {
 			submit(b, cluster.url, tiny.write(b), endless...)
 			time.Sleep(5 * time.Second)
 			watched := append([]*process{sampler, estimator}, cluster.nodes...)
-			began, before := time.Now(), cpuSoFar(b, watched)
+			began, before, own := time.Now(), cpuSoFar(b, watched), cpuSeconds()
 			waited.Store(0)
 			jobs.Store(0)
 			time.Sleep(seconds * time.Second)
 			busy, done, cost := float64(waited.Load())/float64(workers*time.Since(began)), float64(jobs.Load()), cpuSoFar(b, watched)
+			all := cpuSeconds() - own + linear.Sum(cost) - linear.Sum(before)
 			for i := range cost {
 				cost[i] = (cost[i] - before[i]) / done * 1000
 			}
 			// At 1,000 cores a job is a second long. Each process is given one core.
 			report(b, map[string]float64{"%busy": 100 * busy, "sampler-ms/job": cost[0], "estimator-ms/job": cost[1],
+				"all-ms/job": 1000 * all / done, "%cpu": 100 * all / seconds / float64(runtime.NumCPU()),
 				"busiest-broker-ms/job": slices.Max(cost[2:]), "cores-fed": math.Floor(1000 / slices.Max(cost))})
 		})
 	}

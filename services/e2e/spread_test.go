@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -14,9 +15,32 @@ import (
 	"github.com/demeflow/demeflow/shared/inference"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/popgen/sumstat"
+	"github.com/demeflow/demeflow/shared/testkit"
 )
 
-var spreadAnalysis = flag.String("analysis", "", "the analysis whose stages BenchmarkSpread times; by default a search of two populations")
+var spreadAnalysis = flag.String("analysis", "", "an analysis to time in place of the benchmarks' search")
+
+// benchSearch writes a search of three populations, one of which grows and two of which exchange migrants.
+func benchSearch(t testing.TB) string {
+	if *spreadAnalysis != "" {
+		return *spreadAnalysis
+	}
+	const genome = "genome: {loci: 10000, length: 200, mutation_rate: 2e-8, recombination_rate: 1e-8}\n"
+	dir := t.TempDir()
+	truth := testkit.Write(t, dir, "truth.yaml", genome+`samples: {a: 8, b: 8, c: 8}
+demography:
+  time_units: generations
+  demes:
+    - {name: abc, epochs: [{start_size: 20000, end_time: 30000}]}
+    - {name: ab, ancestors: [abc], epochs: [{start_size: 10000, end_time: 8000}]}
+    - {name: a, ancestors: [ab], epochs: [{start_size: 5000, end_size: 40000}]}
+    - {name: b, ancestors: [ab], epochs: [{start_size: 12000}]}
+    - {name: c, ancestors: [abc], epochs: [{start_size: 25000}]}
+  migrations: [{source: c, dest: b, rate: 3e-5}]
+`)
+	testkit.Write(t, dir, "data.vcf", demeflow(t, "simulate", truth, "--format", "vcf", "--popmap-out", filepath.Join(dir, "popmap.tsv")))
+	return testkit.Write(t, dir, "search.yaml", genome+"search: {}\ndata: {vcf: data.vcf, popmap: popmap.tsv}\n")
+}
 
 // A timedStage is the CPU seconds of a real stage: the estimator's before it, and each draw's.
 type timedStage struct {
@@ -84,11 +108,7 @@ func timeStages(b *testing.B, analysis string) (stages []timedStage) {
 // BenchmarkSpread times each fit of a real run, and has the pipeline do waits of those lengths. That gives the speed-up
 // on more threads than the machine has, and beside it the most that the method's stages allow.
 func BenchmarkSpread(b *testing.B) {
-	analysis := *spreadAnalysis
-	if analysis == "" {
-		analysis = searching(b, design{individuals: 10, loci: 5000, length: 300}, "")
-	}
-	stages := timeStages(b, analysis)
+	stages := timeStages(b, benchSearch(b))
 	least := func(threads int) (seconds float64) {
 		for _, s := range stages {
 			seconds += s.least(threads)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -27,10 +28,15 @@ func must(t *testing.T, err error) {
 func embedded(t *testing.T) *Bus {
 	t.Helper()
 	t.Parallel()
+	return connect(t, time.Second)
+}
+
+func connect(t *testing.T, patience time.Duration) *Bus {
+	t.Helper()
 	server, ctx, err := Embed(t.Context(), EmbeddedOptions{Store: t.TempDir(), Log: quiet})
 	must(t, err)
 	t.Cleanup(server.Close)
-	b, err := Connect(ctx, Options{Embedded: server, Service: true, Patience: time.Second, Log: quiet, Metrics: telemetry.New("")})
+	b, err := Connect(ctx, Options{Embedded: server, Service: true, Patience: patience, Log: quiet, Metrics: telemetry.New("")})
 	must(t, err)
 	t.Cleanup(b.Close)
 	return b
@@ -116,27 +122,60 @@ func TestTheFirstOutcomeStands(t *testing.T) {
 	submit(false)
 }
 
-func TestALeasePassesOnWhenItsHolderFallsSilent(t *testing.T) {
-	b, ctx := embedded(t), t.Context()
-	silent, err := b.Acquire(ctx, "estimator", "a")
-	must(t, err)
-	began := time.Now()
-	successor, err := b.Acquire(ctx, "estimator", "a")
-	for ; errors.Is(err, ErrExists); successor, err = b.Acquire(ctx, "estimator", "a") {
-		time.Sleep(20 * time.Millisecond)
+// onFakeClock runs a test and its server on a clock that jumps whenever all wait, so the default patience costs no time.
+func onFakeClock(t *testing.T, test func(*testing.T, *Bus)) {
+	// The client pools its timers, and none may pass between the two clocks. Two collections empty a pool.
+	emptyPools := func() {
+		runtime.GC()
+		runtime.GC()
 	}
-	must(t, err)
-	if time.Since(began) < b.Patience()/2 {
-		t.Errorf("the lease passed on after %v", time.Since(began))
-	}
-	keeping, stop := context.WithCancel(ctx)
-	kept := make(chan error)
-	go func() { kept <- successor.Keep(keeping) }()
-	if err := silent.Keep(ctx); !errors.Is(err, ErrLeaseLost) {
-		t.Errorf("the first holder's renewal gave %v", err)
-	}
-	stop()
-	_ = <-kept // It ends with its context.
+	emptyPools()
+	defer emptyPools()
+	synctest.Test(t, func(t *testing.T) { test(t, connect(t, DefaultPatience)) })
+}
+
+func TestALeaseLastsWhileItIsKeptAndPassesOnAfterThePatience(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, b *Bus) {
+		ctx := t.Context()
+		taken := func(after time.Duration) bool {
+			time.Sleep(after)
+			_, err := b.Acquire(ctx, "estimator", "a")
+			if !errors.Is(err, ErrExists) {
+				must(t, err)
+			}
+			return err == nil
+		}
+		first, err := b.Acquire(ctx, "estimator", "a")
+		must(t, err)
+		keeping, stop := context.WithTimeout(ctx, time.Minute+time.Second)
+		defer stop()
+		go first.Keep(keeping) //nolint:errcheck // It ends with its context.
+		if taken(time.Minute) || taken(DefaultPatience-time.Second) {
+			t.Fatal("the lease passed on while it was kept, or within the patience")
+		}
+		if !taken(2 * time.Second) {
+			t.Fatal("the lease outlasted the patience")
+		}
+		if err := first.Keep(ctx); !errors.Is(err, ErrLeaseLost) {
+			t.Errorf("the first holder's renewal gave %v", err)
+		}
+	})
+}
+
+// A fit can take longer than the patience.
+func TestAJobStaysWithItsWorkerUntilThatFallsSilent(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, b *Bus) {
+		must(t, b.Publish(t.Context(), contracts.Jobs, "a", "b", nil))
+		held, err := b.Queue(contracts.Jobs).Next(t.Context())
+		must(t, err)
+		began := time.Now()
+		time.AfterFunc(time.Minute+time.Second, held.Hold())
+		again, err := b.Queue(contracts.Jobs).Next(t.Context())
+		must(t, err)
+		if silent := time.Since(began) - time.Minute; again.Attempt != 2 || (silent-DefaultPatience).Abs() > time.Second {
+			t.Errorf("attempt %d came %v after the worker's last word", again.Attempt, silent)
+		}
+	})
 }
 
 func TestACommandWaitsOutAnOutageForAMinuteAndAServiceForEver(t *testing.T) {
