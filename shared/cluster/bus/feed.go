@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -51,8 +52,10 @@ func (b *Bus) Follow(ctx context.Context, s contracts.Stream, run, rest string, 
 // drain reads from a consumer until something goes wrong.
 func (b *Bus) drain(ctx context.Context, consumer jetstream.Consumer, send func(Entry)) error {
 	limit := jetstream.FetchMaxBytes(max(feedBytes, 2*int(b.conn.MaxPayload())))
+	// A server with a max_request_batch gives it to each consumer, and refuses a larger request.
+	messages := min(feedMessages, cmp.Or(consumer.CachedInfo().Config.MaxRequestBatch, feedMessages))
 	for read := uint64(0); ; {
-		batch, err := consumer.Fetch(feedMessages, append(b.pulling(ctx), limit)...)
+		batch, err := consumer.Fetch(messages, append(b.pulling(ctx), limit)...)
 		if err != nil {
 			return err
 		}
