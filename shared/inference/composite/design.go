@@ -76,6 +76,12 @@ func NewDesign(a *analysis.Analysis, data *dataset.Dataset, b Budget) (*spectrum
 	// With all of a locus's SNPs, their number tells of the scale, though loci without any are unknown.
 	filter := data.Layout.Filter
 	d.Relative = d.Relative && (filter.SNPsPerLocus != "" || data.Spectrum != nil)
+	// Each kind of variation between loci takes four spectra.
+	for _, cv := range []analysis.Quantity{a.Genome.SizeCV, a.Genome.MigrationCV} {
+		if (cv.Free || cv.Value > 0) && b.Demes > 1 {
+			b.Whole, b.Capped = b.Whole/4, b.Capped/4
+		}
+	}
 	if !b.shrink(d) {
 		return nil, nil, a.Errorf("data", "the spectra of all pairs of %d populations have more than the limit of %d cells; "+
 			"use fewer populations", len(d.Sizes), spectrum.MaxFittedCells)

@@ -26,7 +26,7 @@ const (
 	// Before the values come the work, the draws that the tangent did not give, and each draw's log weight.
 	drawTerms = 2 + DrawsEach
 	// slowDraw is how many times the work of the mode's tangent a draw may take. Stiff corners would take far more.
-	slowDraw = 20
+	slowDraw = 30
 	// mostWeight keeps one draw from standing for a whole model.
 	mostWeight = 10
 	// straight is how far a cost may be from the tangent's promise, for the tangent's draw to stand.
@@ -103,7 +103,7 @@ func (e *evaluator) draw(m *Model, job *drawJob, terms []float64) error {
 				end = t.mode
 			}
 			limit := e.solver.Work + slowDraw*tangent
-			end = t.cost.Minimise(end, optimise.Limits{Gain: 0.3, Steps: 12, Spent: func() bool { return e.solver.Work > limit }})
+			end = t.cost.Minimise(end, optimise.Limits{Gain: 0.12, Steps: 20, Spent: func() bool { return e.solver.Work > limit }})
 		}
 		copy(terms[drawTerms+i*len(end.At):], d.values(end.At))
 		if job.Weigh {

@@ -213,7 +213,7 @@ func (m *menu) flow(a, b *demography.SketchDeme, chance float64) {
 			}
 			for i, route := range open {
 				migration.Source, migration.Dest = route[0].Name, route[1].Name
-				migrants := w.parameter(slot+strconv.Itoa(i), "Nm_"+migration.Source+"_to_"+migration.Dest, logUniform(0.01, 10), 0.1)
+				migrants := w.parameter(slot+strconv.Itoa(i), "Nm_"+migration.Source+"_to_"+migration.Dest, logUniform(fewestMigrants, 10), 0.1)
 				size := last(route[1])
 				migration.Rate = fmt.Sprintf("min(%s / %s, 0.05)", migrants.text, bracketed(cmp.Or(size.EndSize, size.Size)))
 				w.graph.Migrations = append(w.graph.Migrations, migration)

@@ -7,14 +7,14 @@ import (
 	"slices"
 
 	"github.com/demeflow/demeflow/shared/inference/composite"
-	"github.com/demeflow/demeflow/shared/numeric"
-	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/parallel"
 )
 
 // A candidate is one of a family of models: a history, or a user's model with some features added.
 type candidate interface {
 	key() string // equal for equal candidates
+	// outline is equal for candidates with one tree and the same pairs of demes in contact, whose splits are about as old.
+	outline() string
 	logPrior() float64
 	write(*writer)
 	// cost is roughly how many times its spectrum costs that of constant sizes with migration, for so many haplotypes in a table.
@@ -164,6 +164,7 @@ func (e *explorer) refit(most int) error {
 	fits, err := e.Refit(fits, fitGain)
 	e.all, e.byKey = nil, map[string]*weighed{}
 	for i, f := range fits {
+		f.Work = max(f.Work, best[i].Work) // A draw costs more like a whole fit than like this one.
 		e.record(best[i].candidate, best[i].keys, f)
 	}
 	e.sort()
@@ -270,67 +271,6 @@ func (e *explorer) explore(each int, limit float64) (complete bool, err error) {
 		e.sort()
 	}
 	return false, nil
-}
-
-// probabilities returns those of the candidates that have any to speak of, best first.
-func (e *explorer) probabilities() []float64 {
-	var scores []float64
-	for _, w := range e.all[:e.within(20)] {
-		scores = append(scores, w.score)
-	}
-	return numeric.Softmax(scores)
-}
-
-// A draw is one of the posterior over candidates and their parameters.
-type draw struct {
-	*weighed
-	values []float64
-	weight float64
-}
-
-// draw shares out about so much work among the candidates that have a probability above 0.
-// Improbable ones get more than their share, and less weight, since they make the intervals' ends.
-func (e *explorer) draw(probabilities []float64, work float64) ([]draw, error) {
-	const fewest, most, flattening = 40, 250, 0.7 // jobs
-	shares, each, total := make([]float64, len(probabilities)), 0.0, 0.0
-	for i, p := range probabilities {
-		shares[i] = math.Pow(p, flattening)
-		total += shares[i]
-		each += shares[i] * e.all[i].Work
-	}
-	if total == 0 {
-		return nil, nil
-	}
-	jobs := int(min(max(work/(composite.DrawsEach*each/total), fewest), most))
-	counts := make([]int, len(shares))
-	for _, i := range numeric.Resample(shares, jobs) {
-		counts[i] += composite.DrawsEach
-	}
-	var fits []composite.Fit
-	for _, w := range e.all[:len(counts)] {
-		fits = append(fits, w.Fit)
-	}
-	samples, err := e.Draw(fits, counts, true)
-	var draws []draw
-	drawn, weighed := 0.0, 0.0
-	for i, sample := range samples {
-		// One that got a job by luck stands for those that did not.
-		each := probabilities[i] / (composite.DrawsEach * float64(jobs) * shares[i] / total)
-		if float64(jobs)*shares[i] >= total {
-			each = probabilities[i] / float64(len(sample.Values))
-		}
-		for k, values := range sample.Values {
-			draws = append(draws, draw{e.all[i], values, each * sample.Weights[k]})
-			drawn += each
-			weighed += each * sample.Weights[k]
-		}
-	}
-	// The weights may give these candidates more or less than their probability, against any that were left out.
-	share := linear.Sum(probabilities)
-	for i := range draws {
-		draws[i].weight *= share / drawn / (share*weighed/drawn + 1 - share)
-	}
-	return draws, err
 }
 
 // settle takes the correction, the covariance and the metric from the best candidates, and weighs them again.

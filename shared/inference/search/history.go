@@ -126,6 +126,8 @@ func (h *history) key() string {
 	return h.text
 }
 
+func (h *history) outline() string { return fmt.Sprint(h.tree, h.orderedFlows(), h.ghost) }
+
 // shapesOf returns those that a branch may have.
 func (h *history) shapesOf(branch clade) (all []shape) {
 	for s := range roughestWalk + 1 {

@@ -24,7 +24,7 @@ const (
 )
 
 // pulseShares go up to a half, so that a population's line follows its larger source.
-var pulseShares = logUniform(0.02, 0.5)
+var pulseShares = uniform(0.02, 0.5)
 
 // A span is the times between which a branch's events lie.
 type span struct {

@@ -19,6 +19,17 @@ const mostAdded = 4
 
 func (n *neighbour) key() string { return fmt.Sprint(n.added) }
 
+// outline keeps the user's own model apart, as its draws are its method's.
+func (n *neighbour) outline() string {
+	slots := []string{fmt.Sprint(len(n.added) > 0)}
+	for _, i := range n.added {
+		if !n.additions[i].sizes {
+			slots = append(slots, n.additions[i].slot)
+		}
+	}
+	return fmt.Sprint(slots)
+}
+
 func (n *neighbour) logPrior() (sum float64) {
 	for _, i := range n.added {
 		none := 1.0

@@ -103,8 +103,8 @@ func (s *search) priorSample(f *frame, a *analysis.Analysis) (*numeric.Sample, e
 }
 
 func (s *search) outcome(work float64) (*result.Outcome, error) {
-	a, probabilities := s.Study.Analysis, s.probabilities()
-	draws, err := s.draw(probabilities, work)
+	a, weights := s.Study.Analysis, s.weighting()
+	draws, err := s.draw(weights.drawn(), work)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func (s *search) outcome(work float64) (*result.Outcome, error) {
 		posterior.Draws, posterior.Weights = append(posterior.Draws, p.values), append(posterior.Weights, d.weight)
 		graphs = append(graphs, p.graph)
 	}
-	found := s.describe(probabilities)
+	found := s.describe(weights)
 	found.Sizes = s.sizes(graphs, posterior.Weights)
 	found.Share = conditional(joint, posterior)
 	before, err := s.priorSample(s.frame, a)
@@ -241,7 +241,7 @@ func (s *search) bestFile(best *weighed) ([]byte, error) {
 	return analysis.Tidy(w.text(), "The most probable history of a search: "+h.String()+".")
 }
 
-func (s *search) describe(probabilities []float64) *result.Search {
+func (s *search) describe(weights weighting) *result.Search {
 	found := &result.Search{
 		Populations: s.family.names, Fitted: s.fitted, Complete: s.complete, Discrepancy: s.discrepancy,
 		Kinds: slices.DeleteFunc(slices.Clone(analysis.FeatureKinds), func(kind string) bool { return kind == "gene_flow" || !s.family.allows(kind) }),
@@ -257,9 +257,8 @@ func (s *search) describe(probabilities []float64) *result.Search {
 			(*sums)[i].Value = min(1, (*sums)[i].Value+probability*float64(oneIf(feature.Value)))
 		}
 	}
-	for i, probability := range probabilities {
-		w := s.all[i]
-		h := w.candidate.(*history)
+	weights.all(s.all, func(c candidate, probability float64) {
+		h := c.(*history)
 		tally(&found.Features, h, probability)
 		newick := h.tree.newick(h.names)
 		if t := slices.IndexFunc(found.Trees, func(t result.Tree) bool { return t.Newick == newick }); t >= 0 {
@@ -267,9 +266,14 @@ func (s *search) describe(probabilities []float64) *result.Search {
 		} else {
 			found.Trees = append(found.Trees, result.Tree{Newick: newick, Probability: probability})
 		}
-		if c, err := w.Scenario(w.Values); err == nil && i < shownHistories {
+	})
+	for i, probability := range weights.fitted[:min(len(weights.fitted), shownHistories)] {
+		w := s.all[i]
+		h := w.candidate.(*history)
+		if c, err := w.Scenario(w.Values); err == nil {
 			found.Histories = append(found.Histories, result.History{
-				Probability: probability, Newick: newick, Features: h.words(), Parameters: len(w.Values), ChiSquared: w.Distance, Graph: c.Graph,
+				Probability: probability, Newick: h.tree.newick(h.names), Features: h.words(), Parameters: len(w.Values),
+				ChiSquared: w.Distance, Graph: c.Graph,
 			})
 		}
 	}

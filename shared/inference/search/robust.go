@@ -226,7 +226,7 @@ func (s *surroundings) average(posterior *result.Posterior, out *result.Outcome,
 		return err
 	}
 	defer s.Widen(1 / discrepancy)
-	probabilities := s.probabilities()
+	probabilities := s.weighting().drawn()
 	found := &result.Neighbourhood{Neighbours: result.Neighbours{Fitted: s.fitted - 1, Features: []result.Wanted{}}}
 	if err := s.wanted(probabilities, &found.Neighbours, out); err != nil {
 		return err

@@ -22,6 +22,10 @@ var budgets = [MostPopulations + 1]float64{1: 2e9, 2.5e9, 1e10, 2e10, 3.5e10, 5e
 // The shares of the budget at which each phase ends. The draws take the rest.
 const roughPhase, mainPhase, temperedPhase, drawShare = 0.15, 0.6, 0.7, 0.3
 
+// fewestMigrants is the least Nm that counts as gene flow. Less changes no estimate, and would only take
+// prior weight from the flow that does.
+const fewestMigrants = 0.04
+
 // A search is the state of one run.
 type search struct {
 	*explorer
@@ -95,7 +99,9 @@ func (s *search) setRanges(st *study.Study, diversity float64) {
 	choose := func(own *analysis.Range, r starter.Range) analysis.Range {
 		return *cmp.Or(own, new(logUniform(r.Low, r.High)))
 	}
-	f.sizes, f.times, f.migration = choose(given.Sizes, scales.Sizes()), choose(given.Times, scales.Times()), choose(given.Migration, scales.Migration())
+	rates := scales.Migration()
+	rates.Low = min(fewestMigrants/scales.Size(), rates.High/100)
+	f.sizes, f.times, f.migration = choose(given.Sizes, scales.Sizes()), choose(given.Times, scales.Times()), choose(given.Migration, rates)
 	f.ownSizes = given.Sizes != nil
 	f.size = min(max(scales.Size(), f.sizes.Low), f.sizes.High)
 }
