@@ -139,7 +139,7 @@ tasks:
     deps: [build]
     cmds: ["{{.STUDY}}/model_choice.py {{.CLI_ARGS}}"]
   study:sequential:
-    desc: "Score the sequential method on msprime's data: -- papers | calibration | hard | wrong [CASE...]"
+    desc: "Score the sequential method: -- papers | calibration | costly | hard | wrong [CASE...]"
     deps: [build]
     cmds: ["{{.STUDY}}/sequential.py {{.CLI_ARGS}}"]
   study:sequential-table:

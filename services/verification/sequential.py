@@ -12,7 +12,7 @@ import numpy as np
 from scipy import stats
 
 from peer import ROOT, Json, demeflow, read_result
-from sequential_cases import Case, prepare, studies
+from sequential_cases import Case, costly_designs, prepare, studies
 
 BINS = 10
 
@@ -75,14 +75,36 @@ def summarise(name: str, scores: list[Json]) -> None:
         print(line)
 
 
+def validate(name: str, design: Json, count: int) -> None:
+    """Print the coverage that `demeflow validate` finds, on data from our own simulator."""
+    folder = ROOT / "out" / "sequential" / name
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    (folder / "design.yaml").write_text(json.dumps(design))
+    cost = demeflow("validate", folder / "design.yaml", f"--pods={count}", "--threads=1", "--out", folder / "scores")
+    scores = json.loads((folder / "scores" / "validation.json").read_text())
+    margins = scores["parameters"].values()
+    wide, central = (round(sum(p[key] * p["pods"] for p in margins)) for key in ("coverage95", "coverage50"))
+    print(
+        f"{name}: {count} data sets by {scores['method']}, {cost.cpu_seconds / count:.1f} CPU-s each; "
+        f"of {sum(p['pods'] for p in margins)} intervals, 95%: {wide}  50%: {central}",
+        flush=True,
+    )
+
+
 def main() -> None:
     """Run a study, or some of its cases."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", choices=list(studies()))
+    parser.add_argument("study", choices=[*studies(), "costly"])
     parser.add_argument("cases", nargs="*", help="default: all of the study's")
     parser.add_argument("--most", type=int, help="data sets in each case")
     parser.add_argument("--again", action="store_true", help="keep the data, and analyse it anew")
     args = parser.parse_args()
+    if args.study == "costly":
+        for name, (design, count) in costly_designs().items():
+            if name in args.cases or not args.cases:
+                validate(name, design, args.most or count)
+        return
     cases = studies()[args.study]
     for name in args.cases or cases:
         case, root = cases[name], ROOT / "out" / "sequential" / name

@@ -1,4 +1,4 @@
-"""The data sets on which the sequential method is measured. Every one is simulated by msprime."""
+"""The data sets on which the sequential method is measured. msprime simulates all but the costly designs'."""
 
 import copy
 import gzip
@@ -122,7 +122,10 @@ def many_parameters() -> Json:
     """Return four populations with growth and migration, which have 22 parameters."""
     size, time, rate = ({"loguniform": bounds} for bounds in ([5000, 50000], [2000, 20000], [1e-6, 1e-4]))
     parameters: Json = {"N_old": size, "N_middle": size, "N0": size, "T_old": time, "T_middle": time}
-    first = [{"start_size": "N_old", "end_time": "T_middle + T_old"}, {"start_size": "N_middle", "end_time": "T_middle"}]
+    first = [
+        {"start_size": "N_old", "end_time": "T_middle + T_old"},
+        {"start_size": "N_middle", "end_time": "T_middle"},
+    ]
     demes: list[Json] = [{"name": "pop0", "epochs": [*first, {"start_size": "N0"}]}]
     migrations = []
     for i in (1, 2, 3):
@@ -217,6 +220,11 @@ def studies() -> dict[str, dict[str, Case]]:
         "hard": hard_cases(),
         "wrong": wrong_cases(first),
     }
+
+
+def costly_designs() -> dict[str, tuple[Json, int]]:
+    """Return the designs on which msprime would take longer than the runs, each with a number of data sets."""
+    return {"many-loci": (rad(20000), 40), "1Mb": (long_loci(1_000_000), 40), "22-parameters": (many_parameters(), 20)}
 
 
 def quantile(prior: Json, u: float) -> float:

@@ -34,12 +34,16 @@ func NeighboursWork(populations int) float64 {
 
 // NeighboursSeconds forecasts the CPU time of [Neighbours].
 func NeighboursSeconds(st *study.Study, data method.Data) float64 {
-	const spent = 0.5 // the usual share of the work allowed
+	const plain, migrating = 3e8, 1.2e9 // the usual work, without migration in the models and with it
 	populations := len(st.Layout.Panel.Populations)
 	if populations > MostPopulations {
 		return 0
 	}
-	return composite.CheapSeconds(st, data, composite.SearchBudget(populations), spent*NeighboursWork(populations))
+	work := plain
+	if composite.FitBudget(st.Analysis).Demes > 1 {
+		work = migrating * float64(max(1, populations-2))
+	}
+	return composite.CheapSeconds(st, data, composite.SearchBudget(populations), work)
 }
 
 // Neighbours returns the run that follows a method's, and gives its outcome what the models' neighbours show.

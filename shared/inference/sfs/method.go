@@ -51,15 +51,18 @@ func suits(st *study.Study) (bool, string) {
 func cost(st *study.Study, data method.Data) (method.Cost, error) {
 	a := st.Analysis
 	// The work of a start or a draw, and their number, each grow with the parameters.
-	spectra := 0.0
-	for _, m := range a.Models {
+	work := 0.0
+	for i, m := range a.Models {
 		d := float64(len(m.Prior.Free))
 		if d > MostParameters {
 			return method.Cost{}, a.Errorf("parameters",
 				"the method sfs takes at most %d parameters in a model; use fewer, or another method", MostParameters)
 		}
-		spectra += 300 + 40*d*d
+		each := composite.SpectrumWork(st, i)
+		if design := st.Spectrum; len(design.Tables) == 1 && design.MinMinor < 2 {
+			each = min(each, 6e5+each/10) // Most fits are to a projection of it.
+		}
+		work += (300 + 60*d*d) * each
 	}
-	each := composite.Cost(st.Spectrum.Design, composite.FitBudget(a).Demes)
-	return composite.Forecast(st, data, spectra*min(each, 4e5+each/10))
+	return composite.Forecast(st, data, work)
 }
