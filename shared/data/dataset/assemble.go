@@ -255,8 +255,8 @@ func (m *assembly) setLoss() error {
 		m.lost -= min(m.lostBeside, int(masked*float64(m.lost+passed)))
 	}
 	m.lost -= int(math.Round(m.mirroredThirds * float64(m.lostThirds)))
-	// Two errors at one base are no true SNP, and no filter has taken them if the others were removed by their reads.
-	if m.Layout.Filter.MinMAC <= 1 {
+	// Two errors at one base are no true SNP, and pass for two copies of an allele.
+	if m.Layout.Filter.MinMAC <= 2 {
 		m.lost -= min(m.lost, int(m.falseRate*m.falseRate*m.bases()/3), m.seen.reasons[multiallelic])
 	}
 	m.checkSliver(passed)

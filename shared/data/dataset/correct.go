@@ -21,7 +21,8 @@ type correction struct {
 	sampled []*locus
 
 	groups            []audit.Group // of each population
-	singletonsDropped bool          // by the filter, so the false ones are still among the SNPs
+	falseKept         bool          // the false SNPs are still among the others
+	singletonsDropped bool          // by the filter
 	readsJudged       bool          // allele depths have shown how many there are
 }
 

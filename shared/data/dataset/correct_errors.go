@@ -134,7 +134,11 @@ func (c *correction) dropSingletons() {
 	fields := finding.Fields{"percent": 100 * min(surplus/singletons.SNPs, 1), "sign": sign, "min_mac": least}
 	if c.corrects(finding.SingletonExcess, fields,
 		"SNPs with under %d copies of the minor allele were left out, of the data and the simulations alike.", least) {
-		filter.MinMAC, c.singletonsDropped, c.falseRate = least, true, rate
+		filter.MinMAC, c.singletonsDropped = least, true
+		// A removal by reads has left as many singletons as are true, though not the same ones.
+		if c.falseRate == 0 {
+			c.falseRate, c.falseKept = rate, true
+		}
 	}
 }
 

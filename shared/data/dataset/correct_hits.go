@@ -44,7 +44,7 @@ func (c *correction) mirrorHits() {
 	// An error gives a true SNP a third allele two times in three, and meets another error as often.
 	errors := c.falseRate * c.bases()
 	byError, density := min(thirds, c.falseRate*(2*variable+errors)/3), neighbours/variable
-	if c.singletonsDropped { // The errors are still among the SNPs.
+	if c.falseKept {
 		variable = max(variable-errors, variable/10)
 		byError, density = min(thirds, c.falseRate*(2*variable+errors)/3), max((neighbours-c.falseRate*(2*variable+errors))/variable, 1e-6)
 	}

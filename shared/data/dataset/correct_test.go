@@ -218,3 +218,20 @@ func TestNarrowedColumnsKeepTheirHaplotypes(t *testing.T) {
 		}
 	}
 }
+
+// So many errors give third alleles, and those that their removal leaves have too few transitions.
+func TestThirdAllelesOfErrorsAreNotTakenForHits(t *testing.T) {
+	errors := falseAt(1, true)
+	folder := spoil(simulated(t, 100_000, 40_000, ""), func(r row, rng *random.Stream) []row {
+		transition := rng.Float64() < map[bool]float64{true: 0.6, false: 0.75}[strings.Count(strings.Join(r.calls, ""), "1") == 1]
+		rows := errors(r, rng)
+		if r = rows[0]; transition {
+			r.head[4] = "G"
+		}
+		if i := slices.Index(r.calls, "0/0:30,0"); i >= 0 && rng.Float64() < 0.024 {
+			r.head[4], r.calls[i] = r.head[4]+",C", "0/2:26,0,4"
+		}
+		return rows
+	})
+	wantText(t, mustLoad(t, folder, surveyed, "").Audit.Corrected, "[false-heterozygotes singleton-excess]")
+}

@@ -51,7 +51,7 @@ func (s *Singletons) Excess() (excess, se float64) {
 
 // Growth reports whether doubletons are in excess too, by as much as goes with the singletons after a sudden expansion.
 func (s *Singletons) Growth() bool {
-	const steepest = 4 // of the two steps' ratio, unless the expansion is so recent that it left hardly any doubleton
+	const steepest = 2.5 // of the two steps' ratio, unless the expansion is so recent that it left hardly any doubleton
 	return s.step(1) > 2*math.Sqrt(linkage*(1/s.sites[1]+1/s.sites[2])) && s.step(0) < steepest*s.step(1)
 }
 
