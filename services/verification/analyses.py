@@ -18,6 +18,7 @@ from peer import Json
 from sequential_cases import li_jakobsson, long_loci, many_parameters, rad
 
 LJ = "T=0.1 m12=2 m21=1"
+LJ3 = "m12=2 m21=1 N1_past=8000 N2_past=5000 N1=100000 N2=50000"
 SPLIT = "NA=20000 N1=30000 N2=10000 T=15000"
 RAD = "NA=50000 N1=30000 N2=60000 T=40000"
 TABLE_METHODS = ("rejection", "loclinear", "ridge", "glm")
@@ -44,10 +45,9 @@ def four_models() -> Timed:
 
 def targets() -> dict[str, Timed]:
     """Return the analyses that have a target in CPU time, each run by default."""
-    third = "m12=2 m21=1 N1_past=8000 N2_past=5000 N1=100000 N2=50000"
     return {
         "lj1": Timed(li_jakobsson(1, 10000), LJ),
-        **{f"lj3-{t}": Timed(li_jakobsson(3, 10000), f"T={t} {third}") for t in (0.01, 0.1, 0.49)},
+        **{f"lj3-{t}": Timed(li_jakobsson(3, 10000), f"T={t} {LJ3}") for t in (0.01, 0.1, 0.49)},
         "22-parameters": Timed(many_parameters()),
         "100kb": Timed(long_loci(100_000), SPLIT),
         "1Mb": Timed(long_loci(1_000_000), SPLIT),
@@ -57,13 +57,14 @@ def targets() -> dict[str, Timed]:
 
 def methods() -> dict[str, Timed]:
     """Return an analysis of about ten CPU seconds for each method."""
-    plain = {"genome": rad(5000)["genome"], "search": {}}
+    three = timings.ladder(3, 10, 5000)
+    growth = li_jakobsson(3, 2000) | {"samples": {"pop1": 10, "pop2": 10}, "data": {"locus": "chrom"}}
     return {
-        "sequential": Timed(li_jakobsson(1, 10000), LJ, "--method sequential"),
-        **{name: Timed(rad(), RAD, f"--method {name} --simulations 4000") for name in TABLE_METHODS},
+        "sequential": Timed(li_jakobsson(1, 5000), LJ, "--method sequential"),
+        **{name: Timed(rad(), RAD, f"--method {name} --simulations 6000") for name in TABLE_METHODS},
         "forest": Timed(rad(), RAD, "--method forest --simulations 3000"),
-        "sfs": Timed(timings.ladder(3, 10, 5000), flags="--method sfs"),
-        "search": Timed(rad(5000), RAD, analysis=plain),
+        "sfs": Timed(growth, f"T=0.1 {LJ3}", "--method sfs"),
+        "search": Timed(three, analysis={"genome": three["genome"], "search": {}}),
     }
 
 
@@ -72,6 +73,7 @@ def prepare(name: str, case: Timed) -> list[str]:
     design, analysis = Path(f"{name}-design.yaml"), Path(f"{name}.yaml")
     design.write_text(json.dumps(case.design))
     if not analysis.exists():
+        Path(f"{name}.tsv").unlink(missing_ok=True)
         values = [f"--set={value}" for value in case.values.split()] or timings.middle(case.design).split()
         values += ["--model", case.model] if case.model else []
         made = peer.demeflow("simulate", design, *values, "--seed=7", "--format=vcf", f"--popmap-out={name}.tsv")

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/demeflow/demeflow/shared/numeric/linear"
+	"github.com/demeflow/demeflow/shared/numeric/parallel"
 )
 
 const (
@@ -16,7 +17,8 @@ const (
 	maxHigherTerms = 60 // monomials above the second degree; each adds to the fit's error and to the sampler's time
 	rowsPerTerm    = 6  // With fewer, single rows decide coefficients.
 	// rounding is the share of a monomial's squared norm below which what the basis leaves of it is rounding error.
-	rounding = 1e-13
+	rounding     = 1e-13
+	worthAThread = 100_000 // multiplications
 )
 
 // A candidate is a monomial that may join the basis. Its values in the rows are made only when needed.
@@ -88,9 +90,9 @@ func (b *builder) offer() {
 	for some := range slices.Chunk(b.candidates[known:], batch) {
 		values.Reset()
 		values.ReuseAs(len(some), b.raw.RawMatrix().Cols)
-		for i, c := range some {
-			c.whole = linear.SquaredNorm(b.values(values.RawRowView(i), c.monomial))
-		}
+		parallel.For(len(some), 1+worthAThread/b.raw.RawMatrix().Cols, int(b.threads), func(i int) {
+			some[i].whole = linear.SquaredNorm(b.values(values.RawRowView(i), some[i].monomial))
+		})
 		packed := linear.Pack(values.T())
 		along, overlap := b.threads.Times(firstRows(b.columns, b.Size()), packed), b.threads.Times(b.outputs, packed)
 		for i, c := range some {
@@ -113,9 +115,11 @@ func (b *builder) add(c *candidate) {
 	const cancelled = 1e-3 // of the squared norm. Below it, rounding leaves enough along the basis to need a second pass.
 	column := b.columns.RawRowView(b.Size())
 	copy(column, b.raw.RawRowView(b.Size()))
-	for j, along := range c.along {
-		floats.AddScaled(column, -along, b.columns.RawRowView(j))
-	}
+	parallel.InChunks(len(column), 1+worthAThread/(1+len(c.along)), int(b.threads), func(first, end int) {
+		for j, along := range c.along {
+			floats.AddScaled(column[first:end], -along, b.columns.RawRowView(j)[first:end])
+		}
+	})
 	if c.left < cancelled*c.whole {
 		for j := range c.along {
 			c.along[j] += remove(column, b.columns.RawRowView(j))
@@ -125,9 +129,9 @@ func (b *builder) add(c *candidate) {
 	floats.Scale(1/norm, column)
 	b.monomials, b.triangle = append(b.monomials, c.monomial), append(b.triangle, append(c.along, norm))
 	explained := make([]float64, b.outputs.RawMatrix().Rows)
-	for i := range explained {
+	parallel.For(len(explained), 1+worthAThread/len(column), int(b.threads), func(i int) {
 		explained[i] = remove(b.outputs.RawRowView(i), column)
-	}
+	})
 	if len(b.candidates) == 0 {
 		return
 	}
