@@ -48,7 +48,7 @@ func (s *Study) NewPairer(grid *spectrum.Grid) *Pairer {
 func (s *Study) PlainLayout(d *spectrum.Design, c *analysis.Scenario) (plain *observe.Layout, e observe.Errors, lacks bool) {
 	plain, e = s.Layout.Linear(s.Errors(c))
 	lacks = len(s.Layout.Nonlinear(s.Errors(c))) > 0 || s.Layout.OnlyVariable && !d.Relative
-	if d.MinMinor < plain.Filter.LeastMinor(plain.Panel.Haplotypes()) {
+	if !d.MasksFilter() {
 		plain.Filter.MinMAC, plain.Filter.MinMAF, lacks = 0, 0, true
 	}
 	return plain, e, lacks

@@ -181,7 +181,6 @@ func (d *Data) projected(counts []float64, b Budget) *Data {
 	if b.shrink(design); design.Cap == 0 || design.Cap >= cmp.Or(grid.Cap, math.MaxInt) {
 		return nil
 	}
-	design.MinMinor = grid.MinMinor
 	smaller := &Data{Counts: grid.Project(counts, design), share: d.share}
 	smaller.Grid = spectrum.NewGrid(design)
 	if smaller.SNPs() < snps(grid, counts)/8 { // Masked cells have spread over most of it.

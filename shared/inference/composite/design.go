@@ -82,6 +82,10 @@ func NewDesign(a *analysis.Analysis, data *dataset.Dataset, b Budget) (*spectrum
 			b.Whole, b.Capped = b.Whole/4, b.Capped/4
 		}
 	}
+	// A frequency filter takes most of a small table.
+	if d.MinMinor > 2 {
+		b.Whole, b.Capped = max(b.Whole, 4*b.Capped), 4*b.Capped
+	}
 	if !b.shrink(d) {
 		return nil, nil, a.Errorf("data", "the spectra of all pairs of %d populations have more than the limit of %d cells; "+
 			"use fewer populations", len(d.Sizes), spectrum.MaxFittedCells)
@@ -110,10 +114,6 @@ func (b Budget) shrink(d *spectrum.Design) bool {
 		if d.SingleCap = 2 * d.Cap; within(b.Capped) || d.Cap <= fewest {
 			break
 		}
-	}
-	// Leaving out a filter's cells would take most of a small table, so the correction mirrors the filter.
-	if 4*d.MinMinor > 2*d.Cap {
-		d.MinMinor = 0
 	}
 	return d.Cells() <= spectrum.MaxFittedCells
 }

@@ -24,7 +24,7 @@ type Design struct {
 	Cap       int `json:"Cap,omitempty"`
 	SingleCap int `json:"SingleCap,omitempty"`
 	// MinMinor leaves out the cells with fewer minor alleles. A site that a frequency filter removed
-	// can only project to those, so the others need no correction.
+	// can only project to those, so the others need no correction. But see [Design.MasksFilter].
 	MinMinor int    `json:"MinMinor"`
 	Masked   []bool `json:"Masked"` // further cells to leave out; or none
 
@@ -66,6 +66,22 @@ func (d *Design) Shapes() (tables []Table) {
 	return append(tables, all)
 }
 
+// leastMinor is the fewest minor alleles of a cell that counts. MinMinor would leave little of a capped table, so there it
+// leaves out only the cells that a filtered site often reaches: up to two standard deviations above its mean count.
+func (d *Design) leastMinor(t *Table) int {
+	all := 0
+	for _, p := range t.Populations {
+		all += d.Sizes[p]
+	}
+	mean := float64((d.MinMinor-1)*t.Haplotypes()) / float64(all)
+	return max(1, min(d.MinMinor, 1+int(math.Ceil(mean+2*math.Sqrt(max(0, mean*(1-float64(t.Haplotypes())/float64(all))))))))
+}
+
+// MasksFilter reports whether no site that the frequency filter removed could have reached a cell that counts.
+func (d *Design) MasksFilter() bool {
+	return !slices.ContainsFunc(d.Shapes(), func(t Table) bool { return d.leastMinor(&t) < d.MinMinor })
+}
+
 // Validate checks a design for a likelihood, as one from the wire may be anything.
 func (d *Design) Validate(populations int) error {
 	const most = 70 // with one haplotype each, more pairs than fit
@@ -102,12 +118,12 @@ func NewGrid(d *Design) *Grid {
 			t.Strides[i] = cells
 			cells *= size + 1
 		}
-		haplotypes := t.Haplotypes()
+		haplotypes, least := t.Haplotypes(), d.leastMinor(&t)
 		t.End = first + cells
 		for cell := first; cell < t.End; cell++ {
 			derived, mirror := g.Derived(&t, cell), t.Mirror(cell)
 			switch {
-			case min(derived, haplotypes-derived) < max(1, d.MinMinor), len(d.Masked) > 0 && (d.Masked[cell] || d.Folded && d.Masked[mirror]):
+			case min(derived, haplotypes-derived) < least, len(d.Masked) > 0 && (d.Masked[cell] || d.Folded && d.Masked[mirror]):
 				g.Bin[cell] = -1
 			case d.Folded && mirror < cell:
 				g.Bin[cell] = g.Bin[mirror]
