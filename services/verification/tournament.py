@@ -1,4 +1,4 @@
-"""Fit the spectra of the 2024 Genomic History Inference Strategies Tournament, and score a search on the zigzag history.
+"""Fit the spectra of the 2024 Genomic History Inference Strategies Tournament, and the zigzag history.
 
 The spectra have no licence, so give a checkout of avaughn271/GHIST2024, at commit fc15628, as --spectra.
 """
@@ -20,7 +20,7 @@ CHALLENGES: dict[str, tuple[str, dict[str, int], float, float]] = {
     "split": ("Challenge2_Split/challenge2_joint.csv", {"A": 22, "B": 18}, 5.7e-9, 5.386e-9),
     "contact": ("Challenge3_Contact/joint.csv", {"A": 22, "B": 8}, 5.4e-9, 5.386e-9),
 }
-SCORED = {
+SCORED: dict[str, dict[str, float]] = {
     "bottleneck": {"fall": 0.08, "T_change_A": 283.6},
     "split": {"N_ancestor_A_B": 100_000, "N_A": 130_000, "N_B": 20_000, "T_A_B": 13_333},
     "contact": {"N_A": 240_000, "N_B": 36_000, "T_A_B": 23_000, "T_contact_A_B": 1277, "m": 5e-5},

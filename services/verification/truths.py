@@ -63,7 +63,7 @@ def add_flow(graph: Json, rng: np.random.Generator, size: float, split: float) -
 
 
 def two_populations(rng: np.random.Generator, family: str) -> Truth:
-    """Draw a plain split, one with random features, or one whose sizes change more often than any searched history's."""
+    """Draw a plain split, one with random features, or one with more changes of size than a search tries."""
     size = log_uniform(rng, 10_000, 50_000)
     split = size * log_uniform(rng, 0.15, 2)
 
@@ -83,10 +83,10 @@ def two_populations(rng: np.random.Generator, family: str) -> Truth:
 
 
 def many_populations(rng: np.random.Generator, count: int, admixed: bool) -> Truth:
-    """Draw a tree with uneven sizes, some of which change, and perhaps a pulse of 20% between two that are not sisters."""
+    """Draw a tree with uneven sizes, some of which change, and perhaps a pulse of 20% between non-sisters."""
     size, names = 20_000, "ABCDEFGH"[:count]
     times = np.cumsum([size * log_uniform(rng, 0.2, 0.8) for _ in range(count - 1)])
-    demes = {name: {"name": name, "end": 0.0} for name in names}
+    demes: dict[str, Json] = {name: {"name": name, "end": 0.0} for name in names}
     newick, open_ = {name: name for name in names}, list(names)
     for time in times:
         first, second = sorted((open_.pop(rng.integers(len(open_))) for _ in range(2)), key=min)
@@ -128,7 +128,7 @@ def linked_loci(truth: Truth, rng: np.random.Generator, loci: int, length: int) 
 
 
 def write_linked(folder: Path, truth: Truth, rng: np.random.Generator) -> Json:
-    """Write about SNPS SNPs in recombining loci with gaps, unless they are there, and return the analysis without a model."""
+    """Write about SNPS SNPs in recombining loci with gaps, once, and return the analysis without a model."""
     length = round(SNPS / (LOCI * RATE * branch_length(truth)))
     if not (folder / "written").exists():
         write_data(folder, truth.samples, linked_loci(truth, rng, LOCI, length))

@@ -53,6 +53,9 @@ func NewPlan(st *study.Study, data method.Data) (p Plan, err error) {
 			unused(key, "has no table and no accepted set")
 		}
 	}
+	if m.Spectrum != nil && a.Has("inference.simulations") {
+		unused("simulations", "computes the expected spectrum")
+	}
 	if m.Spectrum != nil && a.Has("statistics") {
 		unused("statistics", "fits the spectrum itself")
 	}

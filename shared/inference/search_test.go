@@ -116,7 +116,8 @@ func TestAChoiceSaysWhenSizesExplainTheData(t *testing.T) {
 	if r.Method != "sfs" || r.Models[1].Value.Probability < 0.9 || !finding.SizesExplain.In(r.Findings) {
 		t.Errorf("%s", r.Text())
 	}
-	if r, _ := runOn(t, must(a.With("inference.neighbours", "false")), 2, 5, 3e-4); r.Choice.Best != "" || !strings.Contains(r.Warnings[0], "None of the models") {
+	r, _ = runOn(t, must(a.With("inference.neighbours", "false")), 2, 5, 3e-4)
+	if r.Choice.Best != "" || !strings.Contains(r.Warnings[0], "None of the models") {
 		t.Errorf("with every model rejected: %s", r.Text())
 	}
 }

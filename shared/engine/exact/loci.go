@@ -42,7 +42,8 @@ func (s *Solver) lociOf(models []Model) [][]node {
 		if m.Graph != nil && len(m.Graph.Migrations) > 0 {
 			migrations = s.gammaNodes(m.MigrationCV, migrationCV)
 		}
-		if all[i] = sizes; len(migrations) == 1 {
+		all[i] = sizes
+		if len(migrations) == 1 {
 			continue
 		}
 		all[i] = nil

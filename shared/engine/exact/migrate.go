@@ -124,7 +124,8 @@ func (s *Solver) exponential(op *operator, pieces int, spare *float64) (done boo
 	sp, st := m.space, op.step
 	half := max(op.reach/float64(pieces)/2, 1e-3) // The series is in B = 1 + A/half, whose eigenvalues lie in [−1, 1].
 	last := lastWeight * s.rounding()
-	if *spare -= float64(pieces) * (math.Sqrt(-2*half*math.Log(last)) + 4); !(*spare >= 0) {
+	*spare -= float64(pieces) * (math.Sqrt(-2*half*math.Log(last)) + 4)
+	if !(*spare >= 0) {
 		return false, ErrStiff
 	}
 	m.weights = besselWeights(m.weights, half, last)

@@ -66,7 +66,8 @@ func (c *spaces) get(masks []mask) (*space, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.rows += len(s.keys); c.rows > MaxMoments { // A search meets new spaces for as long as it lasts.
+	c.rows += len(s.keys)
+	if c.rows > MaxMoments { // A search meets new spaces for as long as it lasts.
 		clear(c.known)
 		c.rows = len(s.keys)
 	}
@@ -134,7 +135,8 @@ func (c *spaces) build(masks []mask) (*space, error) {
 			take(-a)
 		}
 	}
-	if fill(0, 0, 0); len(s.keys) > MaxMoments {
+	fill(0, 0, 0)
+	if len(s.keys) > MaxMoments {
 		return nil, errTooLarge
 	}
 	return s, nil
@@ -240,7 +242,8 @@ func (s *space) pick(k pickKey) []int32 {
 	strides := slices.Clone(k.larger.strides)
 	if k.moved >= 0 {
 		first := strides[0]
-		if strides = strides[1:]; k.kept {
+		strides = strides[1:]
+		if k.kept {
 			strides[k.moved] = first
 		} else {
 			strides = slices.Insert(strides, k.moved, first)

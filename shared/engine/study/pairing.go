@@ -103,7 +103,8 @@ func (s *Simulator) cutToWindow() {
 		}
 		for _, span := range spans[slices.IndexFunc(spans, func(span coalescent.Span) bool { return span.End > pair.start }):] {
 			span.End = min(span.End, pair.end)
-			if cut = append(cut, span); span.End == pair.end {
+			cut = append(cut, span)
+			if span.End == pair.end {
 				break
 			}
 		}

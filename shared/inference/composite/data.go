@@ -178,7 +178,8 @@ func (d *Data) projected(counts []float64, b Budget) *Data {
 		return nil
 	}
 	design := new(*grid.Design)
-	if b.shrink(design); design.Cap == 0 || design.Cap >= cmp.Or(grid.Cap, math.MaxInt) {
+	b.shrink(design)
+	if design.Cap == 0 || design.Cap >= cmp.Or(grid.Cap, math.MaxInt) {
 		return nil
 	}
 	smaller := &Data{Counts: grid.Project(counts, design), share: d.share}

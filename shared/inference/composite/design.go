@@ -111,7 +111,8 @@ func (b Budget) shrink(d *spectrum.Design) bool {
 	const fewest = 4 // haplotypes, below which a pair tells little
 	d.Pairwise = len(d.Sizes) > 2
 	for d.Cap = slices.Max(d.Sizes); ; d.Cap-- {
-		if d.SingleCap = 2 * d.Cap; within(b.Capped) || d.Cap <= fewest {
+		d.SingleCap = 2 * d.Cap
+		if within(b.Capped) || d.Cap <= fewest {
 			break
 		}
 	}

@@ -86,7 +86,8 @@ func (e *evaluator) fit(m *Model, job *Job, terms []float64) error {
 	terms[3] = e.solver.Work - before
 	values := c.values(best.At)
 	// A slope is also 0 where a probe failed, so the spectrum has the last word.
-	if centred := c.centreIdle(best); e.Metric == nil && !slices.Equal(centred, values) && cost.Evaluate(c.place(centred))[0].Cost <= best.Cost+1e-3 {
+	centred := c.centreIdle(best)
+	if e.Metric == nil && !slices.Equal(centred, values) && cost.Evaluate(c.place(centred))[0].Cost <= best.Cost+1e-3 {
 		values = centred
 	}
 	copy(terms[fitTerms:], values)
@@ -98,7 +99,8 @@ func (c *coordinates) centreIdle(p optimise.Point) []float64 {
 	values := c.values(p.At)
 	for j, before := range values {
 		if p.Tangent != nil && linear.SquaredNorm(p.Tangent.Slopes[j]) == 0 {
-			if values[j] = c.Free[j].Quantile(0.5); !c.Allows(values) {
+			values[j] = c.Free[j].Quantile(0.5)
+			if !c.Allows(values) {
 				values[j] = before
 			}
 		}

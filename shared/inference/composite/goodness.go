@@ -34,7 +34,8 @@ func (p *Problem) Goodness(l *Local) *result.Fit {
 	var chiSquared, freedom float64
 	for i, changes := range [][][]float64{l.ancestral, l.others, sums} {
 		before := len(b.directions)
-		if b.extend(changes, []float64{1, 1, 2}[i]); len(b.directions) == before {
+		b.extend(changes, []float64{1, 1, 2}[i])
+		if len(b.directions) == before {
 			continue
 		}
 		var pValue float64
@@ -65,7 +66,8 @@ func (p *Problem) hotelling(b *basis, l *Local, residual []float64) (chiSquared,
 	rows := float64(len(p.linkage.rows))
 	f := chiSquared * (rows - freedom) / (freedom * (rows - 1))
 	// The survival function of Snedecor's F, in the form that keeps small values.
-	return chiSquared, freedom, distuv.Beta{Alpha: (rows - freedom) / 2, Beta: freedom / 2}.CDF((rows - freedom) / (rows - freedom + freedom*f))
+	law := distuv.Beta{Alpha: (rows - freedom) / 2, Beta: freedom / 2}
+	return chiSquared, freedom, law.CDF((rows - freedom) / (rows - freedom + freedom*f))
 }
 
 func (p *Problem) check(class class, expected []float64, classes int) (result.Check, bool) {
@@ -105,7 +107,8 @@ func (p *Problem) Likelihood(l *Local) *result.Likelihood {
 		out.Error = math.Hypot(out.Error, effect)
 	}
 	b := p.newBasis(l.Expected)
-	if b.extend(l.tangents, shortestTangent); len(b.directions) > 0 {
+	b.extend(l.tangents, shortestTangent)
+	if len(b.directions) > 0 {
 		informed := linear.Spectral(b.products(l.tangents), func(x float64) float64 { return x / (1 + x) })
 		out.Parameters = mat.Trace(linear.Product(informed, p.covariance(b, l.Expected)))
 	}

@@ -91,7 +91,8 @@ func (p *Problem) plain(f Fit) (analysis.Scenario, []float64, error) {
 		return c, nil, err
 	}
 	rows := p.local.rows(1)
-	if p.local.plain(rows, []analysis.Scenario{c}); floats.HasNaN(rows[0]) {
+	p.local.plain(rows, []analysis.Scenario{c})
+	if floats.HasNaN(rows[0]) {
 		return c, nil, p.failure(f.Model)
 	}
 	return c, rows[0], nil
@@ -224,7 +225,8 @@ func (p *Problem) curve(m *Model, class []int, moves []simulation, rows [][]stud
 		own, ownClasses := classRatios(class, sums[i])
 		// A fit would take the noise of a covariate without effect for evidence about it.
 		counts := classSums(class, sums[i].Flawed)
-		if v.Total[at] = own - total; v.Covariate > 0 {
+		v.Total[at] = own - total
+		if v.Covariate > 0 {
 			v.Total[at] = beyondNoise(own-total, snps(p.Grid, sums[i].Flawed))
 		}
 		for k := range classes {

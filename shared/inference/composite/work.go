@@ -134,7 +134,8 @@ func (h *handler) read(t task) (m *Model, err error) {
 		}
 		h.model = m
 	}
-	if m.Index = t.Index; t.Index < 0 || t.Index >= len(m.Analysis.Models) {
+	m.Index = t.Index
+	if t.Index < 0 || t.Index >= len(m.Analysis.Models) {
 		return nil, errStrangeTask
 	}
 	return m, nil

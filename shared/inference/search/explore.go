@@ -72,7 +72,10 @@ const (
 
 func newExplorer(p *composite.Problem, f *frame, budget float64) *explorer {
 	p.Roughen(true)
-	return &explorer{Problem: p, frame: f, budget: budget, usual: composite.Cost(p.Grid.Design, 2), byKey: map[string]*weighed{}, gains: map[string]gain{}}
+	return &explorer{
+		Problem: p, frame: f, budget: budget, usual: composite.Cost(p.Grid.Design, 2),
+		byKey: map[string]*weighed{}, gains: map[string]gain{},
+	}
 }
 
 // jobs writes the candidates that some proposals lead to. Reading a model back takes as long as a short fit, so they are shared out.
@@ -234,7 +237,8 @@ func (e *explorer) propose(most int) []proposal {
 		// A move is made once in a round, so that the next knows its worth.
 		repeats := func(other proposal) bool { return other.name == p.name || other.to.key() == p.to.key() }
 		if !slices.ContainsFunc(chosen, repeats) {
-			if chosen = append(chosen, p); len(chosen) == most {
+			chosen = append(chosen, p)
+			if len(chosen) == most {
 				break
 			}
 		}

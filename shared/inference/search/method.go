@@ -97,7 +97,8 @@ func validate(t *method.Test) (method.Stages, error) {
 			return nil, err
 		}
 		for j, x := range sum.of(c.Graph, sudden) {
-			if delete(pod.Truth, sum.names[j]); !math.IsNaN(x) {
+			delete(pod.Truth, sum.names[j])
+			if !math.IsNaN(x) {
 				pod.Truth[sum.names[j]] = x
 			}
 		}

@@ -46,8 +46,8 @@ func (h *history) moves(known settings) (all []move) {
 		}
 		for _, f := range kinds {
 			first := f.timing == pulse || f.direction == uneven && (f.timing == constant || len(h.names) <= few)
-			near := f != old && (f.timing == old.timing || f.direction == old.direction || f.timing == pulse || old.timing == pulse && f.direction == uneven)
-			if present && near || !present && first {
+			near := f.timing == old.timing || f.direction == old.direction || f.timing == pulse || old.timing == pulse && f.direction == uneven
+			if present && near && f != old || !present && first {
 				to := h.with(func(c *history) { c.flows[p] = f })
 				if to.exchanging() <= mostExchanging {
 					all = append(all, move{fmt.Sprint("flow", p, present, old, f), to, h.reflowed(known, p, f)})
@@ -146,7 +146,8 @@ func (h *history) reflowed(known settings, p pair, f flow) (guesses []settings) 
 	if old, ok := h.flows[p]; ok && old.timing != pulse && f.timing != pulse {
 		larger := max(known[forth], known[back])
 		kept := settings{forth: cmp.Or(known[forth], larger), back: cmp.Or(known[back], larger)}
-		if guesses = append(guesses, kept, settings{forth: larger / 2, back: larger / 2}); f.timing == old.timing {
+		guesses = append(guesses, kept, settings{forth: larger / 2, back: larger / 2})
+		if f.timing == old.timing {
 			return guesses
 		}
 		for _, place := range places {
@@ -159,7 +160,8 @@ func (h *history) reflowed(known settings, p pair, f flow) (guesses []settings) 
 	split := at("T", h.tree.parent(p[0]))
 	for _, place := range places {
 		for _, strength := range []float64{0.2, 1, 5} {
-			guess := settings{time + placed: place, at("f", p[0], p[1]): 0.08 * strength, forth: 0.15 * strength / h.size, back: 0.15 * strength / h.size}
+			rate := 0.15 * strength / h.size
+			guess := settings{time + placed: place, at("f", p[0], p[1]): 0.08 * strength, forth: rate, back: rate}
 			if h.tree.sibling(p[0]) == p[1] { // Gene flow makes a split look younger than it is.
 				guess[split] = known[split] * (1 + 0.2*strength)
 			}

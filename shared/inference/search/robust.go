@@ -23,6 +23,8 @@ const (
 	mostCompared, leastProbable = 4, 0.05
 	// asked is the probability from which the data are said to ask for a feature.
 	asked = 0.9
+	// lost is the probability below which a model has lost a choice.
+	lost = 0.1
 	// asGood is the log Bayes factor within which a rival explains the data as well as the winner.
 	asGood = 3.0
 )
@@ -74,9 +76,14 @@ func neighbours(script *method.Script, t method.Task, data method.Data, out *res
 	if populations > MostPopulations {
 		return a.Errorf("", "there are more than %d populations", MostPopulations)
 	}
-	p, err := composite.NewCheapProblem(script, t, data, composite.SearchBudget(populations))
+	budget := composite.SearchBudget(populations)
+	budget.Demes = max(budget.Demes, composite.FitBudget(a).Demes)
+	p, err := composite.NewCheapProblem(script, t, data, budget)
 	if err != nil {
 		return err
+	}
+	if budget.Demes > mostExchanging && fewestSpectra*composite.Cost(p.Grid.Design, budget.Demes) > NeighboursWork(populations) {
+		return a.Errorf("", "with %d demes that exchange migrants, their spectra would take too long", budget.Demes)
 	}
 	order := make([]int, len(a.Models))
 	for i := range order {
@@ -185,7 +192,8 @@ func compare(all []*surroundings, out *result.Outcome) error {
 	for _, s := range all[1:] {
 		best := slices.MaxFunc(s.all, func(a, b *weighed) int { return cmp.Compare(a.Evidence(), b.Evidence()) })
 		phrases := best.candidate.(*neighbour).words()
-		if out.Models[s.model].Probability >= 0.1 || best.Evidence()-math.Log(best.Allowed()) < winner.own.Evidence()-math.Log(winner.own.Allowed())-asGood {
+		behind := winner.own.Evidence() - best.Evidence() - math.Log(winner.own.Allowed()/best.Allowed())
+		if out.Models[s.model].Probability >= lost || behind > asGood {
 			continue
 		}
 		names := s.Study.Analysis.Names()
@@ -238,7 +246,8 @@ func (s *surroundings) average(posterior *result.Posterior, out *result.Outcome,
 	for i, w := range s.all[:len(probabilities)] {
 		// The user's model has its method's own draws, unless the misfit has made those too narrow.
 		if len(w.candidate.(*neighbour).added) == 0 {
-			if found.Probability = probabilities[i]; discrepancy == 1 {
+			found.Probability = probabilities[i]
+			if discrepancy == 1 {
 				probabilities[i] = 0
 			}
 		}

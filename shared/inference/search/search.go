@@ -46,7 +46,8 @@ func newSearch(st *study.Study) (s *search, f *frame, err error) {
 		return nil, nil, a.Errorf("search", "there are %d populations, and a search takes up to %d; "+
 			"leave some out with data.exclude_samples", n, MostPopulations)
 	}
-	if s.family.fixedTree = a.Search.Tree != ""; s.family.fixedTree {
+	s.family.fixedTree = a.Search.Tree != ""
+	if s.family.fixedTree {
 		if s.tree, err = parseNewick(a.Search.Tree, s.family.names); err != nil {
 			return nil, nil, a.Errorf("search.tree", "search.tree: %v", err)
 		}

@@ -46,7 +46,8 @@ func (t tree) children(c clade) (a, b clade) {
 			b = other
 		}
 	}
-	if a = c &^ b; b.first() < a.first() {
+	a = c &^ b
+	if b.first() < a.first() {
 		return b, a
 	}
 	return a, b
@@ -120,11 +121,13 @@ func parseNewick(text string, names []string) (tree, error) {
 				if err != nil {
 					return 0, err
 				}
-				if c |= child; token != end {
+				c |= child
+				if token != end {
 					return 0, errors.New("every split must have two sides, as in ((A,B),C);")
 				}
 			}
-			if token = s.Scan(); token == scanner.Ident {
+			token = s.Scan()
+			if token == scanner.Ident {
 				token = s.Scan()
 			}
 		case token == scanner.Ident:

@@ -46,7 +46,9 @@ type quantity struct {
 func number(x float64) quantity { return quantity{fmt.Sprintf("%.3g", x), x} }
 
 func (f *frame) newWriter(known, guess settings) *writer {
-	return &writer{frame: f, known: known, guess: guess, taken: slices.Clone(f.Names), keys: map[string]string{}, starts: map[string]float64{}}
+	return &writer{
+		frame: f, known: known, guess: guess, taken: slices.Clone(f.Names), keys: map[string]string{}, starts: map[string]float64{},
+	}
 }
 
 // unique returns a name that is not yet taken, and takes it.

@@ -41,6 +41,8 @@ func suits(st *study.Study) (bool, string) {
 		return true, "The data is a spectrum."
 	}
 	large := slices.ContainsFunc(a.Models, func(m analysis.Model) bool { return len(m.Prior.Free) > MostParameters })
+	const mostExchanging = 5 // demes; the spectra of more take longer than simulations
+	large = large || len(a.Models) > 1 && composite.FitBudget(a).Demes > mostExchanging
 	if len(a.Models) == 1 || large || len(st.Layout.Panel.Populations) > 8 ||
 		a.Has("statistics") || a.Has("inference.simulations") || len(method.TableKeys(a)) > 0 {
 		return false, ""

@@ -55,7 +55,9 @@ func (a *Analysis) readSearch(r *document.Reader, n *document.Node) {
 		r.Keys(n, sections["search"]...)
 	}
 	s := &Search{Tree: r.Text(n.Get("tree")), Effort: cmp.Or(r.Float(n.Get("effort"), 0.01, 1000), 1), Features: FeatureKinds}
-	s.Sizes, s.Times, s.Migration = readRange(r, n.Get("sizes"), 1e12), readRange(r, n.Get("times"), 1e12), readRange(r, n.Get("migration"), 0.25)
+	s.Sizes = readRange(r, n.Get("sizes"), 1e12)
+	s.Times = readRange(r, n.Get("times"), 1e12)
+	s.Migration = readRange(r, n.Get("migration"), 0.25)
 	if features := n.Get("features"); features != nil {
 		s.Features = nil
 		for _, item := range document.OneOrMore(features) {
@@ -103,7 +105,8 @@ func oneIf(is bool) float64 {
 func oneLine(n *document.Node) string {
 	var items []string
 	for _, item := range n.Items {
-		if items = append(items, oneLine(item)); n.Kind == document.Map {
+		items = append(items, oneLine(item))
+		if n.Kind == document.Map {
 			items[len(items)-1] = strconv.Quote(item.Name) + ": " + items[len(items)-1]
 		}
 	}

@@ -99,7 +99,8 @@ func (m *model) solve() (at []float64, cost float64) {
 		for halvings := 0; halvings < 20 && !found; halvings++ {
 			floats.AddScaledTo(trial, at, -length, direction)
 			own, more := m.cost(trial)
-			if found = own+more < cost+added; found {
+			found = own+more < cost+added
+			if found {
 				copy(at, trial)
 				cost, added = own, more
 			}

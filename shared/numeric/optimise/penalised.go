@@ -152,7 +152,8 @@ func (p *Penalised) Minimise(best Point, limits Limits) Point {
 		}
 		best.Tangent = tangent
 		_, promised := p.Step(best, 1e-6)
-		if promised = best.Cost - promised; promised < limits.Gain && !inherited {
+		promised = best.Cost - promised
+		if promised < limits.Gain && !inherited {
 			break
 		}
 		next, used := p.search(best, damping, limits.Gain, inherited)
@@ -201,7 +202,8 @@ func (p *Penalised) search(from Point, damping, enough float64, once bool) (best
 				break
 			}
 			for i, trial := range trials {
-				if trial.Tangent = from.Tangent; !math.IsInf(trial.Cost, 1) {
+				trial.Tangent = from.Tangent
+				if !math.IsInf(trial.Cost, 1) {
 					places[i] = p.correct(trial, from.At, dampings[i])
 				}
 			}

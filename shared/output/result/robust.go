@@ -47,7 +47,8 @@ func (e *Estimate) Widen(joint *prior.Joint, n *Neighbourhood) {
 		}
 		if p.moved() && (p.Verdict == WellEstimated || p.Verdict == PartlyInformed) {
 			p.Verdict = DependsOnModel
-			p.Note = fmt.Sprintf("Neighbouring models that the data allow put it anywhere from %s to %s.", Number(p.Robust95[0], 3), Number(p.Robust95[1], 3))
+			p.Note = fmt.Sprintf("Neighbouring models that the data allow put it anywhere from %s to %s.",
+				Number(p.Robust95[0], 3), Number(p.Robust95[1], 3))
 		}
 	}
 }
@@ -72,7 +73,8 @@ func (p *Parameter) moved() bool {
 func (e *Estimate) Reject(fit *Fit) {
 	for i := range e.Parameters {
 		if p := &e.Parameters[i].Value; fit.Poor() && slices.Contains([]Verdict{WellEstimated, PartlyInformed, DependsOnModel}, p.Verdict) {
-			p.Verdict, p.Note = ModelRejected, fmt.Sprintf("The model does not fit the data (p = %s), so its interval cannot be trusted.", Number(fit.PValue, 2))
+			p.Verdict = ModelRejected
+			p.Note = fmt.Sprintf("The model does not fit the data (p = %s), so its interval cannot be trusted.", Number(fit.PValue, 2))
 		}
 	}
 }

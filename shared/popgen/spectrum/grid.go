@@ -85,7 +85,8 @@ func (d *Design) MasksFilter() bool {
 // Validate checks a design for a likelihood, as one from the wire may be anything.
 func (d *Design) Validate(populations int) error {
 	const most = 70 // with one haplotype each, more pairs than fit
-	if len(d.Sizes) != populations || populations < 1 || populations > most || slices.Min(d.Sizes) < 1 || slices.Max(d.Sizes) > MaxFittedCells ||
+	if len(d.Sizes) != populations || populations < 1 || populations > most ||
+		slices.Min(d.Sizes) < 1 || slices.Max(d.Sizes) > MaxFittedCells ||
 		d.Cap < 0 || d.Pairwise && populations < 2 || d.Cells() > MaxFittedCells || len(d.Masked) != 0 && len(d.Masked) != d.Cells() ||
 		!(d.Exposure > 0 && d.Exposure < math.MaxFloat64) {
 		return errors.New("the spectrum's design does not fit the samples, or is past the limits")

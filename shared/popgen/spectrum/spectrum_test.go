@@ -42,7 +42,8 @@ func TestProjectingAGridKeepsTheNeutralSpectrum(t *testing.T) {
 		}
 		return g.Gather(cells, 0)
 	}
-	whole, pairs := NewGrid(&Design{Sizes: []int{6, 5, 3}, Folded: true}), &Design{Sizes: []int{6, 5, 3}, Folded: true, Pairwise: true, Cap: 2, SingleCap: 4}
+	whole := NewGrid(&Design{Sizes: []int{6, 5, 3}, Folded: true})
+	pairs := &Design{Sizes: []int{6, 5, 3}, Folded: true, Pairwise: true, Cap: 2, SingleCap: 4}
 	got := whole.Project(neutral(whole), pairs)
 	if want := neutral(NewGrid(pairs)); !floats.EqualApprox(got, want, 1e-12) {
 		t.Errorf("got %v, want %v", got, want)
