@@ -25,20 +25,29 @@ type unfitted struct {
 
 func (e *explorer) weighting() weighting {
 	const standing = 200 // of the best candidates may stand for others
+	const undecided = -2 // is what a feature loses that the data neither show nor rule out
 	var w weighting
 	var scores []float64
 	best := e.all[:e.within(20)]
 	for _, c := range best {
 		scores = append(scores, c.score)
 	}
-	seen := map[string]bool{}
+	seen, outlines := map[string]bool{}, map[string]bool{}
+	for _, c := range best {
+		outlines[c.outline()] = true
+	}
 	for i, from := range best[:min(len(best), standing)] {
 		if from.next == nil {
 			from.next = from.moves(from.known)
 		}
 		for _, m := range from.next {
 			g, made := e.gains[m.name]
-			if key := m.to.key(); made && e.byKey[key] == nil && !seen[key] && m.to.outline() == from.outline() {
+			if !made {
+				g.evidence = undecided
+			}
+			// Gene flow that the work did not reach must not read as gene flow that the data rule out.
+			key, outline := m.to.key(), m.to.outline()
+			if e.byKey[key] == nil && !seen[key] && (made && outline == from.outline() || !outlines[outline]) {
 				seen[key] = true
 				w.unfitted = append(w.unfitted, unfitted{candidate: m.to, like: i})
 				scores = append(scores, min(from.Evidence()+min(g.evidence, 0)+m.to.logPrior(), from.score))

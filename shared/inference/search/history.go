@@ -129,7 +129,7 @@ func (h *history) outline() string { return fmt.Sprint(h.tree, h.orderedFlows(),
 func (h *history) shapesOf(branch clade) (all []shape) {
 	for s := range roughestWalk + 1 {
 		needsStart := s == growth || s == founder
-		if h.allows(shapes[s].kind) && !(needsStart && branch == h.tree.root()) && (s < smoothWalk || len(h.names) == 1) {
+		if h.allows(shapes[s].kind) && (!needsStart || branch != h.tree.root()) && (s < smoothWalk || len(h.names) == 1) {
 			all = append(all, s)
 		}
 	}

@@ -87,7 +87,7 @@ func (h *history) exchanging() (most int) {
 				}
 			}
 		}
-		most = max(most, bits.OnesCount8(uint8(joined)))
+		most = max(most, bits.OnesCount(uint(joined)))
 	}
 	return most
 }

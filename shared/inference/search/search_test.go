@@ -143,7 +143,7 @@ func TestNewick(t *testing.T) {
 		"(A,B,C);": "two sides", "((A,B),A);": "twice", "(A,B);": "each of A, B, C", "((A,B),C); D": "nothing after", "": "not a tree",
 		strings.Repeat("(", 100): "not a tree",
 	} {
-		got := ""
+		var got string
 		if tree, err := parseNewick(text, names); err != nil {
 			got = err.Error()
 		} else {

@@ -18,10 +18,10 @@ import (
 const MostPopulations = analysis.MaxSearched
 
 // A clade has a bit for each population below a branch.
-type clade uint8
+type clade uint
 
 func (c clade) leaf() bool             { return c&(c-1) == 0 }
-func (c clade) first() int             { return bits.TrailingZeros8(uint8(c)) }
+func (c clade) first() int             { return bits.TrailingZeros(uint(c)) }
 func (c clade) holds(other clade) bool { return c&other == other }
 
 // A tree lists its clades in rising order, so each comes after those that it holds.
