@@ -21,7 +21,7 @@ WINDOW = 10_000
 KNOWN: dict[str, tuple[int, peer.Json]] = {
     "kingfisher_stacks_denovo": (95, {"locus": "chrom"}),
     "anolis_ipyrad07": (128, {"locus": "chrom"}),
-    "sparrow_tassel": (64, {"locus": "id"}),
+    "sparrow_tassel": (64, {"locus": "id", "accept": ["related-samples"]}),
     "house_sparrow_phased": (WINDOW, {"locus": "window"}),
     "human_chr20_phased": (WINDOW, {"locus": "window"}),
     "human_yri_ceu": (100, {"locus": "window"}),

@@ -195,7 +195,8 @@ func TestAMaskTakesThePlaceOfFilteredInvariantRecords(t *testing.T) {
 	g := drawGenome(1)
 	folder := files{"0.vcf": callers["GATK"].write(&g, 0), "1.vcf": callers["variants"].write(&g, 1), "m.bed": g.mask(false)}
 	load := func(data string) (*Dataset, error) {
-		return Load(t.Context(), analysisOf(t, folder, "genome: {length: 200}\ndata: {vcf: [0.vcf, 1.vcf], popmap: map.tsv, locus: window"+data+"}"), 1)
+		text := "genome: {length: 200}\ndata: {vcf: [0.vcf, 1.vcf], popmap: map.tsv, locus: window" + data + "}"
+		return Load(t.Context(), analysisOf(t, folder, text), 1)
 	}
 	_, err := load("")
 	wantRefusal(t, err, "from c1:")

@@ -9,7 +9,8 @@ var (
 	pruning = regexp.MustCompile(`(?i)--indep(-pair\w+)?\b|\.prune\.(in|out)\b|\bld[-_. ]?prun|snpgdsLDpruning|` +
 		`(\+|plugin +|pruneCommand=)prune\b.* (-m|-l|--max)`)
 	hardyWeinberg = regexp.MustCompile(`(?i)--hwe[ =]+[\d.]|\s-(hwe_pval|minHWEpval) +[\d.]|\b(p_)?hwe(_\w+)?"? *[<>]`)
-	majorREF      = regexp.MustCompile(`(?i)^source="?(stacks|ipyrad)|^tassel=.*major allele|pseudo-reference|^angsdCommand=.*-doMajorMinor +[12]\b`)
+	majorREF      = regexp.MustCompile(`(?i)^source="?(stacks|ipyrad)|^tassel=.*major allele|` +
+		`pseudo-reference|^angsdCommand=.*-doMajorMinor +[12]\b`)
 )
 
 // Unmirrorable names the filter that a header line shows and that simulations cannot repeat, or returns "".

@@ -92,7 +92,7 @@ func (f *bcfSource) next(c *chunk) error {
 	c.text, c.line = c.text[:0], f.line
 	for len(c.text) < f.step {
 		prefix, err := f.text.Peek(bcfPrefix)
-		if len(prefix) == 0 && err == io.EOF { //nolint:errorlint // A truncated stream gives another error.
+		if len(prefix) == 0 && err == io.EOF { // A truncated stream gives another error.
 			break
 		} else if err != nil {
 			return f.unreadable(err)
