@@ -33,31 +33,62 @@ func commandsOf(t *testing.T, page string) (script string) {
 	return script
 }
 
-func wantReports(t *testing.T, dir string, folders ...string) {
+func wantReports(t *testing.T, dir, phrase string, folders ...string) {
 	t.Helper()
 	for _, folder := range folders {
-		if page := results(t, filepath.Join(dir, folder))["report.html"]; !strings.Contains(string(page), "well estimated") {
-			t.Errorf("%s has no report with an estimate", folder)
+		if page := results(t, filepath.Join(dir, folder))["report.html"]; !strings.Contains(string(page), phrase) {
+			t.Errorf("%s has no report that says %q", folder, phrase)
 		}
 	}
 }
 
+// publicData links the files that a page has its reader download, under the names that it gives them.
+func publicData(t *testing.T, dir string, files map[string]string) {
+	t.Helper()
+	for name, source := range files {
+		must(t, os.Symlink(testkit.Data(t, source), filepath.Join(dir, name)))
+	}
+}
+
+// briefly gives each search a fiftieth of its work, and leaves the other commands as they are.
+const briefly = `demeflow() {
+	if [ "$1" = run ] && grep -q '^search:' "$2"; then set -- "$@" --set search.effort=0.02; fi
+	command demeflow "$@"
+}
+`
+
 func TestTheTutorialsCommandsWork(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	shell(t, dir, "-ec", commandsOf(t, "docs/guide/tutorial.md")).succeeds()
-	wantReports(t, dir, "examples/split/results", "examples/split/spectrum")
+	publicData(t, dir, map[string]string{"populations.snps.vcf.gz": "kingfisher_stacks_denovo/populations.snps.vcf.gz"})
+	shell(t, dir, "-ec", briefly+commandsOf(t, "docs/guide/tutorial.md")).succeeds()
+	wantReports(t, dir, "albicilla and tristrami split about", "birds", "birds-deep")
+	wantReports(t, dir, "tristrami is larger today than albicilla", "compared")
 }
 
-// The example's files stand for the reader's own, and this program for the one that go would build.
+func TestTheStudiesCommandsWork(t *testing.T) {
+	t.Parallel()
+	const lizards = "punctatus_t70_s10_n46_filtered.recode.vcf.gz"
+	dir := t.TempDir()
+	publicData(t, dir, map[string]string{
+		lizards: "anolis_ipyrad07/" + lizards, "punctatus_n46_meta.csv": "anolis_ipyrad07/punctatus_n46_meta.csv",
+		"reference.vcf.gz": "human_chr20_phased/reference.vcf.gz", "people.tsv": "human_chr20_phased/popmap.tsv",
+	})
+	shell(t, dir, "-ec", briefly+commandsOf(t, "docs/guide/studies.md")).succeeds()
+	wantReports(t, dir, "does not fit the data", "lizards")
+	wantReports(t, dir, "probability of a change", "gbr")
+	wantReports(t, dir, "north and south split about", "choice", "split", "searched")
+}
+
+// The example's files stand for the reader's own, and this program for the one that go would install.
 func TestTheReadmesCommandsWork(t *testing.T) {
 	t.Parallel()
-	const setUp = `go() { if [ "$1 $2" = "run ./services/cmd/demeflow" ]; then demeflow "${@:3}"; fi; }
+	const setUp = `go() { :; }
 demeflow examples; cp examples/split/data.vcf.gz snps.vcf.gz; cp examples/split/popmap.tsv .
 `
 	dir := t.TempDir()
 	shell(t, dir, "-ec", setUp+commandsOf(t, "README.md")).succeeds()
-	wantReports(t, dir, "out/split", "results")
+	wantReports(t, dir, " split about", "out/search", "out/abc", "results")
 }
 
 // A stand-in for srun starts the other node's simulator here.

@@ -42,7 +42,8 @@ type Quantity struct {
 	Range     [2]float64 `json:"range"`
 	Estimates []Estimate `json:"estimates"`
 
-	role analysis.Role
+	role    analysis.Role
+	leading bool // some run shows it in its summary
 }
 
 // An Estimate is one run's.
@@ -113,6 +114,7 @@ func pairwise(role analysis.Role) (roles []analysis.Role) {
 }
 
 func (c *Comparison) add(r *Run) {
+	leading := r.Leading()
 	for _, entry := range r.Parameters {
 		p := entry.Value
 		for _, role := range pairwise(p.Role) {
@@ -124,6 +126,9 @@ func (c *Comparison) add(r *Run) {
 			if i < 0 {
 				i = len(c.Quantities)
 				c.Quantities = append(c.Quantities, Quantity{Meaning: meaning, Unit: p.Unit, role: role})
+			}
+			if _, ok := leading.Get(entry.Name); ok {
+				c.Quantities[i].leading = true
 			}
 			if q := &c.Quantities[i]; !slices.ContainsFunc(q.Estimates, func(e Estimate) bool { return e.Run == r.Label }) {
 				q.Estimates = append(q.Estimates, Estimate{r.Label, entry.Name, p})
@@ -171,7 +176,7 @@ func (q *Quantity) Title() string {
 
 // Central reports whether a quantity is part of the history. A time counts once: in years if all its runs give those.
 func (c *Comparison) Central(q *Quantity) bool {
-	return q.role.Kind != analysis.Nuisance && !slices.ContainsFunc(c.Quantities, func(twin Quantity) bool {
+	return q.leading && q.role.Kind != analysis.Nuisance && !slices.ContainsFunc(c.Quantities, func(twin Quantity) bool {
 		more := len(twin.Estimates) - len(q.Estimates)
 		return twin.Meaning == q.Meaning && twin.Unit != q.Unit && (more > 0 || more == 0 && twin.Unit == result.Years)
 	})

@@ -12,11 +12,17 @@ import (
 func (r *run) data() {
 	a := r.audit
 	r.section("data", "Data")
+	var doubts []string
 	for _, pair := range a.Pairs {
-		r.notice(mixed, "Likely "+pair.Relation+".", fmt.Sprintf("%s and %s have a kinship of %.2f.", pair.A, pair.B, pair.Kinship))
+		doubts = append(doubts, fmt.Sprintf("Likely %s: %s and %s have a kinship of %.2f.", pair.Relation, pair.A, pair.B, pair.Kinship))
 	}
 	for _, m := range a.Mislabelled {
-		r.notice(mixed, "Possibly mislabelled.", fmt.Sprintf("%s is listed in %s, but resembles %s.", m.Sample, m.Labelled, m.Resembles))
+		doubts = append(doubts, fmt.Sprintf("Possibly mislabelled: %s is listed in %s, but resembles %s.", m.Sample, m.Labelled, m.Resembles))
+	}
+	if len(doubts) > 5 {
+		r.add(block{Folded: fmt.Sprintf("%d doubts about samples", len(doubts)), List: doubts})
+	} else {
+		r.add(block{List: doubts})
 	}
 	facts := newTable("", "What was read", "")
 	fact := func(name, text string) {

@@ -102,9 +102,9 @@ func searchLaws(s *result.Search) (laws result.Named[[]string]) {
 	for _, p := range s.Priors {
 		switch law := typeset(p.Value); {
 		case p.Name == "sizes":
-			laws.Add(law, []string{"effective sizes"})
+			laws.Add(law, []string{"the last effective size of each branch, with earlier sizes relative to it"})
 		case p.Name == "times" && len(s.Populations) > 1:
-			laws.Add(law+" generations", []string{"the oldest split, with other events log-uniform along their branches"})
+			laws.Add(law+" generations", []string{"the oldest split, with other events placed along their branches"})
 		case p.Name == "times":
 			laws.Add(law+" generations", []string{"the times of changes"})
 		case len(s.Populations) > 1 && slices.Contains(s.Kinds, "migration"):
