@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -66,6 +67,18 @@ func TestTheTutorialsCommandsWork(t *testing.T) {
 	wantReports(t, dir, "tristrami is larger today than albicilla", "compared")
 }
 
+var wholeStudies = flag.Bool("studies", false, "run the guide's studies, which take minutes, where otherwise they are only checked")
+
+// onlyChecked turns each run into the check of the same analysis, which leaves nothing to compare.
+const onlyChecked = `demeflow() {
+	case $1 in
+	run) command demeflow check "${@:2:$#-3}" ;;
+	compare) ;;
+	*) command demeflow "$@" ;;
+	esac
+}
+`
+
 func TestTheStudiesCommandsWork(t *testing.T) {
 	t.Parallel()
 	const lizards = "punctatus_t70_s10_n46_filtered.recode.vcf.gz"
@@ -74,9 +87,14 @@ func TestTheStudiesCommandsWork(t *testing.T) {
 		lizards: "anolis_ipyrad07/" + lizards, "punctatus_n46_meta.csv": "anolis_ipyrad07/punctatus_n46_meta.csv",
 		"reference.vcf.gz": "human_chr20_phased/reference.vcf.gz", "people.tsv": "human_chr20_phased/popmap.tsv",
 	})
-	shell(t, dir, "-ec", briefly+commandsOf(t, "docs/guide/studies.md")).succeeds()
+	script := commandsOf(t, "docs/guide/studies.md")
+	if !*wholeStudies {
+		shell(t, dir, "-ec", onlyChecked+script).succeeds()
+		return
+	}
+	shell(t, dir, "-ec", script).succeeds()
 	wantReports(t, dir, "does not fit the data", "lizards")
-	wantReports(t, dir, "probability of a change", "gbr")
+	wantReports(t, dir, "a change of size in GBR", "gbr")
 	wantReports(t, dir, "north and south split about", "choice", "split", "searched")
 }
 
@@ -87,7 +105,7 @@ func TestTheReadmesCommandsWork(t *testing.T) {
 demeflow examples; cp examples/split/data.vcf.gz snps.vcf.gz; cp examples/split/popmap.tsv .
 `
 	dir := t.TempDir()
-	shell(t, dir, "-ec", setUp+commandsOf(t, "README.md")).succeeds()
+	shell(t, dir, "-ec", briefly+setUp+commandsOf(t, "README.md")).succeeds()
 	wantReports(t, dir, " split about", "out/search", "out/abc", "results")
 }
 

@@ -18,9 +18,31 @@ func (t *telling) search() {
 	t.searchSplits()
 	t.weighedFlow()
 	t.searchSizes()
+	if t.Fit.Poor() {
+		t.searchLeanings()
+		return
+	}
 	t.searchChanges()
 	t.searchOthers()
 }
+
+// searchLeanings lists the features of histories that do not fit, which may only stand in for what they lack.
+func (t *telling) searchLeanings() {
+	var features []string
+	for _, f := range t.Search.Features {
+		kind, where := parseFeature(f.Name, t.Populations)
+		if f.Value >= Decisive && !slices.Contains(detailKinds, kind) && !strings.HasPrefix(where, " from") {
+			features = append(features, Feature(f.Name, t.Populations))
+		}
+	}
+	if len(features) > 0 {
+		t.say("The nearest histories have %s.%s", analysis.List(features), t.extremes())
+		t.say("A history that does not fit can take on a feature in place of what it lacks, so do not report these as findings.")
+	}
+}
+
+// detailKinds are the kinds of gene flow, and of change of size.
+var detailKinds = []string{"migration", "pulse", "secondary_contact", "growth", "founder"}
 
 func (t *telling) searchFit() {
 	if !t.Fit.Poor() {
@@ -70,6 +92,8 @@ func (t *telling) searchSplits() {
 	best := s.Trees[0]
 	switch {
 	case len(t.Populations) < 3:
+	case t.Fit.Poor() && best.Probability >= Decisive:
+		t.say("The nearest histories have the tree %s.", Newick(best.Newick))
 	case best.Probability >= Decisive || len(s.Trees) == 1:
 		t.say("The populations' tree is %s (probability %s).", Newick(best.Newick), Probability(best.Probability))
 	default:
@@ -233,7 +257,7 @@ func (t *telling) extremes() string {
 		}
 		return about(size) + " around " + round(time, result.Parameter{}) + " " + unit + " ago"
 	}
-	return " Its size was " + at(max(low, high)) + ", and " + at(min(low, high)) + "."
+	return " The size was " + at(max(low, high)) + ", and " + at(min(low, high)) + "."
 }
 
 // searchOthers tells of the features that have had no sentence. The kinds of gene flow and of change count only when they are sure.
@@ -244,7 +268,7 @@ func (t *telling) searchOthers() {
 	slices.SortStableFunc(features, func(a, b result.Entry[float64]) int { return cmp.Compare(b.Value, a.Value) })
 	for _, f := range features {
 		kind, where := parseFeature(f.Name, t.Populations)
-		detail := slices.Contains([]string{"migration", "pulse", "secondary_contact", "growth", "founder"}, kind)
+		detail := slices.Contains(detailKinds, kind)
 		switch words := Feature(f.Name, t.Populations); {
 		case f.Value <= 1-Decisive:
 		case kind == "gene_flow":

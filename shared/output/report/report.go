@@ -136,6 +136,10 @@ func (r *run) estimates(e *result.Estimate) {
 			}
 		case result.PartlyInformed, result.DependsOnModel:
 			verdict.Tone = mixed
+		case result.AtLowerBound:
+			if p.Bounds != nil && p.Bounds[0] == 0 { // An upper limit is a result, and no fault of the prior's.
+				verdict.Tone = mixed
+			}
 		default:
 		}
 		cells := append([]cell{{Text: entry.Name, Detail: r.meaning(entry)}}, summaryCells(p, e.HasRobust())...)

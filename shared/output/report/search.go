@@ -17,6 +17,9 @@ func (r *run) histories() {
 	r.section("histories", "Histories")
 	r.text("The estimates are averaged over the %s histories that were fitted, each by its probability. "+
 		"Many fit about equally well, so trust a feature's probability more than any one history.", figure.Count(s.Fitted))
+	if r.result.Fit.Poor() {
+		r.notice(mixed, "No history fits.", "The probabilities below only rank them, and can change much with the seed or the filters.")
+	}
 	r.bestHistories(s)
 	r.features(s)
 	if len(s.Populations) > 2 {

@@ -14,7 +14,7 @@ func (r *Result) GeneFlow(a, b string) (s Support, weighed bool) {
 		for _, name := range []string{"gene_flow_" + a + "_" + b, "gene_flow_" + b + "_" + a} {
 			if s.Probability, weighed = r.Search.Features.Get(name); weighed {
 				s.PriorProbability, _ = r.Search.FeaturePriors.Get(name)
-				return s, s.PriorProbability+s.Probability > 0
+				return s, s.PriorProbability+s.Probability > 0 && !r.Fit.Poor()
 			}
 		}
 		return s, false
