@@ -39,6 +39,9 @@ tasks:
   test:
     desc: Run the tests
     cmds: [go test ./...]
+  check:guide:
+    desc: Run the guide's studies in full, on the public data
+    cmds: [go test ./services/e2e -run TestTheStudiesCommandsWork -studies]
   race:
     desc: Run the concurrent code's tests under the race detector
     cmds:

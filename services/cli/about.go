@@ -32,7 +32,7 @@ func (c *examplesCommand) Run(console Console) error {
 	if err := os.CopyFS(c.Dir, examples.Files); err != nil {
 		return fault.At(c.Dir, 0, "the folder cannot be written (%w); name another", err)
 	}
-	_, err := fmt.Fprintf(console.Err, "The examples are in %s. Try: demeflow run %[1]s/split/analysis.yaml --out results\n", c.Dir)
+	_, err := fmt.Fprintf(console.Err, "The examples are in %s. Try: demeflow run %[1]s/split/search.yaml --out results\n", c.Dir)
 	return err
 }
 

@@ -16,7 +16,7 @@ func TestLinkedWindowsOfARealChromosomeKeepTheirDiversity(t *testing.T) {
 	const size = 4.6e-4 / (4 * 4.6e-9)
 	analysis := filepath.Join(t.TempDir(), "a.yaml")
 	demeflow(t, "init", "--vcf", testkit.Data(t, "house_sparrow_phased", "P_dom_chr24_phased.vcf.gz"),
-		"--popmap", testkit.Data(t, "house_sparrow_phased", "popmap.tsv"), "--mutation-rate", "4.6e-9", "--out", analysis)
+		"--popmap", testkit.Data(t, "house_sparrow_phased", "popmap.tsv"), "--mutation-rate", "4.6e-9", "--template", "split", "--out", analysis)
 	var r result.Result
 	must(t, json.Unmarshal(runInto(t, "run", analysis)["result.json"], &r))
 	if p, _ := r.Parameters.Get("N_ancestor"); r.Method != "sequential" || p.Q025 > size || p.Q975 < size {
