@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -25,6 +26,9 @@ const (
 	// quietFor is how long a status may stand before the user is told that nothing is moving.
 	quietFor = 15 * time.Second
 )
+
+// leadingCount starts a stage that counts its work, as a search does its histories. A higher count is no new stage.
+var leadingCount = regexp.MustCompile(`^\d+`)
 
 // A display shows a run's progress: redrawn in place on a terminal, and as plain lines elsewhere.
 type display struct {
@@ -102,8 +106,8 @@ func (d *display) show(s *contracts.Status, updated time.Time) {
 		filled := min(max(int(width*d.done), 0), width)
 		bar := "[" + strings.Repeat("=", filled) + strings.Repeat(" ", width-filled) + "] "
 		d.draw(slices.Concat([]string{bar + headline}, why, estimateTable(s)))
-	} else if s.Stage+d.lacking != d.stage || time.Since(d.printed) >= lineEvery {
-		d.stage, d.printed = s.Stage+d.lacking, time.Now()
+	} else if stage := leadingCount.ReplaceAllString(s.Stage, "") + d.lacking; stage != d.stage || time.Since(d.printed) >= lineEvery {
+		d.stage, d.printed = stage, time.Now()
 		fmt.Fprintln(d.out, logLine(time.Now().Format(time.TimeOnly)+" "+headline, s))
 		for _, line := range why {
 			fmt.Fprintln(d.out, line)

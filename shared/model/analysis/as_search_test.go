@@ -30,7 +30,8 @@ inference: {method: loclinear, tolerance: 0.1}
 	if names := m.Prior.Names(); a.Search == nil || !slices.Equal(names, []string{"mu", "ratio", "r"}) {
 		t.Errorf("the search has the parameters %q", names)
 	}
-	if roles := m.Roles(nil); roles["mu"].Words != "mutation rate" || roles["r"].Words != "recombination rate" || m.Times() != nil {
+	if roles := m.Roles(nil); roles["mu"].Words != "mutation rate" || roles["ratio"].Words != "ratio of recombination to mutation" ||
+		m.Times() != nil {
 		t.Errorf("their roles are %v, and the times %q", roles, m.Times())
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/demeflow/demeflow/shared/model/demography"
 	"github.com/demeflow/demeflow/shared/model/expression"
+	"github.com/demeflow/demeflow/shared/numeric/random"
 )
 
 // A Role is what a parameter stands for in a history, whatever its name.
@@ -124,13 +125,20 @@ func (m *Model) Roles(populations []string) map[string]Role {
 
 // settingRoles are those of a search's own parameters, which can only set keys of genome and data.
 func (m *Model) settingRoles() map[string]Role {
-	roles := map[string]Role{}
+	roles, rng := map[string]Role{}, random.New(0)
+	values, err := m.Prior.Sample(&rng)
+	if err != nil {
+		return roles
+	}
+	var s Scenario
+	variables := m.Prior.AppendVariables(nil, values)
 	for _, setting := range m.settings {
-		var s Scenario
-		*setting.field(&s) = 1
+		*setting.field(&s) = setting.Eval(variables)
+	}
+	for j, name := range m.Prior.Names() {
 		for _, q := range s.nuisances() {
-			if q.value == 1 && slices.Contains(m.Prior.Names(), setting.Text) {
-				roles[setting.Text] = q.Role
+			if expression.Close(q.value, variables[j]) {
+				roles[name] = q.Role
 			}
 		}
 	}

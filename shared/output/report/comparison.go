@@ -73,6 +73,7 @@ func (p *page) sideBySide(c *comparison.Comparison) {
 	p.section("estimates", "Estimates")
 	t := newTable("Medians and central 95% intervals. Runs agree if some value lies in all their intervals. comparison.tsv has the numbers.",
 		append([]string{"Quantity", "Runs"}, runLabels(c)...)...)
+	others := &table{Head: t.Head}
 	var panels []*figure.Drawing
 	for _, q := range c.Quantities {
 		cells := []cell{words(q.Title()), {Text: "differ", Tone: bad}}
@@ -94,12 +95,19 @@ func (p *page) sideBySide(c *comparison.Comparison) {
 			cells = append(cells, c)
 			names, estimates = append(names, r.Label), append(estimates, e.Parameter)
 		}
+		if !c.Central(&q) {
+			others.row(cells...)
+			continue
+		}
 		t.row(cells...)
-		if c.Central(&q) && len(panels) < mostPanels {
+		if len(panels) < mostPanels {
 			panels = append(panels, intervalPanel(q.Meaning, q.Unit, names, estimates))
 		}
 	}
 	p.figure("comparison", "Each run's median and central 95% interval. A thin line is its robust interval, which also allows for other "+
 		"histories.", nil, panels...)
 	p.add(block{Table: t})
+	if len(others.Rows) > 0 {
+		p.add(block{Folded: "The other quantities", Table: others})
+	}
 }

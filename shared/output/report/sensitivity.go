@@ -82,7 +82,7 @@ func (r *run) otherRates(s *result.Sensitivity) {
 		p, ok := shown.Get(entry.Name)
 		factor := math.Pow(2, float64(entry.Value))
 		switch {
-		case !ok || p.Role.Kind == analysis.Nuisance:
+		case !ok || p.Median == 0 || p.Role.Kind == analysis.Nuisance:
 		case entry.Value == 0:
 			still = append(still, entry.Name)
 		default:

@@ -37,13 +37,13 @@ func (r *run) spectrum() {
 	for _, m := range l.Margins {
 		if len(m.Populations) == 1 {
 			single = append(single, marginalPanel(m, l.Folded))
-		} else if len(joint) < 2*mostPairs {
+		} else if len(joint) < 3*mostPairs {
 			joint = append(joint, jointPanels(m, l)...)
 		}
 	}
 	r.figure("spectra", "Each population's spectrum, observed and expected at the maximum.",
 		[]figure.Key{{Text: "expected"}, {Text: "observed", Patch: figure.Style{Fill: figure.Faint}}}, single...)
-	r.figure("residuals", "Joint spectra of pairs: the observed SNPs, darker for more on a logarithmic scale, and the residuals, "+
+	r.figure("residuals", "Joint spectra of pairs: the observed and the expected SNPs, darker for more on a logarithmic scale, and the residuals, "+
 		"(observed − expected)/√expected. "+
 		"Residuals are full in colour from ±4. Patches of one colour show a misfit; linked SNPs make single cells noisier.",
 		residualKeys, joint...)
@@ -78,7 +78,7 @@ func marginalPanel(m result.Margin, folded bool) *figure.Drawing {
 	return plot.Drawing
 }
 
-// jointPanels draws a pair's observed spectrum and its residuals. Large spectra are drawn in squares of cells.
+// jointPanels draws a pair's observed and expected spectra, and the residuals. Large spectra are drawn in squares of cells.
 func jointPanels(m result.Margin, l *result.Likelihood) []*figure.Drawing {
 	const most = 34 // squares along an axis
 	across, up := m.Haplotypes[0], m.Haplotypes[1]
@@ -106,10 +106,13 @@ func jointPanels(m result.Margin, l *result.Likelihood) []*figure.Drawing {
 		}
 		return plot.Drawing
 	}
-	top := math.Log1p(slices.Max(observed))
+	top := math.Log1p(max(slices.Max(observed), slices.Max(expected)))
 	return []*figure.Drawing{
 		panel("Observed", func(i int) figure.Style {
 			return figure.Style{Fill: figure.Ink, Opacity: math.Log1p(observed[i]) / top}
+		}),
+		panel("Expected", func(i int) figure.Style {
+			return figure.Style{Fill: figure.Ink, Opacity: math.Log1p(expected[i]) / top}
 		}),
 		panel("Residuals", func(i int) figure.Style {
 			return residualPaint((observed[i] - expected[i]) / math.Sqrt(expected[i]))

@@ -23,7 +23,7 @@ func (p *Parameter) judge(squeezes bool) {
 	lower := p.Bounds != nil && p.pressed(numeric.Distance(p.Bounds[0], p.Q025, p.Log), width, squeezes && p.Bounds[0] != 0)
 	upper := p.Bounds != nil && p.pressed(numeric.Distance(p.Q975, p.Bounds[1], p.Log), width, squeezes)
 	switch {
-	case p.Narrowing > hardlyInformed:
+	case p.Narrowing > hardlyInformed && (!lower || p.Q025 != 0): // A search's rate is often 0 in most of its prior too.
 		p.Verdict, p.Note = HardlyInformed, share+": the estimate mostly repeats the prior."
 	case lower && p.Bounds[0] == 0:
 		p.Verdict, p.Note = AtLowerBound, "The posterior reaches zero, so the data give only an upper limit."
