@@ -28,7 +28,7 @@ const (
 	// slowDraw is how many times the work of the mode's tangent a draw may take. Stiff corners would take far more.
 	slowDraw = 30
 	// mostWeight keeps one draw from standing for a whole model.
-	mostWeight = 10
+	mostWeight = 6
 	// straight is how far a cost may be from the tangent's promise, for the tangent's draw to stand.
 	straight = 0.7
 )

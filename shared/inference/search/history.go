@@ -30,7 +30,7 @@ var shapes = [roughestWalk + 1]struct {
 	weight float64
 	words  string
 }{
-	steady: {"", 0.5, ""}, oneChange: {"size_change", 0.22, "one change of size"}, twoChanges: {"size_change", 0.08, "two changes of size"},
+	steady: {"", 0.33, ""}, oneChange: {"size_change", 0.37, "one change of size"}, twoChanges: {"size_change", 0.1, "two changes of size"},
 	growth: {"growth", 0.08, "exponential change of size"}, lateGrowth: {"growth", 0.06, "late exponential change of size"},
 	founder:    {"founder", 0.06, "a founder event"},
 	smoothWalk: {"size_change", 0.03, "many slight changes of size"}, smoothWalk + 1: {"size_change", 0.03, "many small changes of size"},

@@ -117,7 +117,11 @@ func (h *history) epochs(w *writer, branch clade, s span, end string) []demograp
 	if h.shapes[branch] == growth {
 		return []demography.SketchEpoch{last}
 	}
-	change := s.event(w, at("T change", branch), "T_change_"+label)
+	event := s.event
+	if branch == h.tree.root() && !branch.leaf() {
+		event = func(w *writer, key, name string) quantity { return w.before(key, name, s.young, s.old) }
+	}
+	change := event(w, at("T change", branch), "T_change_"+label)
 	epochs := []demography.SketchEpoch{{Size: before.text, End: change.text}, last}
 	if h.shapes[branch] == twoChanges {
 		size := h.earlierSize(w, at("N earlier", branch), "N_earlier_"+label, before)

@@ -26,6 +26,10 @@ const roughPhase, mainPhase, temperedPhase, drawShare = 0.15, 0.6, 0.7, 0.3
 // prior weight from the flow that does.
 const fewestMigrants = 0.04
 
+// drawVariance widens the draws for the histories that the average lacks or underrates: those with several features that
+// the data hardly show, each of which moves the splits. Without it, intervals on simulated data are too narrow.
+const drawVariance = 1.7
+
 // A search is the state of one run.
 type search struct {
 	*explorer
@@ -141,6 +145,9 @@ func run(p *composite.Problem) (*result.Outcome, error) {
 		return nil, err
 	}
 	p.Progress.Stage = "drawing from the histories"
+	if len(s.family.names) > 1 {
+		p.Widen(drawVariance)
+	}
 	return s.outcome(drawShare * budget)
 }
 

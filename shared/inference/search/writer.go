@@ -102,10 +102,16 @@ func (w *writer) between(key, name string, young, old quantity) quantity {
 	return w.placed(key, name, young, old, 1)
 }
 
-// after is between for an event on a branch that reaches the present. The density of its log time rises evenly
-// from the young bound, so that the prior is not spent on the last few generations, of which data say little.
+// after is between for an event on a branch that reaches the present. The density of its log time rises as
+// the square of its distance from the young bound, so that the prior is not spent on
+// the last few generations, of which data say little.
 func (w *writer) after(key, name string, young, old quantity) quantity {
-	return w.placed(key, name, young, old, 2)
+	return w.placed(key, name, young, old, 3)
+}
+
+// before is between for an event above the root. Most of its prior lies near the split, where it matters.
+func (w *writer) before(key, name string, young, old quantity) quantity {
+	return w.placed(key, name, young, old, 2.0/3)
 }
 
 func (w *writer) placed(key, name string, young, old quantity, power float64) quantity {
@@ -116,11 +122,13 @@ func (w *writer) placed(key, name string, young, old quantity, power float64) qu
 	} else if !ok {
 		place = math.Pow(w.value(key+placed, math.Pow(usual, power)), 1/power)
 	}
-	at := w.define(key+placed, "place_"+name, uniform(0.005, 0.995).Text)
-	w.starts[at] = min(max(math.Pow(max(place, 0), power), 0.02), 0.985)
+	at := w.define(key+placed, "place_"+name, uniform(0.001, 0.995).Text)
+	w.starts[at] = min(max(math.Pow(max(place, 0), power), 0.005), 0.985)
 	exponent := at
-	if power == 2 {
-		exponent = "sqrt(" + at + ")"
+	if power > 1 {
+		exponent = fmt.Sprintf("(%s ^ (1 / %g))", at, power)
+	} else if power < 1 {
+		exponent = fmt.Sprintf("(%s ^ %g)", at, 1/power)
 	}
 	text := fmt.Sprintf("%s * (%s / %[1]s) ^ %[3]s", young.text, old.text, exponent)
 	return quantity{w.define(key, name, strconv.Quote(text)), young.value * math.Pow(old.value/young.value, math.Pow(w.starts[at], 1/power))}
