@@ -58,7 +58,8 @@ def targets() -> dict[str, Timed]:
 def methods() -> dict[str, Timed]:
     """Return an analysis of about ten CPU seconds for each method."""
     three = timings.ladder(3, 10, 5000)
-    growth = li_jakobsson(3, 2000) | {"samples": {"pop1": 10, "pop2": 10}, "data": {"locus": "chrom"}}
+    growth = li_jakobsson(3, 2000) | {"samples": {"pop1": 10, "pop2": 10}}
+    growth["data"] = {"locus": "chrom", "phased": True}
     return {
         "sequential": Timed(li_jakobsson(1, 5000), LJ, "--method sequential"),
         **{name: Timed(rad(), RAD, f"--method {name} --simulations 6000") for name in TABLE_METHODS},
