@@ -19,7 +19,7 @@ import peer
 from peer import Json
 
 SIZE: Json = {"loguniform": [5000, 50000]}
-SCIENCE = re.compile(r"shared/(study\.\(\*(Simulator|Summariser)\)|coalescent\.|sumstat\.)")
+SCIENCE = re.compile(r"/(study\.\(\*Simulator\)|coalescent\.|sumstat\.)")
 RICH = ["segs", "pi", "tajd", "fwh", "zns", "dvh", "fst_hbk", "shared", "private", "fixed"]
 
 type Line = tuple[str, str, str]  # feature, size and shell command
