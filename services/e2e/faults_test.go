@@ -279,12 +279,12 @@ func (d *deployment) fillStore() {
 	if d.rng.IntN(3) == 0 {
 		name, subject = objectStream, "$O."+contracts.ObjectBucket+".C.filler"
 	}
-	for size := int(d.js.Conn().MaxPayload()) / 2; size > 0; size /= 4 {
+	for size := int(d.js.Conn().MaxPayload()) / 8; size > 0; size /= 4 {
 		d.onStream(name, func(ctx context.Context, _ jetstream.Stream) (err error) {
-			for err == nil {
+			for err == nil && !d.ended.Load() {
 				_, err = d.js.Publish(ctx, subject, make([]byte, size))
 			}
-			if strings.Contains(err.Error(), "maximum bytes exceeded") {
+			if err != nil && strings.Contains(err.Error(), "maximum bytes exceeded") {
 				return nil
 			}
 			return err

@@ -65,8 +65,10 @@ func (r release) programs(t *testing.T) {
 	must(t, os.Symlink(string(r), filepath.Join(before, "demeflow")))
 	cmd := exec.Command(testkit.Program(t, "bash"), script)
 	cmd.Dir, cmd.Env = before, append(command(t, "demeflow").Env, "PATH="+before+string(os.PathListSeparator)+os.Getenv("PATH"))
-	launch(t, cmd).succeeds()
-	shell(t, after, script).succeeds()
+	for _, p := range []*process{launch(t, cmd), shell(t, after, script)} {
+		<-p.exited // On a busy machine, sixty commands outlast the deadline of one.
+		p.succeeds()
+	}
 
 	old, now, count := results(t, filepath.Join(before, "out")), results(t, filepath.Join(after, "out")), 0
 	for _, name := range slices.Sorted(maps.Keys(old)) {
