@@ -39,7 +39,7 @@ type serveCommand struct {
 type streamFlags struct {
 	Replicas   int           `env:"DEMEFLOW_REPLICAS" default:"1" help:"Copies of each: 3 on a NATS cluster. Those with fewer get more."`
 	Patience   time.Duration `env:"DEMEFLOW_PATIENCE" default:"10s" help:"How long a silent replica keeps its work. Fixed at creation."`
-	StoreLimit byteSize      `env:"DEMEFLOW_STORE_LIMIT" placeholder:"SIZE" help:"What one copy may take, such as 40G. Keep it under max_file_store."`
+	StoreLimit byteSize      `env:"DEMEFLOW_STORE_LIMIT" placeholder:"SIZE" help:"What a copy may take, as 40G; at most max_file_store."`
 }
 
 // A byteSize is written as NATS's settings are: 500M is 500 million bytes, and 500MB or 500Mi is 500 × 2²⁰.

@@ -60,7 +60,8 @@ func TestARunsLifeOnACluster(t *testing.T) {
 	if table := demeflow(t, "watch", small, "--server", url); !strings.Contains(table, "95% interval") {
 		t.Errorf("watch ended with %q", table)
 	}
-	if runs := list(t, url); runs[huge].State != "running" || !reflect.DeepEqual(runs[small], listed{small, "split.yaml", "done", "", 1, nil}) {
+	done := listed{small, "split.yaml", "done", "", 1, nil}
+	if runs := list(t, url); runs[huge].State != "running" || !reflect.DeepEqual(runs[small], done) {
 		t.Errorf("the runs are %+v", runs)
 	}
 	if depth := service.metric("demeflow_queue_depth"); depth < 1 || depth > 30 {

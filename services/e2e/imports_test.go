@@ -31,7 +31,9 @@ var importers = map[string][]string{
 }
 
 // floors lists the folders of shared. Each imports only those before it.
-var floors = []string{"fault", "finding", "testkit", "numeric", "popgen", "format", "model", "data", "output", "engine", "inference", "cluster"}
+var floors = []string{
+	"fault", "finding", "testkit", "numeric", "popgen", "format", "model", "data", "output", "engine", "inference", "cluster",
+}
 
 // floor returns the place of a package's folder among the floors: -1 for one outside shared, and len(floors) for a new one.
 func floor(name string) int {

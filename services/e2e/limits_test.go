@@ -204,10 +204,11 @@ func TestBrokersWithOtherLimitsGiveTheLaptopsBytes(t *testing.T) {
 	analysis := tiny.write(t)
 	want := runInto(t, "run", analysis)
 	for name, config := range map[string]string{
-		"a small payload":   "max_payload: 32KB",
-		"sizes required":    account("max_bytes_required: true") + "\njetstream {max_file_store: 300MB, max_memory_store: 100MB}",
-		"sizes and limits":  account("max_bytes_required: true, max_file: 1GB, max_memory: 50MB, disk_max_stream_bytes: 100MB"),
-		"few of everything": account("max_consumers: 2") + "\njetstream {limits {max_request_batch: 4, max_ack_pending: 8, duplicate_window: 1s}}",
+		"a small payload":  "max_payload: 32KB",
+		"sizes required":   account("max_bytes_required: true") + "\njetstream {max_file_store: 300MB, max_memory_store: 100MB}",
+		"sizes and limits": account("max_bytes_required: true, max_file: 1GB, max_memory: 50MB, disk_max_stream_bytes: 100MB"),
+		"few of everything": account("max_consumers: 2") +
+			"\njetstream {limits {max_request_batch: 4, max_ack_pending: 8, duplicate_window: 1s}}",
 		"no memory, hosted": account("max_bytes_required: true, max_file: 200MB, max_memory: 0, max_streams: 8, max_ack_pending: 100"),
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -62,7 +62,8 @@ func (b *Bus) Inline() int { return min(contracts.MaxInline, int(b.conn.MaxPaylo
 
 func (b *Bus) checkPayload() error {
 	if size := b.conn.MaxPayload(); size < minPayload {
-		return fault.Usage("%s has a max_payload of %d bytes, and demeflow needs %d; raise it for the server and the account", b, size, minPayload)
+		return fault.Usage("%s has a max_payload of %d bytes, and demeflow needs %d; raise it for the server and the account",
+			b, size, minPayload)
 	}
 	return nil
 }
@@ -175,7 +176,8 @@ func (b *Bus) explain(err error) error {
 	case c == errReserveMemory:
 		return fault.Usage("%s has too little memory (%w); raise the server's max_memory_store, or the account's max_memory", b, err)
 	case unreserved(err):
-		return fault.Usage("%s has too little room (%w); lower --store-limit, or raise the server's max_file_store or the account's max_file", b, err)
+		return fault.Usage("%s has too little room (%w); lower --store-limit, or raise the server's max_file_store "+
+			"or the account's max_file", b, err)
 	}
 	return err
 }
