@@ -4,7 +4,7 @@ version: "3"
 vars:
   STUDY: ${PYTHON:-python3} services/verification
   # The least Go for what is shipped, since a binary keeps its standard library's flaws. `task vuln` says when to raise it.
-  RELEASE_GO: go1.27.3+auto
+  RELEASE_GO: go1.27.5+auto
 
 includes:
   deploy: {taskfile: deploy/Taskfile.yml, flatten: true}

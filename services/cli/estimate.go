@@ -147,7 +147,7 @@ func (c *estimateCommand) describe(in *estimateInput, p *estimate.Posterior) (r 
 	}
 	test := fit.New(stats, c.threads())
 	r = &result.Result{
-		Method: p.Settings.Method, Seed: c.Seed, Statistics: in.table.Statistics, Checksums: in.checksums,
+		Version: result.Version(), Method: p.Settings.Method, Seed: c.Seed, Statistics: in.table.Statistics, Checksums: in.checksums,
 		Estimate: result.Summarise(in.joint, p.Result(in.table.Len()), before),
 		Fit:      &result.Fit{PValue: test.PValues(in.observed[c.Row-1])[0], Test: test.String(), Misfits: []string{}},
 		Caveats:  in.notes, Words: table.Words(p.Settings.Method),

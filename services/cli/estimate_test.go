@@ -55,6 +55,9 @@ func TestEstimateByDefault(t *testing.T) {
 			t.Errorf("%s is %+v, and the truth %v", name, p, truth)
 		}
 	}
+	if r.Version == "" {
+		t.Error("the result names no version")
+	}
 	if _, again := estimated(t, out, "--parameters=theta,T,N2", "--row=2", "--threads=3"); !bytes.Equal(posterior, again) {
 		t.Error("threads changed posterior.tsv")
 	}

@@ -29,6 +29,7 @@ const (
 	PresentSize                  // of First
 	AncestorSize                 // as First and Second parted
 	Migration                    // the share of Second that comes from First in a generation
+	Migrants                     // the same as a number of individuals
 	Admixture                    // the share of Second that came from First at one time
 	Nuisance                     // a rate, an error, or variation between loci
 )
@@ -253,7 +254,8 @@ func (q *quantities) flows(g *demography.Graph) {
 	for _, m := range g.Migrations {
 		source, dest := g.Demes[m.Source].Name, &g.Demes[m.Dest]
 		q.add(MigrationRole(source, dest.Name), m.Rate)
-		q.other(m.Rate*dest.Epochs[len(dest.Epochs)-1].EndSize, "number of migrants a generation from %s to %s", source, dest.Name)
+		q.add(Role{Kind: Migrants, Words: "number of migrants a generation from " + source + " to " + dest.Name},
+			m.Rate*dest.Epochs[len(dest.Epochs)-1].EndSize)
 		q.other(m.StartTime, "time since gene flow between %s and %s began", source, dest.Name)
 		q.other(m.EndTime, "time since gene flow between %s and %s ended", source, dest.Name)
 		if parted := min(dest.StartTime, g.Demes[m.Source].StartTime); !math.IsInf(parted, 0) {

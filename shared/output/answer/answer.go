@@ -143,12 +143,17 @@ func (t *telling) flow() {
 		t.say("About %s%% of %s came from %s (%s to %s%%).", figure.Number(100*p.Median, 2), p.Role.Second[0], p.Role.First[0],
 			figure.Number(100*p.Q025, 2), figure.Number(100*p.Q975, 2))
 	}
-	for _, entry := range t.informed(analysis.Migration) {
+	rates := t.informed(analysis.Migration)
+	each := " a generation"
+	if len(rates) == 0 { // The model may count migrants, and derive its rates.
+		rates, each = t.informed(analysis.Migrants), ""
+	}
+	for _, entry := range rates {
 		const vague = 30 // An interval that spans this factor has the prior's lower end, not the data's.
 		if p := entry.Value; p.Verdict == result.AtLowerBound || p.Q975 > vague*p.Q025 {
-			t.say("The %s is at most %s a generation, and may be negligible.", p.Meaning, round(max(p.Q975, p.Reach()[1]), p))
+			t.say("The %s is at most %s%s, and may be negligible.", p.Meaning, round(max(p.Q975, p.Reach()[1]), p), each)
 		} else {
-			t.say("The %s is %s a generation.", p.Meaning, about(p))
+			t.say("The %s is %s%s.", p.Meaning, about(p), each)
 		}
 	}
 	if t.Scenario == nil || len(t.Populations) < 2 || t.Choice != nil {
@@ -157,6 +162,8 @@ func (t *telling) flow() {
 	g := t.Scenario.Graph
 	if len(g.Migrations)+len(g.Pulses) == 0 && !slices.ContainsFunc(g.Demes, func(d demography.Deme) bool { return len(d.Ancestors) > 1 }) {
 		t.say("The model assumes that no genes flowed between them.")
+	} else if len(rates)+len(t.informed(analysis.Admixture)) == 0 {
+		t.say("The model assumes that genes flowed between them.")
 	}
 }
 

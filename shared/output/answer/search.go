@@ -155,6 +155,8 @@ func (t *telling) howGenesFlowed(a, b string) (text string) {
 		text += ", after they came into contact again " + ago(&t.Estimate, name)
 	case stopped && t.has("migration", a, b):
 		text += ", by migration that has since stopped"
+	case rates == "" && t.has("migration", a, b):
+		text += ", by migration that may or may not go on today"
 	}
 	return text + rates
 }
@@ -192,11 +194,17 @@ func (t *telling) searchChanges() {
 		}
 		lead := a + " " + t.direction(a) + " (probability of a change " + Probability(probability) + ")"
 		before, sudden := t.Parameters.Get("N_before_" + a)
+		founder, _ := t.Search.Features.Get("founder_" + a)
+		gradual, _ := t.Search.Features.Get("growth_" + a)
 		switch share, some := t.Search.Share.Get("N_before_" + a); {
 		case sudden && (!some || share >= 0.5):
 			t.say("%s. Its largest change was %s, from a size of %s.", lead, ago(&t.Estimate, "T_change_"+a), about(before))
+		case founder >= 0.5:
+			t.say("%s, probably after a founder event (%s).", lead, figure.Number(founder, 2))
+		case gradual >= 0.5:
+			t.say("%s, probably gradually (%s).%s", lead, figure.Number(gradual, 2), t.extremes())
 		default:
-			t.say("%s, probably not in one step.%s", lead, t.extremes())
+			t.say("%s.%s", lead, t.extremes())
 		}
 	}
 	if len(steady) > 0 {

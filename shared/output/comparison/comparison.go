@@ -157,8 +157,8 @@ func (c *Comparison) tidy() {
 		kept = append(kept, q)
 	}
 	order := []analysis.RoleKind{
-		analysis.SplitTime, analysis.Admixture, analysis.Migration, analysis.PresentSize, analysis.AncestorSize, analysis.Other,
-		analysis.Nuisance,
+		analysis.SplitTime, analysis.Admixture, analysis.Migration, analysis.PresentSize, analysis.AncestorSize, analysis.Migrants,
+		analysis.Other, analysis.Nuisance,
 	}
 	slices.SortStableFunc(kept, func(a, b Quantity) int {
 		return cmp.Compare(slices.Index(order, a.role.Kind), slices.Index(order, b.role.Kind))

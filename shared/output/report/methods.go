@@ -120,7 +120,12 @@ func (p *prose) simulations(a *analysis.Analysis) {
 func (p *prose) statistics(names, populations []string) {
 	var kinds []string
 	for _, name := range names {
-		if n, ok := sumstat.ParseName(name, populations); ok && !slices.Contains(kinds, n.Kind()) {
+		n, ok := sumstat.ParseName(name, populations)
+		if !ok { // A part of the list would pass for the whole.
+			kinds = nil
+			break
+		}
+		if !slices.Contains(kinds, n.Kind()) {
 			kinds = append(kinds, n.Kind())
 		}
 	}

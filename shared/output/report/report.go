@@ -198,6 +198,9 @@ func (r *run) meaning(entry result.Entry[result.Parameter]) string {
 		text += ", in " + unit
 	}
 	if s := r.result.Search; s != nil {
+		if entry.Value.Role.Kind == analysis.Migration {
+			text += " today"
+		}
 		if share, ok := s.Share.Get(strings.TrimSuffix(entry.Name, result.YearsSuffix)); ok {
 			text += ", among the histories that have one (probability " + probability(share) + ")"
 		}
