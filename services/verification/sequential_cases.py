@@ -127,7 +127,7 @@ def many_parameters() -> Json:
         {"start_size": "N_middle", "end_time": "T_middle"},
     ]
     demes: list[Json] = [{"name": "pop0", "epochs": [*first, {"start_size": "N0"}]}]
-    migrations = []
+    migrations: list[Json] = []
     for i in (1, 2, 3):
         parameters |= {f"founders{i}": size, f"N{i}": size, f"T{i}": time, f"to{i}": rate, f"from{i}": rate}
         epoch = {"start_size": f"founders{i}", "end_size": f"N{i}"}

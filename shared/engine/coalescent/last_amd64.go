@@ -21,13 +21,13 @@ var fromLane = func() (lanes [2 * fewLineages]uint16) {
 // no longer few, when pruning is due, and after so many edits. A hit is a mutation if 32 random bits are below mutation.
 //
 //go:noescape
-func trackFewAVX2(w *Workspace, d *deme, mutation uint64, edits int)
+func trackFewAVX2(w *Workspace, d *deme, mutation uint64, edits int, ones *uint16)
 
 // trackFew makes some events among few lineages.
 func (w *Workspace) trackFew(d *deme) {
 	const edits = 256 // The scheduler cannot interrupt assembly.
 	d.reserve(fewLineages - d.k)
 	w.edits, w.mutations = slices.Grow(w.edits, edits), slices.Grow(w.mutations, edits)
-	trackFewAVX2(w, d, w.ruler.pieces[0].mutation, edits)
+	trackFewAVX2(w, d, w.ruler.pieces[0].mutation, edits, &fromLane[fewLineages])
 	w.tooLarge = len(w.edits) > maxEvents
 }

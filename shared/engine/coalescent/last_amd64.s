@@ -47,8 +47,8 @@
 	LEAQ (index)(index*2), to \
 	LEAQ (SI)(to*8), to
 
-// func trackFewAVX2(w *Workspace, d *deme, mutation uint64, edits int)
-TEXT ·trackFewAVX2(SB), NOSPLIT, $160-32
+// func trackFewAVX2(w *Workspace, d *deme, mutation uint64, edits int, ones *uint16)
+TEXT ·trackFewAVX2(SB), NOSPLIT, $160-40
 	MOVQ   w+0(FP), DI
 	MOVQ   d+8(FP), AX
 	MOVQ   deme_lineages(AX), SI
@@ -65,7 +65,7 @@ TEXT ·trackFewAVX2(SB), NOSPLIT, $160-32
 	MOVQ   $0xa0761d6478bd642f, AX
 	MOVQ   AX, INCREMENT
 	MOVW   $0, STARTS(SP)
-	LEAQ   ·fromLane+(2*const_fewLineages)(SB), R15
+	MOVQ   ones+32(FP), R15
 	MOVQ   $0x4340000000000000, AX
 	VMOVQ  AX, X8
 	VMOVSD ODDS, X9

@@ -71,7 +71,7 @@ func (w *Workspace) race(p *period, demes []int, alone bool) {
 		switch {
 		case point < sums[coalescence]:
 			if d = pick(group, coalescence, point); d.k > 1 {
-				w.join(d, p.start+t)
+				w.join(d)
 			}
 			if !w.counting && alone && w.pruneDue() && w.prune() {
 				w.resetRates()
@@ -85,7 +85,7 @@ func (w *Workspace) race(p *period, demes []int, alone bool) {
 		case point-local < sums[thinned]:
 			d = pick(group, thinned, point-local)
 			if d.rates[thinned] > 0 && d.period.exceeds(d.window, t, (d.low+d.more*w.rng.Float64())*2/w.perSize) {
-				w.join(d, p.start+t)
+				w.join(d)
 			}
 		case mixed:
 			continue
@@ -110,7 +110,7 @@ func pick(group []*deme, kind int, point float64) *deme {
 	return group[passed]
 }
 
-func (w *Workspace) join(d *deme, now float64) {
+func (w *Workspace) join(d *deme) {
 	if !w.counting {
 		w.coalesce(d)
 		return
