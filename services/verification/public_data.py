@@ -62,14 +62,16 @@ def allele_counts(data: peer.Json) -> dict[str, NDArray[np.int64]]:
             fields = dict(zip(keys, call.split(":"), strict=False))
             depth = fields.get("DP", ".")
             if "." not in fields["GT"] and (depth == "." or int(depth) >= data.get("min_depth", 1)):
-                for number in re.split("[/|]", fields["GT"]):
-                    seen[pop, alleles[int(number)]] += n
+                called = [alleles[int(number)] for number in re.split("[/|]", fields["GT"])]
+                if "*" not in called and set(fields.get("PL", ".").split(",")) != {"0"}:
+                    for allele in called:
+                        seen[pop, allele] += n
         if any(allele != record[3] for _, allele in seen):
             sites.setdefault((record[0], record[1]), []).append(seen)
     pops, kept = sorted(set(used.values())), []
     for seen, *others in sites.values():
         bases = sorted({allele for _, allele in seen})
-        if others or len(bases) != 2 or len(bases[0]) != len(bases[1]) or "*" in bases:
+        if others or len(bases) != 2 or len(bases[0]) != len(bases[1]):
             continue
         counts = np.array([[seen[pop, base] for base in bases] for pop in pops])
         if counts.sum(axis=0).min() >= max(data.get("min_mac", 1), data.get("min_maf", 0) * counts.sum()):
