@@ -49,7 +49,7 @@ func Main(ctx context.Context, args []string, console Console) int {
 	helped := false
 	parser := kong.Must(&commands{},
 		kong.Name("demeflow"),
-		kong.Description("Demographic inference from a VCF by Approximate Bayesian Computation."),
+		kong.Description("The history of populations from a VCF, by a search over models or by ABC."),
 		kong.Vars{"methods": document.Alternatives(catalogue.Names())},
 		kong.Writers(console.Out, console.Err),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),

@@ -1,4 +1,4 @@
-// Command demeflow infers demographic history from a VCF by Approximate Bayesian Computation.
+// Command demeflow infers demographic history from a VCF by a search over models or by Approximate Bayesian Computation.
 package main
 
 import (

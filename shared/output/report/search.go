@@ -120,7 +120,8 @@ func (r *run) timeAxis(bands []result.SizeBand) (figure.Axis, float64) {
 		units, factor = result.Years, years
 	}
 	times := bands[0].Generations
-	return figure.Axis{Label: "Time before present (" + units + ")", Log: true, Low: factor * times[0], High: factor * times[len(times)-1]}, factor
+	x := figure.Axis{Label: "Time before present (" + units + ")", Log: true, Low: factor * times[0], High: factor * times[len(times)-1]}
+	return x, factor
 }
 
 func (r *run) features(s *result.Search) {

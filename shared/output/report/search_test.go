@@ -100,8 +100,8 @@ func TestASearchThatIsRejectedClaimsNoFeature(t *testing.T) {
 	r := searched(t, 5000, 0.96)
 	r.Fit.PValue = 1e-9
 	text := strings.Join(answer.Sentences(r), " ")
-	says(t, []byte(text), "Even the best of the 412 histories tried does not fit", "The nearest histories have gene flow between east and north,",
-		"do not report these as findings")
+	says(t, []byte(text), "Even the best of the 412 histories tried does not fit",
+		"The nearest histories have gene flow between east and north,", "do not report these as findings")
 	if strings.Contains(text, "probability") {
 		t.Errorf("the answer gives a probability: %s", text)
 	}

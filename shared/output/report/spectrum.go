@@ -43,8 +43,8 @@ func (r *run) spectrum() {
 	}
 	r.figure("spectra", "Each population's spectrum, observed and expected at the maximum.",
 		[]figure.Key{{Text: "expected"}, {Text: "observed", Patch: figure.Style{Fill: figure.Faint}}}, single...)
-	r.figure("residuals", "Joint spectra of pairs: the observed and the expected SNPs, darker for more on a logarithmic scale, and the residuals, "+
-		"(observed − expected)/√expected. "+
+	r.figure("residuals", "Joint spectra of pairs: the observed and the expected SNPs, darker for more on a logarithmic scale, "+
+		"and the residuals, (observed − expected)/√expected. "+
 		"Residuals are full in colour from ±4. Patches of one colour show a misfit; linked SNPs make single cells noisier.",
 		residualKeys, joint...)
 	r.f4()
