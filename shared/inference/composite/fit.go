@@ -82,6 +82,9 @@ func (e *evaluator) fit(m *Model, job *Job, terms []float64) error {
 	terms[0], terms[1] = min(best.Cost, math.MaxFloat64), linear.SquaredNorm(best.Residuals)
 	if best.Tangent != nil && e.Metric != nil {
 		_, terms[2] = cost.Laplace(best)
+		if math.IsNaN(terms[2]) { // Its evidence is unknown, so it must not count.
+			terms[0], terms[2] = math.MaxFloat64, 0
+		}
 	}
 	terms[3] = e.solver.Work - before
 	values := c.values(best.At)

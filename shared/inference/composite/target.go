@@ -138,6 +138,12 @@ func (e *evaluator) cost(m *Model, c *coordinates) *optimise.Penalised {
 		}
 		e.solver.Work += float64(len(rows) * (2000 + e.grid.Bins*(8+e.Metric.directions()/4)))
 	}
+	residuals := p.Residuals
+	p.Probes = func(rows, points [][]float64) {
+		defer func(before bool) { e.patient = before }(e.patient)
+		e.patient = true
+		residuals(rows, points)
+	}
 	return &p
 }
 

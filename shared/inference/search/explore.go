@@ -171,6 +171,9 @@ func (e *explorer) refit(most int) error {
 		e.record(best[i].candidate, best[i].keys, f)
 	}
 	e.sort()
+	if err == nil && (len(e.all) == 0 || e.all[0].Failed()) {
+		err = e.Study.Analysis.Errorf("", "no expected spectrum was found near the best model; narrow its priors")
+	}
 	return err
 }
 

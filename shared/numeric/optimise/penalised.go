@@ -16,6 +16,8 @@ type Penalised struct {
 	Count int // of the residuals
 	// Residuals writes those of each point. A point that fails has NaN.
 	Residuals func(residuals, points [][]float64)
+	// Probes, if not nil, stands for Residuals around a point that has been accepted, where giving up is not an option.
+	Probes    func(residuals, points [][]float64)
 	Low, High []float64
 	// Score rises from −∞ at a coordinate's Low to +∞ at its High, so the penalty also keeps the bounds.
 	Score  func(j int, x float64) float64
@@ -37,8 +39,9 @@ type Point struct {
 
 // A Tangent is the residuals' derivatives.
 type Tangent struct {
-	Slopes [][]float64 // by coordinate, then residual
-	gram   []float64   // their products with each other
+	Slopes  [][]float64 // by coordinate, then residual
+	Partial bool        // a probe failed, so some coordinate has no slope
+	gram    []float64   // their products with each other
 }
 
 // Limits say when to stop.
@@ -103,7 +106,7 @@ func (p *Penalised) rows(n int) [][]float64 {
 	return slices.Collect(slices.Chunk(make([]float64, n*p.Count), p.Count))
 }
 
-// Differentiate returns the tangent at a place. Where a probe fails both ways, the coordinate has no slope.
+// Differentiate returns the tangent at a place.
 func (p *Penalised) Differentiate(at []float64) *Tangent {
 	d := len(at)
 	places, steps := [][]float64{at}, make([]float64, d)
@@ -118,15 +121,23 @@ func (p *Penalised) Differentiate(at []float64) *Tangent {
 		places = append(places, moved)
 	}
 	rows := p.rows(d + 1)
-	p.Residuals(rows, places)
+	if p.Probes != nil {
+		p.Probes(rows, places)
+	} else {
+		p.Residuals(rows, places)
+	}
+	partial := false
 	for j, row := range rows[1:] {
 		floats.Sub(row, rows[0])
 		floats.Scale(1/steps[j], row)
 		if floats.HasNaN(row) {
 			clear(row)
+			partial = true
 		}
 	}
-	return NewTangent(rows[1:])
+	t := NewTangent(rows[1:])
+	t.Partial = partial
+	return t
 }
 
 // NewTangent takes the slopes of the residuals along each coordinate.
@@ -234,6 +245,9 @@ func (p *Penalised) correct(end Point, origin []float64, damping float64) []floa
 // log-determinant of the cost's curvature over the penalty's: how far the residuals narrow the prior. The log of the
 // integral of exp(−|r|²/2) over the prior is about −least/2 − volume.
 func (p *Penalised) Laplace(point Point) (least, volume float64) {
+	if point.Tangent.Partial { // A missing slope would pass for a parameter that costs no evidence.
+		return point.Cost, math.NaN()
+	}
 	d := len(point.At)
 	curvature, gradient := slices.Clone(point.Tangent.gram), make([]float64, d)
 	for j, x := range point.At {

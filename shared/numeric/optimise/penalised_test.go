@@ -56,3 +56,12 @@ func TestLaplaceGivesTheEvidence(t *testing.T) {
 		t.Errorf("the log evidence is %.3f, want %.3f", got, want)
 	}
 }
+
+func TestAFailedProbeGivesNoEvidence(t *testing.T) {
+	p := box(1, func(x, y float64) (a, b float64) { return 10 * math.Sqrt(x-1), 10 * y })
+	edge := p.Evaluate([]float64{1, 0})[0]
+	edge.Tangent = p.Differentiate(edge.At)
+	if _, volume := p.Laplace(edge); !math.IsNaN(volume) {
+		t.Errorf("the volume is %g", volume)
+	}
+}
