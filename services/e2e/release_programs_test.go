@@ -83,7 +83,8 @@ func (r release) programs(t *testing.T) {
 			count++
 			// The changelog has the step for the rounds that sfs no longer has.
 			excused := strings.Contains(key, ".rounds") && !bytes.Contains(now[name], []byte(`"method": "sequential"`))
-			if !slices.Contains(kept, key) && !excused {
+			onlyIfTrue := strings.HasSuffix(key, ".checks[].misfit (bool)") // in the release too
+			if !slices.Contains(kept, key) && !excused && !onlyIfTrue {
 				t.Errorf("%s has lost %s", name, key)
 			}
 		}
