@@ -3,7 +3,6 @@ package answer
 import (
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/output/figure"
@@ -44,12 +43,13 @@ func span(p result.Parameter) string { return round(p.Q025, p) + " to " + round(
 // about writes a median with its interval, and with its robust one where the model matters.
 func about(p result.Parameter) string {
 	text := "about " + round(p.Median, p) + " (" + span(p)
-	if p.Robust95 != nil && (p.Verdict == result.DependsOnModel || p.Verdict == result.ModelRejected) {
-		text += "; robust "
-		if p.Role.Kind == analysis.PresentSize { // A neighbour may let it change.
-			text = strings.TrimSpace(text) + ", as a mean over time, "
-		}
-		text += round(p.Robust95[0], p) + " to " + round(p.Robust95[1], p)
+	reach := round(p.Reach()[0], p) + " to " + round(p.Reach()[1], p)
+	switch {
+	case reach == span(p) || p.Verdict != result.DependsOnModel && p.Verdict != result.ModelRejected:
+	case p.Role.Kind == analysis.PresentSize: // A neighbour may let it change.
+		text += "; robust, as a mean over time, " + reach
+	default:
+		text += "; robust " + reach
 	}
 	return text + ")"
 }
