@@ -21,7 +21,7 @@ type Neighbourhood struct {
 }
 
 // An estimate depends on the model if its robust interval reaches so far from it, and so far beyond its own, as factors.
-const farFromEstimate, farBeyondInterval = 1.2, 1.08
+const farFromEstimate, farBeyondInterval = 1.3, 1.08
 
 // Widen gives each parameter its robust interval, and the verdict that follows from it.
 func (e *Estimate) Widen(joint *prior.Joint, n *Neighbourhood) {
