@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/demeflow/demeflow/shared/testkit"
 )
@@ -80,6 +81,9 @@ const onlyChecked = `demeflow() {
 `
 
 func TestTheStudiesCommandsWork(t *testing.T) {
+	if *wholeStudies {
+		deadline = 9 * time.Minute // The parallel tests are all paused.
+	}
 	t.Parallel()
 	const lizards = "punctatus_t70_s10_n46_filtered.recode.vcf.gz"
 	dir := t.TempDir()

@@ -21,7 +21,7 @@ import (
 )
 
 // deadline bounds any wait. It is there to end a hang, so it allows for a very busy machine.
-const deadline = 3 * time.Minute
+var deadline = 3 * time.Minute
 
 // TestMain lets the test binary stand in for the programs that the tests start, so that nothing
 // else has to be built or installed, and the race detector covers them.
