@@ -1,6 +1,7 @@
 package composite
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -18,6 +19,7 @@ type drawJob struct {
 	Mode  []float64 `msgpack:"mode"`
 	Seed  uint64    `msgpack:"seed"`
 	Weigh bool      `msgpack:"weigh"`
+	Work  float64   `msgpack:"work"` // if above 0, about the most for each draw
 }
 
 const (
@@ -102,7 +104,7 @@ func (e *evaluator) draw(m *Model, job *drawJob, terms []float64) error {
 			if !(end.Cost < t.mode.Cost) {
 				end = t.mode
 			}
-			limit := e.solver.Work + slowDraw*tangent
+			limit := e.solver.Work + min(slowDraw*tangent, max(cmp.Or(job.Work, math.Inf(1)), 3*tangent))
 			end = t.cost.Minimise(end, optimise.Limits{Gain: 0.12, Steps: 20, Spent: func() bool { return e.solver.Work > limit }})
 		}
 		copy(terms[drawTerms+i*len(end.At):], d.values(end.At))
@@ -134,7 +136,7 @@ func (p *Problem) Draw(fits []Fit, counts []int, weigh bool) ([]Sample, error) {
 	for i, f := range fits {
 		for range (counts[i] + DrawsEach - 1) / DrawsEach {
 			t := newTask(f.Model)
-			t.Draw = &drawJob{f.Values, p.Seed(), weigh}
+			t.Draw = &drawJob{f.Values, p.Seed(), weigh, p.DrawWork}
 			tasks, owners = append(tasks, t), append(owners, i)
 			most = max(most, len(f.Values))
 		}

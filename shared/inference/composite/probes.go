@@ -13,7 +13,8 @@ import (
 // A Local is a fit with the directions in which its expected spectrum can move.
 type Local struct {
 	Fit
-	Expected []float64
+	Expected    []float64
+	TangentWork float64 // the [exact.Solver.Work] of one tangent here
 	// tangents has, for each parameter, the change over one standard deviation of its prior, were it linear.
 	tangents [][]float64
 	// The changes that departures from the model would bring: of size above the root, and all others.
@@ -32,7 +33,9 @@ func (p *Problem) Near(f Fit, probes bool) (l *Local, err error) {
 	c := newCoordinates(f.Prior())
 	cost := c.cost(1)
 	cost.Count, cost.Residuals = p.Grid.Bins, p.local.spectra(f.Model, c)
+	before := p.local.solver.Work
 	l.tangents = cost.Differentiate(c.place(f.Values)).Slopes
+	l.TangentWork = p.local.solver.Work - before
 	for j, row := range l.tangents {
 		floats.Scale(c.spread(j), row)
 	}

@@ -33,6 +33,8 @@ type Problem struct {
 	Threads int
 	// Work adds up the [exact.Solver.Work] of the fits and draws so far.
 	Work float64
+	// DrawWork, if above 0, is about the most that one draw may take.
+	DrawWork float64
 	// VariesSizes says that models with a size_cv will be fitted, though the analysis has none.
 	VariesSizes bool
 	// ScaleError is the task's.

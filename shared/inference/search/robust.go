@@ -23,6 +23,8 @@ const (
 	mostCompared, leastProbable = 4, 0.05
 	// asked is the probability from which the data are said to ask for a feature.
 	asked = 0.9
+	// slowestTangent is about a twentieth of a second. The fewest fits and draws take a thousand tangents.
+	slowestTangent = 2e7
 	// lost is the probability below which a model has lost a choice.
 	lost = 0.1
 	// asGood is the log Bayes factor within which a rival explains the data as well as the winner.
@@ -65,9 +67,10 @@ func Neighbours(t method.Task, data method.Data, out *result.Outcome) method.Run
 // surroundings are one model's neighbours, while they are explored.
 type surroundings struct {
 	*explorer
-	model     int
-	sizesOnly bool
-	own       *weighed
+	model       int
+	sizesOnly   bool
+	tangentWork float64
+	own         *weighed
 }
 
 func neighbours(script *method.Script, t method.Task, data method.Data, out *result.Outcome) error {
@@ -85,6 +88,7 @@ func neighbours(script *method.Script, t method.Task, data method.Data, out *res
 	if budget.Demes > mostExchanging && fewestSpectra*composite.Cost(p.Grid.Design, budget.Demes) > NeighboursWork(populations) {
 		return a.Errorf("", "with %d demes that exchange migrants, their spectra would take too long", budget.Demes)
 	}
+	p.DrawWork = NeighboursWork(populations) / 120
 	order := make([]int, len(a.Models))
 	for i := range order {
 		order[i] = i
@@ -105,6 +109,9 @@ func neighbours(script *method.Script, t method.Task, data method.Data, out *res
 		if err := s.test(&out.Models[s.model]); err != nil {
 			return err
 		}
+	}
+	if all[0].tangentWork > slowestTangent {
+		return a.Errorf("", "the model has so many parameters, and so much migration, that they would take minutes")
 	}
 	// The winner has as much work as all the others.
 	work := NeighboursWork(populations) / float64(oneIf(len(all) > 1)*(len(all)-1)+max(1, len(all)-1))
@@ -162,7 +169,7 @@ func weighAlike(all []*surroundings) error {
 		if err != nil {
 			return err
 		}
-		locals = append(locals, l)
+		locals, s.tangentWork = append(locals, l), l.TangentWork
 	}
 	p.Weigh(locals...)
 	for _, s := range all {
