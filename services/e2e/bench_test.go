@@ -24,7 +24,6 @@ import (
 	"github.com/demeflow/demeflow/shared/cluster/telemetry"
 	"github.com/demeflow/demeflow/shared/cluster/worker"
 	"github.com/demeflow/demeflow/shared/numeric/linear"
-	"github.com/demeflow/demeflow/shared/output/result"
 )
 
 // These benchmarks time processes, so each is meant to run once: -benchtime 1x.
@@ -117,9 +116,10 @@ func BenchmarkWaitingWorkers(b *testing.B) {
 			cluster := startBrokers(b, nodes, "")
 			common := []string{"--server", cluster.url, "--replicas", strconv.Itoa(nodes)}
 			sampler, estimator := serve(b, append(common, "sampler")...), serve(b, append(common, "estimator")...)
+			build := estimator.logged(`msg=serving.* version=(\S+)`)
 			var waited, jobs atomic.Int64
 			for range workers / 10 {
-				waitingSimulator(b, cluster.url, 10, func() {
+				waitingSimulator(b, cluster.url, build, 10, func() {
 					time.Sleep(wait)
 					waited.Add(int64(wait))
 					jobs.Add(1)
@@ -133,6 +133,9 @@ func BenchmarkWaitingWorkers(b *testing.B) {
 			jobs.Store(0)
 			time.Sleep(seconds * time.Second)
 			busy, done, cost := float64(waited.Load())/float64(workers*time.Since(began)), float64(jobs.Load()), cpuSoFar(b, watched)
+			if done == 0 {
+				b.Fatal("the workers got no job")
+			}
 			all := cpuSeconds() - own + linear.Sum(cost) - linear.Sum(before)
 			for i := range cost {
 				cost[i] = (cost[i] - before[i]) / done * 1000
@@ -146,9 +149,9 @@ func BenchmarkWaitingWorkers(b *testing.B) {
 }
 
 // waitingSimulator is `serve simulator --with-statistics` with a wait in place of each job's simulation.
-func waitingSimulator(b *testing.B, url string, threads int, wait func()) {
+func waitingSimulator(b *testing.B, url, build string, threads int, wait func()) {
 	env := worker.Env{Log: slog.New(slog.DiscardHandler), Metrics: telemetry.New(""), Studies: new(worker.Studies),
-		Version: result.Version(), Threads: threads}
+		Version: build, Threads: threads}
 	var err error
 	env.Bus, err = bus.Connect(b.Context(), bus.Options{URL: url, Log: env.Log, Metrics: env.Metrics})
 	must(b, err)
