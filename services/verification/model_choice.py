@@ -154,7 +154,8 @@ def report(kinds: NDArray[np.str_], probabilities: NDArray[np.float64], p: NDArr
 
 def analyse(file: Path, run: Path, folders: list[Path], simulations: int | None) -> Json:
     """Run an analysis on its own data, then put other data sets to its tables."""
-    done = peer.demeflow("run", file, "--out", run, *(["--simulations", str(simulations)] if simulations else []))
+    flags = ["--method=loclinear", *(["--simulations", str(simulations)] if simulations else [])]
+    done = peer.demeflow("run", file, "--out", run, *flags)
     print(
         f"{done.out}\n{done.wall_seconds:.0f} s, {done.cpu_seconds:.0f} CPU s, {done.peak_megabytes:.0f} MB", flush=True
     )

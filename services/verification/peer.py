@@ -32,7 +32,14 @@ class Locus:
 
 def demography(graph: Json) -> msprime.Demography:
     """Read a Demes graph, given as plain data, with msprime's own importer."""
-    return msprime.Demography.from_demes(demes.Graph.fromdict(graph))
+    parsed = demes.Graph.fromdict(graph).in_generations()
+    model = msprime.Demography.from_demes(parsed)
+    # The importer drops a jump in size that lands on the size at which the next, growing epoch ends.
+    for event in model.events:
+        if isinstance(event, msprime.PopulationParametersChange) and event.initial_size is None:
+            sizes = {epoch.end_time: epoch.end_size for epoch in parsed[event.population].epochs}
+            event.initial_size = sizes.get(event.time)
+    return model
 
 
 def to_locus(trees: tskit.TreeSequence, mutation_rate: float, rng: np.random.Generator) -> Locus:

@@ -147,7 +147,7 @@ def race(
             raise TimeoutError
         return spectrum
 
-    with contextlib.suppress(TimeoutError):
+    with contextlib.suppress(TimeoutError, SystemError):  # nlopt turns the one into the other.
         dadi.Inference.opt(np.sqrt(low * high), data, watched, [0], log_opt=True, lower_bound=low, upper_bound=high)
     state = "there" if best[-1] >= target else f"{target - best[-1]:.1f} short"
     print(f"  {name}: {state} after {time.process_time() - began:.1f} s and {len(best) - 1} spectra", flush=True)
