@@ -11,6 +11,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/demeflow/demeflow/contracts"
 	"github.com/demeflow/demeflow/shared/cluster/telemetry"
 	"github.com/demeflow/demeflow/shared/fault"
@@ -40,6 +42,19 @@ func connect(t *testing.T, patience time.Duration) *Bus {
 	must(t, err)
 	t.Cleanup(b.Close)
 	return b
+}
+
+func TestAStreamThatAnotherServiceMadeFirstNeedsNoRoom(t *testing.T) {
+	b := embedded(t)
+	b.options.StoreLimit = 1 << 60
+	config := streamConfig(contracts.Summed)
+	config.MaxBytes = b.options.StoreLimit
+	must(t, b.create(t.Context(), config))
+
+	other := jetstream.StreamConfig{Name: "OTHER", MaxBytes: b.options.StoreLimit}
+	if err := b.create(t.Context(), other); !unreserved(err) {
+		t.Errorf("a new stream that cannot fit gave %v", err)
+	}
 }
 
 func TestBodiesOfAnySizeArriveAndLeaveNothing(t *testing.T) {

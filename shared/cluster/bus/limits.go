@@ -156,6 +156,13 @@ const leastStream = 1 << 20
 func (b *Bus) create(ctx context.Context, c jetstream.StreamConfig) error {
 	for {
 		_, err := b.js.CreateStream(ctx, c)
+		if err == nil {
+			return nil
+		}
+		// Another service may just have made it. The server looks for room before it looks at the name.
+		if _, missing := b.existing(ctx, c.Name); missing == nil {
+			return nil
+		}
 		asked := b.options.StoreLimit > 0 && c.Storage == jetstream.FileStorage
 		if !unreserved(err) || asked || c.MaxBytes < 2*leastStream {
 			return err
