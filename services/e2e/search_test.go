@@ -29,9 +29,11 @@ func TestASearchIsWatchedCountedAndResumed(t *testing.T) {
 	eventually(t, "a third of the fits", func() bool { return simulator.metric(fits) > all/3 })
 	simulator.kill()
 	start(t, "watch", run, "--server", url).logged(`\d+%.*: \d+ histories fitted; the best has \w`)
-	if stages, queued := first.metric("demeflow_run_stage{"), first.metric(`demeflow_queue_depth{queue="jobs"`); stages < 3 || queued == 0 {
-		t.Errorf("the metrics have %v stages, and %v jobs for an autoscaler to see", stages, queued)
+	if stages := first.metric("demeflow_run_stage{"); stages < 3 {
+		t.Errorf("the metrics have %v stages", stages)
 	}
+	// The sampler measures the queue only at intervals, and may last have seen it empty.
+	eventually(t, "jobs for an autoscaler to see", func() bool { return first.metric(`demeflow_queue_depth{queue="jobs"`) > 0 })
 
 	first.signal(syscall.SIGKILL)
 	second := serve(t, "all", "--server", url)
