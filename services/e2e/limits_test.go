@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
@@ -267,7 +265,10 @@ func TestWatchAndListNameWhatIsMissing(t *testing.T) {
 	broker.nodes[0].kill()
 	watcher.logged(`lost the broker.* server=` + url)
 	watcher.logged(`the broker at ` + url + ` cannot be reached`)
+	lister = start(t, "list", "--server", url) // A command that starts meanwhile waits too.
+	lister.logged(`waiting for the broker.* server=` + url)
 	broker.revive()
+	lister.succeeds()
 	watcher.logged("reconnected")
 	waitsFor(t, url, run, "sampler", "simulator", "estimator")
 	submit(t, url, analysis, "--seed", "2")
@@ -290,32 +291,6 @@ func TestTheLastStageShowsItsNameAndItsTimeLeft(t *testing.T) {
 	if log := watcher.err.String(); strings.Contains(log, "100%") {
 		t.Errorf("the run claimed to be complete:\n%s", log)
 	}
-}
-
-// The image has no authorities of its own. A public authority's certificate stands for those that it has signed.
-func TestAPublicCertificateVerifiesOnASystemWithoutRoots(t *testing.T) {
-	t.Parallel()
-	const public = "/etc/ssl/certs/ISRG_Root_X1.pem"
-	if _, err := os.Stat(public); err != nil {
-		t.Skipf("this machine lacks Let's Encrypt's certificate: %v", err)
-	}
-	cmd := command(t, "verify", public)
-	cmd.Env = append(cmd.Env, "SSL_CERT_FILE="+os.DevNull, "SSL_CERT_DIR="+t.TempDir())
-	launch(t, cmd).succeeds()
-}
-
-// verify checks a certificate as a TLS client without --tls-ca does.
-func verify(path string) error {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	block, _ := pem.Decode(text)
-	certificate, err := x509.ParseCertificate(block.Bytes)
-	if err == nil {
-		_, err = certificate.Verify(x509.VerifyOptions{})
-	}
-	return err
 }
 
 const fillerStream = "FILLER"

@@ -10,6 +10,8 @@ import (
 	"math/big"
 	"net"
 	"net/http"
+	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -80,6 +82,51 @@ func TestTokenAndTLSAreEnforcedAndNeverShown(t *testing.T) {
 	if all := strings.Join(append(shown, metrics, service.err.String()), "\n"); status != http.StatusOK || strings.Contains(all, secret) {
 		t.Errorf("the metrics answered %d; the secret was shown %d times", status, strings.Count(all, secret))
 	}
+}
+
+// Without --tls-ca, a server's certificate is checked against the system's authorities, or against the binary's if the system has none.
+func TestAServerIsTrustedByTheSystemsAuthorities(t *testing.T) {
+	t.Parallel()
+	cert, key := certificate(t)
+	url := startBrokers(t, 1, fmt.Sprintf("tls {cert_file: %q, key_file: %q}", cert, key)).url
+	serve(t, "all", "--server", url, "--tls-ca", cert)
+	trusting(t, cert, "demeflow", "run", tiny.write(t), "--out", t.TempDir(), "--server", url).succeeds()
+	trusting(t, os.DevNull, "demeflow", "list", "--server", url).fails(1, "unknown authority")
+}
+
+// trusting starts a program on a system whose authorities are those in one file.
+func trusting(t *testing.T, authorities, program string, args ...string) *process {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux takes its authorities from files")
+	}
+	cmd := command(t, program, args...)
+	cmd.Env = append(cmd.Env, "SSL_CERT_FILE="+authorities, "SSL_CERT_DIR="+t.TempDir())
+	return launch(t, cmd)
+}
+
+// The image has no authorities of its own. No test can hold the key of a public certificate, so an authority's
+// own stands for those that it has signed.
+func TestAPublicCertificateVerifiesOnASystemWithoutRoots(t *testing.T) {
+	t.Parallel()
+	const public = "/etc/ssl/certs/ISRG_Root_X1.pem"
+	if _, err := os.Stat(public); err != nil {
+		t.Skipf("this machine lacks Let's Encrypt's certificate: %v", err)
+	}
+	trusting(t, os.DevNull, "verify", public).succeeds()
+}
+
+// verify checks a certificate as a TLS client without --tls-ca does.
+func verify(path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	block, _ := pem.Decode(text)
+	certificate, err := x509.ParseCertificate(block.Bytes)
+	if err == nil {
+		_, err = certificate.Verify(x509.VerifyOptions{})
+	}
+	return err
 }
 
 func TestACredentialsFileOpensAnOperatorsServer(t *testing.T) {

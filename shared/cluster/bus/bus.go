@@ -7,9 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -26,6 +28,7 @@ const (
 	DefaultPatience = 10 * time.Second
 	beatsInPatience = 4                      // so that a live worker may miss three
 	redialPause     = 200 * time.Millisecond // short, since runs stand still meanwhile
+	dialPatience    = 5 * time.Second        // for a user's command: it outlasts the restart that a full disk causes
 	warnEvery       = 5 * time.Second        // an outage fails every thread at once
 )
 
@@ -73,6 +76,7 @@ func Connect(ctx context.Context, o Options) (*Bus, error) {
 	if err != nil {
 		return nil, err
 	}
+	began := time.Now()
 	for {
 		if b.conn, err = nats.Connect(o.URL, settings...); err == nil {
 			break
@@ -80,7 +84,8 @@ func Connect(ctx context.Context, o Options) (*Bus, error) {
 		if errors.Is(err, nats.ErrAuthorization) {
 			return nil, fault.Usage("%s refused the credentials; set DEMEFLOW_TOKEN or --creds", Redact(o.URL))
 		}
-		if !o.Service || o.Embedded != nil {
+		restarting := isAny(err, nats.ErrNoServers, io.EOF, syscall.ECONNRESET) && time.Since(began) < dialPatience
+		if !restarting && (!o.Service || o.Embedded != nil) {
 			return nil, fmt.Errorf("connect to %s: %w; check --server, and that the server is running", Redact(o.URL), err)
 		}
 		b.warn("waiting for the broker", "server", Redact(o.URL), "error", err)

@@ -55,7 +55,8 @@ func (b *Bus) drain(ctx context.Context, consumer jetstream.Consumer, send func(
 	// A server with a max_request_batch gives it to each consumer, and refuses a larger request.
 	messages := min(feedMessages, cmp.Or(consumer.CachedInfo().Config.MaxRequestBatch, feedMessages))
 	for read := uint64(0); ; {
-		batch, err := consumer.Fetch(messages, append(b.pulling(ctx), limit)...)
+		// The request ends with ctx, and fails soon after its server does.
+		batch, err := consumer.Fetch(messages, jetstream.FetchContext(ctx), jetstream.FetchHeartbeat(b.Beat()), limit)
 		if err != nil {
 			return err
 		}

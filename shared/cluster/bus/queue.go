@@ -2,7 +2,7 @@ package bus
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -15,33 +15,24 @@ import (
 // A Queue takes messages from a work queue for one goroutine. It asks for one at a time: anything
 // fetched ahead would be kept from idle replicas, and would time out while it waited.
 type Queue struct {
-	bus      *Bus
-	stream   contracts.Stream
-	consumer jetstream.Consumer
+	bus    *Bus
+	stream contracts.Stream
+	// inbox lasts from one request to the next. The library's own makes one for each, which a cluster tells all its servers of.
+	inbox *nats.Subscription
 }
 
 // Queue returns a taker of a work queue's messages.
 func (b *Bus) Queue(s contracts.Stream) *Queue { return &Queue{bus: b, stream: s} }
 
-// pulling makes a request for messages end with ctx, and fail soon after its server does.
-func (b *Bus) pulling(ctx context.Context) []jetstream.FetchOpt {
-	return []jetstream.FetchOpt{jetstream.FetchContext(ctx), jetstream.FetchHeartbeat(b.Beat())}
-}
-
 // Next waits for a message.
 func (q *Queue) Next(ctx context.Context) (*Delivery, error) {
-	var message jetstream.Msg
+	var message *nats.Msg
 	for message == nil {
-		err := q.bus.retry(ctx, "take from "+q.stream.Name, func() (err error) {
-			if q.consumer == nil {
-				if q.consumer, err = q.bus.js.Consumer(ctx, q.stream.Name, q.stream.Consumer); err != nil {
-					return err
-				}
-			}
-			if message, err = q.consumer.Next(q.bus.pulling(ctx)...); errors.Is(err, nats.ErrTimeout) {
-				return nil
-			} else if err != nil {
-				q.consumer = nil
+		err := q.bus.request(ctx, "take from "+q.stream.Name, func(ctx context.Context) (err error) {
+			message, err = q.pull(ctx)
+			if err != nil && q.inbox != nil {
+				_ = q.inbox.Unsubscribe() // The broker then drops the request, and sends nothing that would be left unread.
+				q.inbox = nil
 			}
 			return err
 		})
@@ -49,11 +40,38 @@ func (q *Queue) Next(ctx context.Context) (*Delivery, error) {
 			return nil, err
 		}
 	}
-	d := &Delivery{Envelope: envelope(message.Subject(), message.Headers(), message.Data()), Attempt: 1, queue: q, message: message}
+	d := &Delivery{Envelope: envelope(message.Subject, message.Header, message.Data), Attempt: 1, queue: q, message: message}
 	if metadata, err := message.Metadata(); err == nil {
 		d.Attempt = int(metadata.NumDelivered)
 	}
 	return d, nil
+}
+
+// pull asks for one message, and returns nil if none comes within a beat. That answer shows that the server is there.
+func (q *Queue) pull(ctx context.Context) (*nats.Msg, error) {
+	conn := q.bus.conn
+	if q.inbox == nil {
+		// A consumer that is gone would only be silent.
+		_, err := q.bus.js.Consumer(ctx, q.stream.Name, q.stream.Consumer)
+		if err == nil {
+			q.inbox, err = conn.SubscribeSync(conn.NewInbox())
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	subject := jetstream.DefaultAPIPrefix + "CONSUMER.MSG.NEXT." + q.stream.Name + "." + q.stream.Consumer
+	if err := conn.PublishRequest(subject, q.inbox.Subject, fmt.Appendf(nil, `{"batch":1,"expires":%d}`, q.bus.Beat())); err != nil {
+		return nil, err
+	}
+	message, err := q.inbox.NextMsgWithContext(ctx)
+	switch {
+	case err != nil || message.Reply != "": // Only a stored message has a subject for its acknowledgement.
+		return message, err
+	case message.Header.Get("Status") == "408":
+		return nil, nil
+	}
+	return nil, fmt.Errorf("the broker answers %q", message.Header.Get("Description"))
 }
 
 // Takers returns the number of threads that wait on a work queue or hold one of its messages.
@@ -74,7 +92,7 @@ type Delivery struct {
 	Envelope
 	Attempt int // from 1
 	queue   *Queue
-	message jetstream.Msg
+	message *nats.Msg
 }
 
 // Hold tells the broker that the work goes on, until the function that it returns is called.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -46,6 +47,7 @@ func Consume[M any, P Work[M]](ctx context.Context, env Env, s contracts.Stream,
 	for range env.Threads {
 		group.Go(func() error {
 			queue, c := env.Bus.Queue(s), consumer[M, P]{env: env, stream: s, newHandler: newHandler, handle: newHandler()}
+			defer c.answering.Wait()
 			for ctx.Err() == nil {
 				delivery, err := queue.Next(asking)
 				if err != nil {
@@ -76,35 +78,48 @@ type consumer[M any, P Work[M]] struct {
 	stream     contracts.Stream
 	newHandler func() Handler[M]
 	handle     Handler[M]
-	scratch    []byte
+	outbox     outbox
+	answering  sync.WaitGroup
 }
 
-// serve answers a delivery. It reports whether the message was for another build's workers, which
+// serve does a delivery's work. It reports whether the message was for another build's workers, which
 // should get the next ones: a worker that refuses at once would otherwise empty the queue.
 func (c *consumer[M, P]) serve(ctx context.Context, d *bus.Delivery) (foreign bool) {
-	defer d.Hold()()
+	release := d.Hold()
 	if d.Attempt > 1 {
 		c.env.Metrics.Retries.WithLabelValues(telemetry.Redelivered).Inc()
 	}
-	task := &Task{env: c.env, scratch: &c.scratch}
+	task := &Task{env: c.env, outbox: &c.outbox}
 	err := Guard(func() error { return c.work(ctx, d, task) })
+	if err == nil {
+		// The thread goes on to its next job while the broker copies this one's result.
+		c.answering.Go(func() {
+			defer release()
+			c.answer(ctx, d, task, task.flush())
+		})
+		return false
+	}
+	defer release()
+	c.handle = c.newHandler() // A panic may have left its memory in any state.
+	_ = task.flush()
+	c.answer(ctx, d, task, err)
+	return contracts.IsRejection(err) && task.Run != "" && task.Version != c.env.Version
+}
+
+// answer tells the broker how a delivery's work ended.
+func (c *consumer[M, P]) answer(ctx context.Context, d *bus.Delivery, task *Task, err error) {
 	switch {
 	case err == nil, errors.Is(err, bus.ErrAbsent): // Its run is gone, or another worker has done it.
 	case ctx.Err() != nil:
 		d.Return()
-		return false
+		return
 	case contracts.IsRejection(err) || task.Run == "":
 		c.env.Bus.SetAside(ctx, c.stream.Consumer, d.Envelope, err)
-		foreign = task.Run != "" && task.Version != c.env.Version
-	default:
-		c.handle = c.newHandler() // A panic may have left its memory in any state.
-		if c.env.Fail(ctx, task.Run, task.Stamp, err) != nil {
-			d.Return()
-			return false
-		}
+	case c.env.Fail(ctx, task.Run, task.Stamp, err) != nil:
+		d.Return()
+		return
 	}
 	d.Done(ctx)
-	return foreign
 }
 
 func (c *consumer[M, P]) work(ctx context.Context, d *bus.Delivery, t *Task) (err error) {
