@@ -18,8 +18,8 @@ from undeclared_data import TRUTH, Flaws
 
 ERRORS, SINGLETONS, HITS, RELATIVES = "false-heterozygotes", "singleton-excess", "multiple-hits", "related-samples"
 INBREEDING, DROPOUT, PARALOGS, MISLABELLED = "heterozygote-deficit", "allele-dropout", "paralogs", "mislabelled-samples"
-POOLED, UNSEEN = "pooled-populations", "multiple-hits-unseen"
-CAUSES = {ERRORS, SINGLETONS, HITS, RELATIVES, INBREEDING, DROPOUT, PARALOGS, MISLABELLED, POOLED, UNSEEN}
+POOLED, UNSEEN, DOUBT = "pooled-populations", "multiple-hits-unseen", "singletons-in-doubt"
+CAUSES = {ERRORS, SINGLETONS, HITS, RELATIVES, INBREEDING, DROPOUT, PARALOGS, MISLABELLED, POOLED, UNSEEN, DOUBT}
 
 CASES: dict[str, tuple[Flaws, set[str]]] = {
     "clean": (Flaws(), set()),
@@ -52,6 +52,10 @@ CASES: dict[str, tuple[Flaws, set[str]]] = {
     "errors and siblings": (Flaws(errors=1e-4, siblings=4), {ERRORS, RELATIVES}),
     "paralogs and inbreeding": (Flaws(paralogs=0.03, inbreeding=0.25), {PARALOGS, INBREEDING}),
     "errors and inbreeding": (Flaws(errors=1e-4, inbreeding=0.25), {ERRORS, INBREEDING}),
+} | {
+    f"min_depth {least}, {name}": (Flaws(depth=20, shallow=True, settings={"min_depth": least} | more), set())
+    for name, more in (("loci counted", {}), ("variable loci only", {"invariant_loci": "absent"}))
+    for least in (6, 20)
 }
 
 
@@ -60,7 +64,7 @@ def write_analysis(folder: Path, loci: int, flaws: Flaws, accept: list[str], nei
         "parameters": {name: {"loguniform": [x / 10, 10 * x]} for name, x in TRUTH.items()},
         "demography": data.split({name: name for name in TRUTH}),
         "genome": {"loci": loci, "length": data.LENGTH, "mutation_rate": flaws.mutation_rate, "recombination_rate": 0},
-        "data": {"vcf": "data.vcf", "popmap": "popmap.tsv"} | ({"accept": accept} if accept else {}),
+        "data": {"vcf": "data.vcf", "popmap": "popmap.tsv"} | flaws.settings | ({"accept": accept} if accept else {}),
     } | ({} if neighbours else {"inference": {"neighbours": False}})
     (folder / "analysis.json").write_text(json.dumps(analysis))
     return folder / "analysis.json"
@@ -95,9 +99,9 @@ def coverage(folder: Path, args: argparse.Namespace) -> None:
         + "\twidth\tCPU s"
     )
     for name, (flaws, causes) in CASES.items():
-        for depths in (
-            {"yes": [True], "no": [False], "both": [True, False]}[args.depths] if re.search(args.cases, name) else ()
-        ):
+        for depths in {"yes": [True], "no": [False], "both": [True, False]}[args.depths]:
+            if not re.search(args.cases, name) or (flaws.shallow and not depths):
+                continue
             wanted = {SINGLETONS if cause == ERRORS and not depths else cause for cause in causes}
             rows, named, others, cpu = [], 0, Counter[str](), 0.0
             for run in range(args.runs):
@@ -141,8 +145,13 @@ def false_alarms(folder: Path, args: argparse.Namespace) -> None:
         {"start_size": 100_000, "end_time": 500},
         {"start_size": 100, "end_time": 200},
     ]
+    graphs["growth after drift"] = data.split(TRUTH | {"N_anc": 3000})
+    for deme in graphs["growth after drift"]["demes"][1:]:
+        deme["epochs"] = [{"start_size": 3000, "end_time": 1000}, {"start_size": 300_000}]
     rng = np.random.default_rng(args.seed)
     for name, graph in graphs.items():
+        if not re.search(args.cases, name):
+            continue
         pool, counts = data.genealogies(graph, 8000, args.seed), Counter[str]()
         for _ in range(args.runs):
             theta, cv, missing = (float(rng.choice(x)) for x in ([0.001, 0.002, 0.005], [0.0, 0.5, 1.0], [0.0, 0.2]))

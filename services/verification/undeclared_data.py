@@ -1,6 +1,6 @@
 """RAD-seq data with flaws that no analysis declares. Genealogies are msprime's; nothing is shared with the product."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msprime
@@ -73,6 +73,8 @@ class Flaws:
     cv: float = 0  # of the mutation rate between loci
     depths: bool = True  # the VCF has AD and DP
     depth: float = 30
+    shallow: bool = False  # depth varies widely between loci and samples, and an allele without a read is not called
+    settings: Json = field(default_factory=dict)  # under data, in the analysis
 
     @property
     def mutation_rate(self) -> float:
@@ -136,6 +138,11 @@ def write(folder: Path, pool: Genealogies, loci: int, flaws: Flaws, rng: Random)
         rng.beta(0.7, 0.7 / flaws.missing - 0.7, (loci, 1, 1)) if flaws.uneven else flaws.missing
     )
 
+    copies = present.astype(np.int64)
+    if flaws.shallow:
+        depths = flaws.depth * rng.gamma(1.5, 1 / 1.5, (loci, 1, 1)) * rng.gamma(8, 1 / 8, (1, INDIVIDUALS, 1))
+        copies = rng.poisson(depths / 2 * present)
+
     # A paralog's second copy has a genealogy of its own, and differs from the first at 2% of the bases.
     doubled = np.flatnonzero(rng.random(loci) < flaws.paralogs)
     copy = np.full(loci, -1)
@@ -152,7 +159,7 @@ def write(folder: Path, pool: Genealogies, loci: int, flaws: Flaws, rng: Random)
 
     # Each haplotype that is present gives reads. Sites by individuals by the four bases:
     alleles = np.take_along_axis(states[locus, base], source[locus], axis=1).reshape(-1, INDIVIDUALS, 2, 1)
-    weights = ((alleles == np.arange(4)) & present[locus][..., None]).sum(axis=2, dtype=np.float32)
+    weights = ((alleles == np.arange(4)) * copies[locus][..., None]).sum(axis=2, dtype=np.float32)
     extra = copy[locus] >= 0
     others = second[copy[locus[extra]], base[extra]].reshape(-1, INDIVIDUALS, 2, 1)
     weights[extra] += ((others == np.arange(4)) & present[locus[extra]][..., None]).sum(axis=2)
@@ -190,7 +197,8 @@ def write_vcf(
     if flaws.depths:
         order = np.argsort(~seen, axis=1, kind="stable")[:, None, :]
         means = flaws.depth / 2 * weights * rng.gamma(40, 1 / 40, locus.max() + 1)[locus, None, None]
-        reads = np.take_along_axis(np.maximum(rng.poisson(means), weights > 0), order, axis=2)
+        reads = weights.astype(np.int64) if flaws.shallow else np.maximum(rng.poisson(means), weights > 0)
+        reads = np.take_along_axis(reads, order, axis=2)
         digits = np.array([str(n) for n in range(reads.sum(axis=2).max() + 1)], object)
         text = text + (":" + digits)[reads[..., 0]] + ("," + digits)[reads[..., 1]]
         for k in (2, 3):

@@ -8,8 +8,12 @@ var (
 			"Such errors read as growth. {done}",
 		"A caller that is stricter about allele balance would avoid them.")
 	SingletonExcess = acceptable("singleton-excess",
-		"About {percent}% of the singletons may be false heterozygotes. {sign}. {done}",
+		"About {percent}% of the singletons may be false heterozygotes: {sign}. {done}",
 		"A VCF with AD would show which are true. If you trust them all, list singleton-excess under data.accept.")
+	SingletonsInDoubt = acceptable("singletons-in-doubt",
+		"About {percent}% of the singletons are due to a very recent expansion or to false heterozygotes, and nothing in the VCF says which. "+
+			"{done}",
+		"The intervals then allow for both. A VCF with AD would tell. If you trust the calls, list singletons-in-doubt under data.accept.")
 	MultipleHits = acceptable("multiple-hits",
 		"{percent}% of the SNPs have a third allele, so many bases have mutated more than once. "+
 			"Counting each SNP as one mutation makes sizes and times too small. {done}",
@@ -35,7 +39,8 @@ var (
 		"Correct the population map, unless they are true migrants.")
 	Inbreeding = acceptable("heterozygote-deficit",
 		"Heterozygotes are too few at all kinds of loci, as under inbreeding: F_IS is {f_is}. That reads as a decline in size. {done}",
-		"Sizes are those of the genealogy; with selfing, the number of individuals is 1 + F times as large.")
+		"Sizes are those of the genealogy; with selfing, the number of individuals is 1 + F times as large. "+
+			"If many calls have under ten reads, try a higher min_depth.")
 	AlleleDropout = acceptable("allele-dropout",
 		"Heterozygotes are too few (F_IS is {f_is}), most of all at loci with missing calls, as when a mutation in the restriction site "+
 			"makes an allele drop out. The most diverged haplotypes are lost, which makes sizes too small. {done}",

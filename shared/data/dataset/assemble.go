@@ -73,7 +73,11 @@ func (m *assembly) add(c *locus) bool {
 	m.load(c, func(s *site) bool { return s.reason == snp })
 	m.offered += m.locus.Sites()
 	if m.gappy {
-		m.census.Add(&m.locus)
+		written := 0.0
+		for i := range c.sites {
+			written += float64(c.sites[i].written)
+		}
+		m.census.Add(&m.locus, written)
 	}
 	m.sieve.Apply(&m.locus, m.rng)
 	if m.locus.Sites() > 0 {
@@ -269,6 +273,7 @@ func (m *assembly) setLoss() error {
 		}
 		loss = max(loss, 1-(1-share(m.lost+m.lostFailed, m.lost+m.lostFailed+passed))/(1-masked))
 	}
+	loss += (1 - loss) * m.lostToHits / (1 + m.lostToHits)
 	m.Layout.SNPLoss, m.Audit.Sites.SNPLoss = loss, loss
 	if failing := share(m.failed, m.failed+m.offered); failing > fewFailed && m.a.Data.FailedSNPs == "" {
 		m.problem("data.vcf",

@@ -55,6 +55,7 @@ func (c *correction) mirrorHits() {
 	}
 	least := hits.ThirdAt(1000)
 	mirrored := observe.Hits{Shape: hits.Shape(), Transitions: hits.Transitions}
+	evident := hits.Third * math.Sqrt(variable) // about the bias, in standard errors of a size or time
 	const done = "Simulated mutations share bases, whose rates vary with a gamma shape of %.2g."
 	switch {
 	case thirds == 0 && least > manyThirds/2 && transitions > 0.4 && transitions < 0.9: // not made-up alleles
@@ -64,13 +65,16 @@ func (c *correction) mirrorHits() {
 			c.uncertain(5 * least)
 		}
 		return
-	case hits.Third < max(someThirds, least/2, byError/variable):
+	case hits.Third < max(least/2, byError/variable):
 		return
 	case hits.Third >= manyThirds:
 		if !c.corrects(finding.MultipleHits, finding.Fields{"percent": 100 * hits.Third, "shape": mirrored.Shape}, done, mirrored.Shape) {
 			return
 		}
-	case c.accepts(finding.MultipleHits) || hits.Third*math.Sqrt(variable) < 0.8: // The estimates' own error is then the larger.
+	case c.accepts(finding.MultipleHits):
+		return
+	case hits.Third < someThirds || evident < 0.8:
+		c.thinForHits(hits, evident)
 		return
 	default:
 		c.Audit.Corrected = append(c.Audit.Corrected, finding.MultipleHits.Code)
@@ -79,6 +83,17 @@ func (c *correction) mirrorHits() {
 	c.Layout.Hits, c.mirroredThirds = mirrored, 1-byError/thirds
 	// The correction is about three times the share of third alleles, and rates are only roughly gamma.
 	c.uncertain(3 * hits.Third * math.Hypot(1/math.Sqrt(thirds), 0.05))
+}
+
+// thinForHits allows for hits that are too few to repay simulating: their first effect is only that SNPs are lost.
+func (c *correction) thinForHits(hits evidence.Hits, evident float64) {
+	if evident < 0.15 { // Such a bias costs a 95% interval a quarter of a point.
+		return
+	}
+	c.Audit.Corrected = append(c.Audit.Corrected, finding.MultipleHits.Code)
+	c.lostToHits = hits.Lost() - hits.Third // The SNPs with a third allele count as lost already.
+	c.note("%.2g%% of the SNPs have a third allele, so about %.2g%% of the mutations are lost at bases that had several. "+
+		"The simulations lose as many.", 100*hits.Third, 100*hits.Lost())
 }
 
 // splits reports whether two SNPs are the parts of one site with three alleles, as bcftools norm writes them.

@@ -235,3 +235,34 @@ func TestThirdAllelesOfErrorsAreNotTakenForHits(t *testing.T) {
 	})
 	wantText(t, mustLoad(t, folder, surveyed, "").Audit.Corrected, "[false-heterozygotes singleton-excess]")
 }
+
+// withTransitions makes two thirds of the SNPs transitions, and a third of the errors that falseAt adds.
+func withTransitions(change func(row, *random.Stream) []row) func(row, *random.Stream) []row {
+	return func(r row, rng *random.Stream) []row {
+		rows := change(r, rng)
+		for i := range rows {
+			if rng.Float64() < float64(2-i)/3 {
+				rows[i].head[4] = "G"
+			}
+		}
+		return rows
+	}
+}
+
+// One population's spectrum is the same after a sudden expansion as with errors.
+func TestTransitionsTellAnExpansionFromErrors(t *testing.T) {
+	grown, constant := simulated(t, 5_000_000, 20_000, ""), simulated(t, 50_000, 20_000, "")
+	for name, c := range map[string]struct {
+		folder files
+		want   string
+	}{
+		"expansion":                  {spoil(grown, withTransitions(falseAt(0, false))), "[] false"},
+		"errors":                     {spoil(constant, withTransitions(falseAt(0.3, false))), "[singleton-excess] true"},
+		"errors after an expansion":  {spoil(grown, withTransitions(falseAt(0.3, false))), "[singleton-excess] true"},
+		"expansion, made-up alleles": {grown, "[singletons-in-doubt] true"},
+		"errors, made-up alleles":    {spoil(constant, falseAt(0.3, false)), "[singletons-in-doubt] true"},
+	} {
+		d := mustLoad(t, c.folder, surveyed, "exclude_samples: [B]")
+		wantText(t, fmt.Sprint(name, ": ", d.Audit.Corrected, " ", d.Layout.Filter.MinMAC > 1), name+": "+c.want)
+	}
+}

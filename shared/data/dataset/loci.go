@@ -28,6 +28,7 @@ type placement struct {
 	// What the corrections leave for the later stages.
 	falseRate      float64 // false heterozygotes a base
 	mirroredThirds float64 // share of the SNPs with a third allele whose loss the simulated mutations mirror
+	lostToHits     float64 // mutations lost unseen, for each SNP, where no simulated ones share bases
 	siteDiversity  float64 // differences between two haplotypes in the restriction site
 	onlyNulls      bool    // null alleles explain all the missing calls
 

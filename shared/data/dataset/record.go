@@ -105,6 +105,9 @@ func (g *gatherer) describe(r *variant.Record, calls *variant.Calls, s *site) {
 		}
 	}
 	if len(r.Alleles) == 2 && s.flags&listed != 0 && !r.Failed {
+		if n, ploidy := int(s.called), g.in.Layout.Panel.Ploidy; n > ploidy {
+			s.written = float32(2*(alt*(n-alt)-ones(g.hets))) / float32(n*(n-ploidy))
+		}
 		g.rares = append(g.rares, rare{evidence.Site{Called: s.called, Alt: int32(alt), Segregating: segregating != 0}, s.chrom, s.pos})
 	}
 }

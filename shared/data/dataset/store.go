@@ -65,10 +65,11 @@ type site struct {
 	tag     int32 // for `locus: id`, the locus
 	column  int32 // and the place within it that the ID gives, or none
 	line    int32
-	called  int32 // alleles in all the VCF's samples, which an earlier frequency filter saw
-	alleles int32 // column; stored for a true SNP only, kept or not
-	gaps    int32 // column
-	lent    int32 // column: the gaps that simulations copy
+	called  int32   // alleles in all the VCF's samples, which an earlier frequency filter saw
+	written float32 // chance that two of those, from different samples, differ
+	alleles int32   // column; stored for a true SNP only, kept or not
+	gaps    int32   // column
+	lent    int32   // column: the gaps that simulations copy
 	file    uint16
 	depth   uint16 // reads a call, at a SNP; 0 when unknown
 	balance int8   // of a SNP's heterozygotes

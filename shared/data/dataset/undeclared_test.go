@@ -7,15 +7,20 @@ import (
 	"testing"
 
 	"github.com/demeflow/demeflow/shared/engine/study"
+	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
+	"github.com/demeflow/demeflow/shared/popgen/observe"
 	"github.com/demeflow/demeflow/shared/testkit"
 )
 
-// simulated returns the files of 15 + 5 individuals at 1,500 loci, from two demes that split some
-// generations ago and have had a size since.
-func simulated(t *testing.T, size, generations int, data string) files {
+// A history is that of 15 + 5 individuals, from two demes that split some generations ago and have had a size since.
+type history struct{ size, generations, loci, length int }
+
+func (h history) genome() string { return fmt.Sprintf("loci: %d, length: %d", h.loci, h.length) }
+
+func (h history) analysis(t *testing.T, data string) *analysis.Analysis {
 	t.Helper()
-	a := analysisOf(t, nil, fmt.Sprintf(`
+	return analysisOf(t, nil, fmt.Sprintf(`
 demography:
   time_units: generations
   demes:
@@ -23,29 +28,59 @@ demography:
     - {name: A, ancestors: [O], epochs: [{start_size: %[1]d}]}
     - {name: B, ancestors: [O], epochs: [{start_size: %[1]d}]}
 samples: {A: 15, B: 5}
-genome: {loci: 1500, length: 300, mutation_rate: 1e-8, recombination_rate: 1e-8}
-data: {%[3]s}`, size, generations, data))
-	d, err := Load(t.Context(), a, 1)
+genome: {%[4]s, mutation_rate: 1e-8, recombination_rate: 1e-8}
+data: {%[3]s}`, h.size, h.generations, data, h.genome()))
+}
+
+// eachBlock simulates one data set in a layout.
+func eachBlock(t *testing.T, a *analysis.Analysis, layout *observe.Layout, take func(b *genotype.Block, first int)) {
+	t.Helper()
+	st, err := study.New(a, layout)
 	if err != nil {
 		t.Fatal(err)
 	}
-	st, err := study.New(a, d.Layout)
-	if err != nil {
-		t.Fatal(err)
-	}
-	w, sim, order := d.Writer(), st.NewSimulator(), study.Order{Purpose: study.Single, Count: 1}
-	text := w.AppendHeader(nil, 1500)
+	sim, order := st.NewSimulator(), study.Order{Purpose: study.Single, Count: 1}
 	err = sim.Prepare(order, 0, nil)
 	var block genotype.Block
 	for i := 0; i < st.Blocks(order) && err == nil; i++ {
 		first, _ := st.Span(order, i)
 		err = sim.Block(&block, i)
-		text = w.AppendBlock(text, &block, first)
+		take(&block, first)
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// simulate returns the files of a data set.
+func (h history) simulate(t *testing.T, data string) files {
+	t.Helper()
+	a := h.analysis(t, data)
+	d, err := Load(t.Context(), a, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := d.Writer()
+	text := w.AppendHeader(nil, h.loci)
+	eachBlock(t, a, d.Layout, func(b *genotype.Block, first int) { text = w.AppendBlock(text, b, first) })
 	return files{"x.vcf": string(text), "map.tsv": string(w.AppendPopmap(nil))}
+}
+
+// mirrored returns the SNPs that the history gives in a layout, independently of those of simulate.
+func (h history) mirrored(t *testing.T, layout *observe.Layout) *genotype.Block {
+	t.Helper()
+	a, all := h.analysis(t, ""), &genotype.Block{}
+	a.Seed = 2
+	eachBlock(t, a, layout, func(b *genotype.Block, _ int) {
+		all.All.Positions = append(all.All.Positions, b.All.Positions...)
+		all.All.Alleles = append(all.All.Alleles, b.All.Alleles...)
+	})
+	return all
+}
+
+func simulated(t *testing.T, size, generations int, data string) files {
+	t.Helper()
+	return history{size, generations, 1500, 300}.simulate(t, data)
 }
 
 const surveyed = "loci: 1500, length: 300"
@@ -55,9 +90,7 @@ func TestHonestDataPasses(t *testing.T) {
 	for _, history := range [][2]int{{50_000, 20_000}, {100, 100}, {100, 2000}, {10, 100_000}, {5_000_000, 20_000}} {
 		for _, data := range []string{"ancestral: ref", "missing: 0.3"} {
 			d := mustLoad(t, simulated(t, history[0], history[1], data), surveyed, data)
-			// A hundredfold expansion adds to the singletons alone, exactly as errors do, and these calls have no reads to tell by.
-			excused := history[0] > 1e6 && len(d.Audit.Findings) == 1 && d.Audit.Findings[0].Code == "singleton-excess"
-			if history[0] > 100 && len(d.Audit.Warnings) > 0 && !excused {
+			if history[0] > 100 && len(d.Audit.Warnings)+len(d.Audit.Corrected) > 0 {
 				t.Errorf("%v: %v", history, d.Audit.Warnings)
 			}
 		}

@@ -34,7 +34,7 @@ func (d *Depths) Loss(minDepth int) float64 {
 	if all, _ := d.Between(1, MaxDepth); all < fewestCalls || calls == 0 {
 		return 0
 	}
-	loss := d.unsampled(minDepth)
+	loss := d.unsampled(minDepth, 1)
 	// Cautious callers lose more, which shows against the sample's own deeper calls.
 	for cut := max(minDepth, 1); cut <= deep; cut++ {
 		deepCalls, deepHets := d.Between(cut+1, MaxDepth)
@@ -85,9 +85,10 @@ func SafeDepth(samples []Depths, minDepth int) int {
 	return minDepth
 }
 
-// ChooseDepth returns the min_depth to advise, and the share of calls that it keeps. That is the
-// [SafeDepth], unless it would cost over half of the calls: the few that are deepest in shallow data
-// are those of repeats. It is never so low that sampling alone misses over 5% of the heterozygotes.
+// ChooseDepth returns the min_depth to advise, and the share of calls that it keeps. That is the [SafeDepth], or more if a
+// caller that wants two reads of an allele would miss over 2.5% of the heterozygotes there, which one sample's calls are too few to
+// show. It is less if that would cost over half of the calls: the few that are deepest in shallow data are those of repeats.
+// It is never so low that sampling alone misses over 5% of the heterozygotes.
 func ChooseDepth(samples []Depths) (minDepth int, kept float64) {
 	var pooled Depths
 	for i := range samples {
@@ -99,18 +100,21 @@ func ChooseDepth(samples []Depths) (minDepth int, kept float64) {
 		return float64(calls) / float64(all)
 	}
 	minDepth = SafeDepth(samples, 0)
-	for minDepth > 1 && keeps(minDepth) < 0.5 && pooled.unsampled(minDepth-1) <= tolerated {
+	for pooled.unsampled(minDepth, 2) > tolerated/2 {
+		minDepth++
+	}
+	for minDepth > 1 && keeps(minDepth) < 0.5 && pooled.unsampled(minDepth-1, 1) <= tolerated {
 		minDepth--
 	}
 	return minDepth, keeps(minDepth)
 }
 
-// unsampled returns the share of heterozygotes whose reads show one allele, which n reads do with
-// probability 2^(1−n) however calls are made.
-func (d *Depths) unsampled(minDepth int) (loss float64) {
+// unsampled returns the share of heterozygotes that have under one or two reads of an allele. n reads lack an allele with
+// probability 2^(1−n), however calls are made, and have one read of it n times as often.
+func (d *Depths) unsampled(minDepth, reads int) (loss float64) {
 	calls, _ := d.Between(minDepth, MaxDepth)
 	for depth := max(minDepth, 1); depth <= deep; depth++ {
-		loss += math.Ldexp(float64(d[depth].Calls), 1-depth) / float64(max(calls, 1))
+		loss += float64(d[depth].Calls) * min(1, math.Ldexp(float64(1+(reads-1)*depth), 1-depth)) / float64(max(calls, 1))
 	}
 	return loss
 }

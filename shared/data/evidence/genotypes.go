@@ -63,6 +63,13 @@ func (d *Deficit) Add(place float64, g Genotypes) {
 	}
 }
 
+// AddPart counts the heterozygotes that random mating gives within a part of the samples, as seen, against those that
+// it gives within the whole. F is then Nei's G_ST.
+func (d *Deficit) AddPart(place float64, part, whole Genotypes) {
+	d.seen[int(place*blocks)] += part.Expected()
+	d.expected[int(place*blocks)] += whole.Expected() * float64(part.Called) / float64(whole.Called)
+}
+
 // Join adds another's counts.
 func (d *Deficit) Join(other *Deficit) {
 	for b := range blocks {

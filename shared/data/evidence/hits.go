@@ -10,10 +10,23 @@ type Hits struct {
 	SameBranch  float64 // chance that two mutations of a locus part the samples alike
 }
 
+// shows returns the chance that a further mutation at a base adds an allele.
+func (h Hits) shows() float64 { return (1 - h.alike()) * (1 - h.SameBranch) }
+
+// alike returns the chance that two mutations make the same change.
+func (h Hits) alike() float64 {
+	return h.Transitions*h.Transitions + (1-h.Transitions)*(1-h.Transitions)/2
+}
+
+// Lost returns the mutations that leave no biallelic SNP of their own, for each variable base, where hardly any base has three.
+// Of two on a base both are lost if they give a third allele or undo each other, and otherwise one is.
+func (h Hits) Lost() float64 {
+	return h.Third / h.shows() * (1 + h.shows() + h.alike()*h.SameBranch)
+}
+
 // ThirdAt returns the share of variable bases with a third allele, where rates between bases have a gamma shape.
 func (h Hits) ThirdAt(shape float64) float64 {
-	same := h.Transitions*h.Transitions + (1-h.Transitions)*(1-h.Transitions)/2
-	shows := (1 - same) * (1 - h.SameBranch) // that a further mutation adds an allele
+	shows := h.shows()
 	// A base's mutations are negative binomial. spared is the mean of (1 − chance) to the power of their number.
 	odds := math.Expm1(-math.Log1p(-h.Density) / shape)
 	spared := func(chance float64) float64 { return math.Exp(-shape * math.Log1p(odds*chance)) }

@@ -11,12 +11,15 @@ type Singletons struct{ weighted, sites [3]float64 } // of 1, of 2, and of 4 or 
 // Add counts a SNP of the population.
 func (s *Singletons) Add(g Genotypes) {
 	n, minor := 2*g.Called, g.Minor()
-	if n < 12 || minor == 0 || minor == 3 || minor > 5 {
+	if n < 10 || minor == 0 || minor == 3 || minor > 5 {
 		return
 	}
 	class, weight := min(minor-1, 2), float64(minor*(n-minor))/float64(n)
 	if class == 2 {
 		weight /= 2
+	}
+	if 2*minor == n { // The one class that folding does not double.
+		weight *= 2
 	}
 	s.weighted[class] += weight
 	s.sites[class]++
@@ -65,14 +68,32 @@ func (c *Changes) Add(transition bool) {
 	}
 }
 
+// fewestTransitions is the share below which true SNPs are too like errors to tell, or their alleles are made up.
+const fewestTransitions = 0.45
+
 // False returns the share of some singletons that are errors, or 0 unless they evidently have fewer transitions than commoner
 // SNPs. A random error is a transition one time in three, and no history changes what kind a mutation is.
 func (c Changes) False(common Changes) float64 {
 	own, usual := c.Transitions/c.SNPs, common.Transitions/common.SNPs
 	se := math.Sqrt(usual * (1 - usual) * (1/c.SNPs + 1/common.SNPs))
 	// Selection and recurrent mutation make a difference of a few percent.
-	if share := (usual - own) / (usual - 1.0/3); usual > 0.45 && usual-own > 3.5*se && share > 0.1 {
+	if share := (usual - own) / (usual - 1.0/3); usual > fewestTransitions && usual-own > 3.5*se && share > 0.1 {
 		return min(share, 1)
 	}
 	return 0
+}
+
+// ErrorOdds returns the log of the odds, by their transitions, that a share of some singletons are errors and not that none is.
+// It is 0 where the commoner SNPs' transitions cannot tell.
+func (c Changes) ErrorOdds(common Changes, share float64) float64 {
+	own, usual := c.Transitions/c.SNPs, common.Transitions/common.SNPs
+	if !(usual > fewestTransitions && usual < 1) {
+		return 0
+	}
+	chiSquared := func(share float64) float64 {
+		expected := usual + share*(1.0/3-usual)
+		variance := expected*(1-expected)/c.SNPs + (1-share)*(1-share)*usual*(1-usual)/common.SNPs
+		return (own - expected) * (own - expected) / variance
+	}
+	return (chiSquared(0) - chiSquared(share)) / 2
 }

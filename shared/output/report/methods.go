@@ -178,6 +178,7 @@ var correctionWords = map[string]string{
 	finding.Paralogs.Code:           "loci that behaved as collapsed paralogs were left out",
 	finding.RelatedSamples.Code:     "duplicates and close relatives were left out",
 	finding.MislabelledSamples.Code: "samples that resembled another population than their own were left out",
+	finding.SingletonsInDoubt.Code:  "the rarest SNPs were left out, since they may be due to errors or to growth",
 	finding.Inbreeding.Code:         "inbreeding was allowed for",
 	finding.AlleleDropout.Code:      "allele dropout was allowed for",
 }

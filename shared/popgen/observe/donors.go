@@ -10,16 +10,18 @@ import (
 // A Census counts the observed SNPs from before the filters, for [Layout.ChooseDonors].
 // The zero value is ready.
 type Census struct {
-	snps  []int32          // by locus
-	sites map[[2]int32]int // by missing calls and copies of allele 1
+	snps    []int32          // by locus
+	sites   map[[2]int32]int // by missing calls and copies of allele 1
+	written []float64        // by locus
 }
 
-// Add takes the next locus, whose sites all vary among their calls.
-func (c *Census) Add(l *genotype.Locus) {
+// Add takes the next locus, whose sites all vary among their calls. written is the differences between two individuals'
+// haplotypes there as the VCF has them, in all its samples and before any call is set aside.
+func (c *Census) Add(l *genotype.Locus, written float64) {
 	if c.sites == nil {
 		c.sites = map[[2]int32]int{}
 	}
-	c.snps = append(c.snps, int32(l.Sites()))
+	c.snps, c.written = append(c.snps, int32(l.Sites())), append(c.written, written)
 	for site := range l.Positions {
 		gaps := 0
 		if len(l.Missing) > 0 {
@@ -43,6 +45,7 @@ func (l *Layout) ChooseDonors(census *Census) {
 	}
 	classes, classOf := l.coverageClasses(loci, census)
 	oneEach := slices.Max(census.snps) == 1
+	blank := census.blankLoci(loci, classOf)
 	// Yields are relative. Their scale, θ, is set so that all loci are accounted for.
 	low, high := 1e-12, 1e12
 	for range 64 {
@@ -50,7 +53,7 @@ func (l *Layout) ChooseDonors(census *Census) {
 		for _, c := range classes {
 			unseen += c.unseen(theta, oneEach)
 		}
-		if unseen > float64(l.Loci-len(loci)) {
+		if unseen+blank > float64(l.Loci-len(loci)) {
 			low = theta
 		} else {
 			high = theta
@@ -59,6 +62,9 @@ func (l *Layout) ChooseDonors(census *Census) {
 	weights, total := make([]float64, len(loci)), 0.0
 	for i, class := range classOf {
 		weights[i] = classes[class].unseen(low, oneEach) / classes[class].recorded
+		if class == 0 {
+			weights[i] = blank / classes[0].recorded
+		}
 		total += weights[i]
 	}
 	if total == 0 {
@@ -71,6 +77,23 @@ func (l *Layout) ChooseDonors(census *Census) {
 			l.Donors = append(l.Donors, loci[i])
 		}
 	}
+}
+
+// blankLoci estimates the loci without records that have no call left, as under min_depth or among a few of the VCF's samples.
+// The recorded ones show no SNP to be counted by. Their share of the diversity as written is their share of all loci, however
+// few or shallow their calls were.
+func (c *Census) blankLoci(loci []int32, classOf []int) float64 {
+	var blank, all, recorded float64
+	for i, locus := range loci {
+		all += c.written[locus]
+		if classOf[i] == 0 {
+			blank, recorded = blank+c.written[locus], recorded+1
+		}
+	}
+	if blank == 0 {
+		return 0
+	}
+	return min(max(0, blank/all*float64(len(c.snps))-recorded), float64(len(c.snps)-len(loci)))
 }
 
 // A coverageClass is the loci whose records have about the same number of calls.

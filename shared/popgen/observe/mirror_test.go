@@ -125,7 +125,7 @@ func TestBorrowedGapsAreNotThoseOfVariableLociAlone(t *testing.T) {
 			}
 			l := parse(panel, text)
 			earlier.Apply(l, &rng)
-			census.Add(l)
+			census.Add(l, 0)
 			layout.Records.Append(l)
 		}
 		layout.ChooseDonors(&census)
