@@ -22,7 +22,7 @@ func sequenced(depth float64) func(row, *random.Stream) []row {
 		for i, call := range r.calls {
 			var reads [2]int
 			for _, allele := range []byte{call[0], call[2]} {
-				reads[allele-'0'] += int(rng.Poisson(mean / 2 * (0.6 + 0.2*float64(i%5))))
+				reads[allele-'0'] += rng.Poisson(mean / 2 * (0.6 + 0.2*float64(i%5)))
 			}
 			ref, alt := reads[0] >= 2, reads[1] >= 2
 			seen = [2]bool{seen[0] || ref, seen[1] || alt}
