@@ -21,11 +21,12 @@ const (
 	founder    // a short bottleneck as the branch begins
 	// The walks are for one population: many epochs, whose log sizes are a random walk. Each is twice as rough as the last.
 	smoothWalk
-	roughestWalk = smoothWalk + 3
+	// swings is the roughest of them, drawn back to a level.
+	swings = smoothWalk + 4
 )
 
 // shapes gives each one's kind of feature, its weight in the prior, and its words.
-var shapes = [roughestWalk + 1]struct {
+var shapes = [swings + 1]struct {
 	kind   string
 	weight float64
 	words  string
@@ -34,7 +35,8 @@ var shapes = [roughestWalk + 1]struct {
 	growth: {"growth", 0.08, "exponential change of size"}, lateGrowth: {"growth", 0.06, "late exponential change of size"},
 	founder:    {"founder", 0.06, "a founder event"},
 	smoothWalk: {"size_change", 0.03, "many slight changes of size"}, smoothWalk + 1: {"size_change", 0.03, "many small changes of size"},
-	smoothWalk + 2: {"size_change", 0.03, "many changes of size"}, roughestWalk: {"size_change", 0.03, "many large changes of size"},
+	smoothWalk + 2: {"size_change", 0.03, "many changes of size"}, smoothWalk + 3: {"size_change", 0.03, "many large changes of size"},
+	swings: {"size_change", 0.06, "swings of size about one level"},
 }
 
 // A timing is when genes flow between two branches.
@@ -127,7 +129,7 @@ func (h *history) outline() string { return fmt.Sprint(h.tree, h.orderedFlows(),
 
 // shapesOf returns those that a branch may have.
 func (h *history) shapesOf(branch clade) (all []shape) {
-	for s := range roughestWalk + 1 {
+	for s := range swings + 1 {
 		needsStart := s == growth || s == founder
 		if h.allows(shapes[s].kind) && (!needsStart || branch != h.tree.root()) && (s < smoothWalk || len(h.names) == 1) {
 			all = append(all, s)

@@ -21,6 +21,8 @@ const (
 	walkEpochs   = 36
 	// smoothestWalk is the standard deviation of log size over a unit of log time.
 	smoothestWalk = 0.25
+	// Swings have this standard deviation of log size, and their correlation falls by e over this span of log time.
+	swingSD, swingMemory = 1, 0.7
 )
 
 // pulseShares go up to a half, so that a population's line follows its larger source.
@@ -152,17 +154,31 @@ func (f *family) walkTime(k int) float64 {
 // walk anchors the sizes in the middle, where the data say most, and steps outwards.
 func (h *history) walk(w *writer, branch clade) []demography.SketchEpoch {
 	const anchor = walkEpochs * 2 / 3
-	sd := smoothestWalk * math.Exp2(float64(h.shapes[branch]-smoothWalk)) * math.Sqrt(math.Log(h.walkTime(1)/h.walkTime(0)))
-	step := analysis.Range{Text: fmt.Sprintf("{normal: {mean: 0, sd: %.3g, min: -%.3g, max: %.3[2]g}}", sd, 6*sd), Low: -3 * sd, High: 3 * sd}
 	epochs, sizes := make([]demography.SketchEpoch, walkEpochs), make([]quantity, walkEpochs)
 	name := func(k int) string { return fmt.Sprintf("N_%d_%s", k+1, h.label(branch)) }
 	key := func(k int) string { return "/walk " + strconv.Itoa(k) }
-	sizes[anchor] = w.parameter(key(anchor), name(anchor), h.sizes, h.size)
+	step := func(k int, from quantity, sd float64) quantity {
+		normal := analysis.Range{Text: fmt.Sprintf("{normal: {mean: 0, sd: %.3g, min: -%.3g, max: %.3[2]g}}", sd, 6*sd), Low: -3 * sd, High: 3 * sd}
+		change := w.parameter("", "step_"+name(k), normal, math.Log(w.value(key(k), from.value)/from.value))
+		return quantity{w.define(key(k), name(k), from.text+" * exp("+change.text+")"), from.value * math.Exp(change.value)}
+	}
+	stride := math.Log(h.walkTime(1) / h.walkTime(0))
+	var next func(k int, last quantity) quantity
+	if h.shapes[branch] == swings {
+		level, kept := w.parameter("/level", "N_level_"+h.label(branch), h.sizes, h.size), math.Exp(-stride/swingMemory)
+		sizes[anchor] = step(anchor, level, swingSD)
+		next = func(k int, last quantity) quantity {
+			drawnBack := fmt.Sprintf("%s * (%s / %[1]s) ^ %.3[3]g", level.text, last.text, kept)
+			return step(k, quantity{drawnBack, level.value * math.Pow(last.value/level.value, kept)}, swingSD*math.Sqrt(1-kept*kept))
+		}
+	} else {
+		sizes[anchor] = w.parameter(key(anchor), name(anchor), h.sizes, h.size)
+		sd := smoothestWalk * math.Exp2(float64(h.shapes[branch]-smoothWalk)) * math.Sqrt(stride)
+		next = func(k int, last quantity) quantity { return step(k, last, sd) }
+	}
 	for _, way := range []int{1, -1} {
 		for k := anchor + way; k >= 0 && k < walkEpochs; k += way {
-			from := sizes[k-way]
-			change := w.parameter("", "step_"+name(k), step, math.Log(w.value(key(k), from.value)/from.value))
-			sizes[k] = quantity{w.define(key(k), name(k), from.text+" * exp("+change.text+")"), from.value * math.Exp(change.value)}
+			sizes[k] = next(k, sizes[k-way])
 		}
 	}
 	for k, size := range sizes {

@@ -161,11 +161,16 @@ func conditional(joint *prior.Joint, posterior result.Posterior) (shares result.
 }
 
 // bound judges the splits against the range of times, which cuts off one that the data cannot date.
-// A rate that reaches 0 has only an upper limit.
+// A rate that reaches 0 has only an upper limit. Any other is judged against the rates of the histories that have one.
 func (s *search) bound(e *result.Estimate) {
+	rates := s.family.migration
 	for i, entry := range e.Parameters {
-		if p := &e.Parameters[i].Value; strings.HasPrefix(entry.Name, "m_") && p.Q025 == 0 {
-			p.Within(0, max(s.family.migration.High, 2*p.Q975))
+		switch p := &e.Parameters[i].Value; {
+		case !strings.HasPrefix(entry.Name, "m_"):
+		case p.Q025 == 0:
+			p.Within(0, max(rates.High, 2*p.Q975))
+		case rates.Low > 0:
+			p.WithinLogUniform(rates.Low, rates.High)
 		}
 	}
 	if s.mutation != nil {

@@ -5,6 +5,7 @@ package search
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -18,6 +19,13 @@ import (
 
 // budgets is the [exact.Solver.Work] of a search at an effort of 1, by its populations. Most end sooner.
 var budgets = [MostPopulations + 1]float64{1: 2e9, 2.5e9, 1e10, 2e10, 3.5e10, 5e10, 7e10, 9e10}
+
+// budgetFor grows with the data, as more SNPs show more features, and each one found has its own neighbours to try.
+func budgetFor(st *study.Study, snps float64) float64 {
+	const usualSNPs, mostTimes = 30_000, 4
+	times := min(max(1, math.Sqrt(snps/usualSNPs)), mostTimes)
+	return budgets[len(st.Layout.Panel.Populations)] * times * st.Analysis.Search.Effort
+}
 
 // The shares of the budget at which each phase ends. The draws take the rest.
 const roughPhase, mainPhase, temperedPhase, drawShare = 0.15, 0.6, 0.7, 0.3
@@ -117,7 +125,7 @@ func run(p *composite.Problem) (*result.Outcome, error) {
 		return nil, err
 	}
 	populations := len(s.family.names)
-	budget, each := budgets[populations]*p.Study.Analysis.Search.Effort, 2+4*populations
+	budget, each := budgetFor(p.Study, p.SNPs()), 2+4*populations
 	s.explorer = newExplorer(p, frame, budget)
 	s.visible, s.scaleError = s.show, p.ScaleError
 	p.VariesSizes = slices.ContainsFunc(s.family.settings, func(one *setting) bool { return one.kind == "size_cv" })

@@ -2,6 +2,7 @@ package result
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/demeflow/demeflow/shared/numeric"
 )
@@ -54,6 +55,14 @@ func (p *Parameter) pressed(gap, width float64, squeezes bool) bool {
 func (p *Parameter) Within(low, high float64) {
 	p.Bounds = &[2]float64{low, high}
 	p.judge(false)
+}
+
+// WithinLogUniform judges a positive parameter again, as if its prior were log-uniform.
+func (p *Parameter) WithinLogUniform(low, high float64) {
+	tail, judged := math.Pow(high/low, 0.025), *p
+	judged.Log, judged.Prior95 = true, [2]float64{low * tail, high / tail}
+	judged.Within(low, high)
+	p.Narrowing, p.Verdict, p.Note = judged.Narrowing, judged.Verdict, judged.Note
 }
 
 // reachMaximum extends an interval to a bound on which the likelihood has its maximum, so that it holds the mode.
