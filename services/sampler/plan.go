@@ -119,6 +119,8 @@ func jobSize(lot contracts.Lot, costs []contracts.Cost, left, threads int) int {
 	// One fit can take a thousand times as long as the last, so fits are spread however short they seem.
 	if lot.Loci > 1 {
 		share = max(share, perSecond*shortestJob)
+	} else if lot.Order.Values != nil {
+		share = min(share, perSecond*2*shortestJob)
 	}
 	size = min(size, share)
 	if lot.Order.Values != nil {

@@ -36,21 +36,19 @@ func (e *explorer) weighting() weighting {
 	for _, c := range best {
 		outlines[c.outline()] = true
 	}
+	e.listOptions(best[:min(len(best), standing)])
 	for i, from := range best[:min(len(best), standing)] {
-		if from.next == nil {
-			from.next = from.moves(from.known)
-		}
 		for _, m := range from.next {
 			g, made := e.gains[m.name]
 			if !made {
 				g.evidence = undecided
 			}
 			// Gene flow that the work did not reach must not read as gene flow that the data rule out.
-			key, outline := m.to.key(), m.to.outline()
+			key, outline := m.key, m.to.outline()
 			if e.byKey[key] == nil && !seen[key] && (made && outline == from.outline() || !outlines[outline]) {
 				seen[key] = true
 				w.unfitted = append(w.unfitted, unfitted{candidate: m.to, like: i})
-				scores = append(scores, min(from.Evidence()+min(g.evidence, 0)+m.to.logPrior(), from.score))
+				scores = append(scores, min(from.Evidence()+min(g.evidence, 0)+m.logPrior, from.score))
 			}
 		}
 	}

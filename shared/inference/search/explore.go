@@ -25,10 +25,14 @@ type candidate interface {
 
 // A move leads to a neighbour.
 type move struct {
-	name    string // the same wherever the move is made from
-	to      candidate
-	guesses []settings // each is a start: the values that differ from the known ones
+	name string // the same wherever the move is made from
+	to   candidate
+	// guesses returns the starts: the values that differ from the known ones. Few moves are made, so they wait until then.
+	guesses func() []settings
 }
+
+// fixed returns guesses that are made already.
+func fixed(guesses ...settings) func() []settings { return func() []settings { return guesses } }
 
 // A weighed candidate has been fitted under the present metric.
 type weighed struct {
@@ -38,20 +42,21 @@ type weighed struct {
 	known settings
 	score float64 // the log of its posterior probability, but for a constant
 	tries int
-	next  []move // nil until they are needed
+	next  []option // nil until they are needed
 }
 
 // An explorer finds the probable candidates, best first.
 type explorer struct {
 	*composite.Problem
-	frame   *frame
-	all     []*weighed // best first
-	byKey   map[string]*weighed
-	gains   map[string]gain // what each move gained in evidence, when last made
-	fitted  int
-	budget  float64             // of work, for all that the explorer does
-	usual   float64             // work of one spectrum with migration
-	visible func(best *weighed) // shows progress
+	frame      *frame
+	all        []*weighed // best first
+	byKey      map[string]*weighed
+	gains      map[string]gain // what each move gained in evidence, when last made
+	fitted     int
+	budget     float64             // of work, for all that the explorer does
+	usual      float64             // work of one spectrum with migration
+	haplotypes int                 // in the largest table
+	visible    func(best *weighed) // shows progress
 }
 
 const (
@@ -74,7 +79,7 @@ func newExplorer(p *composite.Problem, f *frame, budget float64) *explorer {
 	p.Roughen(true)
 	return &explorer{
 		Problem: p, frame: f, budget: budget, usual: composite.Cost(p.Grid.Design, 2),
-		byKey: map[string]*weighed{}, gains: map[string]gain{},
+		haplotypes: p.Grid.Tables[len(p.Grid.Tables)-1].Haplotypes(), byKey: map[string]*weighed{}, gains: map[string]gain{},
 	}
 }
 
@@ -82,7 +87,7 @@ func newExplorer(p *composite.Problem, f *frame, budget float64) *explorer {
 func (e *explorer) jobs(proposals []proposal) ([]composite.Job, []map[string]string, error) {
 	jobs, keys, errs := make([]composite.Job, len(proposals)), make([]map[string]string, len(proposals)), make([]error, len(proposals))
 	parallel.For(len(proposals), 1, e.Threads, func(i int) {
-		jobs[i], keys[i], errs[i] = e.job(proposals[i].to, proposals[i].from.known, proposals[i].guesses)
+		jobs[i], keys[i], errs[i] = e.job(proposals[i].to, proposals[i].from.known, proposals[i].guesses())
 	})
 	for i := range jobs {
 		jobs[i].Seed = uint64(e.fitted)
@@ -139,7 +144,7 @@ func (e *explorer) sort() {
 
 // begin fits a first candidate under the present target, and forgets all others.
 func (e *explorer) begin(c candidate, known settings, guesses []settings) (*weighed, error) {
-	jobs, keys, err := e.jobs([]proposal{{move: move{to: c, guesses: guesses}, from: &weighed{known: known}}})
+	jobs, keys, err := e.jobs([]proposal{{option: &option{move: move{to: c, guesses: fixed(guesses...)}}, from: &weighed{known: known}}})
 	if err != nil {
 		return nil, err
 	}
@@ -186,70 +191,7 @@ func (e *explorer) within(margin float64) int {
 	return n
 }
 
-// A gain is what a move added to the evidence, and the distance from the data of the candidate that it was made from.
-type gain struct{ evidence, distance float64 }
-
-// from returns what the move may gain from another candidate. One that lost much, as by dropping a feature, may lose
-// nothing once another feature explains the same thing.
-func (g gain) from(w *weighed) float64 {
-	const priceOfAFeature = 6 // What a move loses beyond this, it loses in fit.
-	closer := max(0, g.distance-w.Distance) / 2
-	if g.evidence > -priceOfAFeature {
-		closer /= 8
-	}
-	return max(g.evidence, min(g.evidence+2*closer, hope))
-}
-
-// A proposal is a move from a fitted candidate, and the score that it is expected to reach.
-type proposal struct {
-	move
-	from     *weighed
-	expected float64
-}
-
-// propose returns the most promising moves.
-func (e *explorer) propose(most int) []proposal {
-	var all []proposal
-	haplotypes := e.Grid.Tables[len(e.Grid.Tables)-1].Haplotypes()
-	for _, from := range e.all[:min(parents, e.within(window))] {
-		if from.next == nil {
-			from.next = from.moves(from.known)
-		}
-		for _, m := range from.next {
-			gain := hope
-			if last, made := e.gains[m.name]; made {
-				gain = last.from(from)
-			}
-			// A candidate with more parameters that fits worse was caught in a poor optimum.
-			if old := e.byKey[m.to.key()]; old != nil && (old.tries > 1 || len(old.Values) <= len(from.Values) || old.Distance < from.Distance+3) {
-				continue
-			}
-			// A costly candidate waits for its turn, and one of which the budget allows too few spectra never has one.
-			cost := m.to.cost(haplotypes)
-			if cost*e.usual*fewestSpectra > e.budget && cost > from.cost(haplotypes) {
-				continue
-			}
-			if expected := from.Evidence() + gain + m.to.logPrior() - math.Log1p(cost)/2; expected > e.all[0].score-window {
-				all = append(all, proposal{m, from, expected})
-			}
-		}
-	}
-	slices.SortStableFunc(all, func(a, b proposal) int { return cmp.Compare(b.expected, a.expected) })
-	var chosen []proposal
-	for _, p := range all {
-		// A move is made once in a round, so that the next knows its worth.
-		repeats := func(other proposal) bool { return other.name == p.name || other.to.key() == p.to.key() }
-		if !slices.ContainsFunc(chosen, repeats) {
-			chosen = append(chosen, p)
-			if len(chosen) == most {
-				break
-			}
-		}
-	}
-	return chosen
-}
-
-// explore makes moves, so many in a round, until none is promising or the problem's work has reached a limit.
+// explore makes moves, at least so many in a round, until none is promising or the problem's work has reached a limit.
 func (e *explorer) explore(each int, limit float64) (complete bool, err error) {
 	for e.Work < limit {
 		if e.visible != nil {
@@ -265,7 +207,7 @@ func (e *explorer) explore(each int, limit float64) (complete bool, err error) {
 		}
 		for i, p := range proposals {
 			// Beyond this cost it could not come near the best, even with a few parameters fewer.
-			jobs[i].Ceiling = max(1, 2*(p.to.logPrior()-p.from.Volume-e.all[0].score+window+4))
+			jobs[i].Ceiling = max(1, 2*(p.logPrior-p.from.Volume-e.all[0].score+window+4))
 		}
 		fits, err := e.Fit(jobs)
 		if err != nil {
@@ -324,26 +266,4 @@ func (e *explorer) temper() (discrepancy float64, err error) {
 	}
 	e.sort()
 	return discrepancy, e.refit(min(2*kept, e.within(window)))
-}
-
-// costly lists what makes a candidate's spectrum cost more.
-type costly struct {
-	migration, growth, ghost bool
-	exchanging               int // demes
-	loci                     int // kinds of variation between them
-}
-
-func (c costly) cost(haplotypes int) float64 {
-	cost := math.Pow(4, float64(c.loci))
-	if !c.migration {
-		return cost / 10
-	}
-	// Each further deme that lineages can be in adds an axis.
-	for axes := 3; axes <= max(c.exchanging, 2)+oneIf(c.ghost); axes++ {
-		cost *= 1 + float64(haplotypes)/float64(2*axes)
-	}
-	if c.growth {
-		cost *= 2.5
-	}
-	return cost
 }

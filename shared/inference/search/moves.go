@@ -26,7 +26,7 @@ var flowPlaces = [][]float64{constant: {0}, recent: {0.4, 0.65, 0.85}, early: {0
 const few = 2
 
 func (h *history) moves(known settings) (all []move) {
-	add := func(name string, guesses []settings, change func(*history)) {
+	add := func(name string, guesses func() []settings, change func(*history)) {
 		all = append(all, move{name, h.with(change), guesses})
 	}
 	for _, branch := range h.tree {
@@ -34,7 +34,8 @@ func (h *history) moves(known settings) (all []move) {
 			old := h.shapes[branch]
 			common := s == oneChange || !h.allows("size_change") || s == founder && branch.leaf()
 			if s != old && (len(h.names) <= few || old != steady || common) {
-				add(fmt.Sprint("shape", branch, old, s), h.reshaped(known, branch, s), func(c *history) { c.shapes[branch] = s })
+				guesses := func() []settings { return h.reshaped(known, branch, s) }
+				add(fmt.Sprint("shape", branch, old, s), guesses, func(c *history) { c.shapes[branch] = s })
 			}
 		}
 	}
@@ -42,7 +43,7 @@ func (h *history) moves(known settings) (all []move) {
 	for _, p := range h.pairs() {
 		old, present := h.flows[p]
 		if present {
-			add(fmt.Sprint("no flow", p), nil, func(c *history) { delete(c.flows, p) })
+			add(fmt.Sprint("no flow", p), fixed(), func(c *history) { delete(c.flows, p) })
 		}
 		for _, f := range kinds {
 			first := f.timing == pulse || f.direction == uneven && (f.timing == constant || len(h.names) <= few)
@@ -50,22 +51,23 @@ func (h *history) moves(known settings) (all []move) {
 			if present && near && f != old || !present && first {
 				to := h.with(func(c *history) { c.flows[p] = f })
 				if to.exchanging() <= mostExchanging {
-					all = append(all, move{fmt.Sprint("flow", p, present, old, f), to, h.reflowed(known, p, f)})
+					guesses := func() []settings { return h.reflowed(known, p, f) }
+					all = append(all, move{fmt.Sprint("flow", p, present, old, f), to, guesses})
 				}
 			}
 		}
 	}
 	for p := range h.names {
 		if h.ghostChance() > 0 && h.ghost != 1<<p {
-			add(fmt.Sprint("ghost", p), ghostGuesses(), func(c *history) { c.ghost = 1 << p })
+			add(fmt.Sprint("ghost", p), ghostGuesses, func(c *history) { c.ghost = 1 << p })
 		}
 	}
 	if h.ghost != 0 {
-		add("no ghost", nil, func(c *history) { c.ghost = 0 })
+		add("no ghost", fixed(), func(c *history) { c.ghost = 0 })
 	}
 	for i, s := range h.family.settings {
 		if h.canSet(i) {
-			add(fmt.Sprint(s.kind, h.settings[i]), s.guesses(), func(c *history) { c.settings[i] = !c.settings[i] })
+			add(fmt.Sprint(s.kind, h.settings[i]), s.guesses, func(c *history) { c.settings[i] = !c.settings[i] })
 		}
 	}
 	if !h.fixedTree {
@@ -216,7 +218,7 @@ func (h *history) rearrangements(known settings) (all []move) {
 				c.tree = slices.Clone(h.tree)
 				c.tree[slices.Index(c.tree, branch)] = joined
 				slices.Sort(c.tree)
-			}), varied(guess, joined)})
+			}), fixed(varied(guess, joined)...)})
 		}
 	}
 	for _, p := range h.orderedFlows() {
@@ -236,7 +238,7 @@ func (h *history) rearrangements(known settings) (all []move) {
 		all = append(all, move{fmt.Sprint("regraft", dest, source), h.with(func(c *history) {
 			delete(c.flows, p)
 			c.tree, c.shapes, c.flows[q] = t, kept, f
-		}), append(varied(guess, dest|source), guess)})
+		}), fixed(append(varied(guess, dest|source), guess)...)})
 	}
 	return all
 }

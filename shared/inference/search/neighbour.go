@@ -80,9 +80,9 @@ func (n *neighbour) moves(settings) (all []move) {
 		others := slices.DeleteFunc(slices.Clone(n.added), func(j int) bool { return n.additions[j].slot == a.slot })
 		switch {
 		case slices.Contains(n.added, i):
-			all = append(all, move{fmt.Sprint("drop ", i), &neighbour{n.menu, others, n.sizesOnly}, nil})
+			all = append(all, move{fmt.Sprint("drop ", i), &neighbour{n.menu, others, n.sizesOnly}, fixed()})
 		case len(others) < mostAdded && (a.sizes || !*n.sizesOnly):
-			name, guesses := fmt.Sprint("add ", i, len(others) < len(n.added)), append([]settings{nil}, a.guesses...)
+			name, guesses := fmt.Sprint("add ", i, len(others) < len(n.added)), fixed(append([]settings{nil}, a.guesses...)...)
 			all = append(all, move{name, &neighbour{n.menu, slices.Sorted(slices.Values(append(others, i))), n.sizesOnly}, guesses})
 		}
 	}

@@ -55,7 +55,7 @@ func walk(t *rapid.T, f *frame, c candidate, rng *random.Stream) {
 	known := valid(t, f, c, nil, nil, rng)
 	for range 4 {
 		m := rapid.SampledFrom(c.moves(known)).Draw(t, "move")
-		c, known = m.to, valid(t, f, m.to, known, rapid.SampledFrom(append(m.guesses, nil)).Draw(t, "guess"), rng)
+		c, known = m.to, valid(t, f, m.to, known, rapid.SampledFrom(append(m.guesses(), nil)).Draw(t, "guess"), rng)
 	}
 }
 
