@@ -100,10 +100,13 @@ func compareTwo(p, q *profile) (k likeness) {
 	return likeness{shared, bothHet, oneHet, opposite}
 }
 
-// Compare looks at every pair of samples. It sets Pairs and Mislabelled, and returns a group for each population.
+// Compare looks at every pair of samples. It sets Pairs, Mislabelled and the PCA, and returns a group for each population.
 // Scattered says that the loci are known to lie all over a genome.
 func (a *Audit) Compare(panel genotype.Panel, snps *genotype.Block, scattered bool) []Group {
 	n, groups := len(a.Samples), make([]Group, len(panel.Populations))
+	if n > maxCompared {
+		a.Notes = append(a.Notes, fmt.Sprintf("Samples are compared, for the PCA and for relatives, only up to %d of them.", maxCompared))
+	}
 	if n < 2 || n > maxCompared || snps.All.Sites() == 0 {
 		return groups
 	}
@@ -130,6 +133,7 @@ func (a *Audit) Compare(panel genotype.Panel, snps *genotype.Block, scattered bo
 	slices.SortStableFunc(a.Pairs, func(p, q Pair) int { return cmp.Compare(q.Kinship, p.Kinship) })
 	fillUnknown(distance)
 	fillUnknown(differences)
+	defer a.project(distance) // Last, since it overwrites them.
 	// Linkage between loci widens the kinships of strangers beyond what any count of loci implies.
 	usual, spread := scatter(kinships)
 	a.Pairs = slices.DeleteFunc(a.Pairs, func(p Pair) bool { return p.Kinship < firstDegree && !(p.Kinship > usual+6*spread) })
@@ -175,27 +179,6 @@ func square(n int) [][]float64 {
 		rows[i] = make([]float64, n)
 	}
 	return rows
-}
-
-// place finds the samples' principal components.
-func (a *Audit) place(panel genotype.Panel, observed *genotype.Block) {
-	n := len(a.Samples)
-	if n > maxCompared {
-		a.Notes = append(a.Notes, fmt.Sprintf("Samples are compared, for the PCA and for relatives, only up to %d of them.", maxCompared))
-	}
-	if n < 2 || n > maxCompared || observed.All.Sites() == 0 {
-		return
-	}
-	all, _ := profiles(panel, observed)
-	distance := square(n)
-	for i := range n {
-		for j := range i {
-			distance[i][j] = compareTwo(&all[i], &all[j]).distance()
-			distance[j][i] = distance[i][j]
-		}
-	}
-	fillUnknown(distance)
-	a.project(distance)
 }
 
 // relate applies the KING-robust estimator of kinship and its thresholds (Manichaikul et al. 2010,
@@ -298,6 +281,9 @@ func (a *Audit) project(matrix [][]float64) {
 		}
 		trace += row[i]
 	}
+	for i := range a.Samples {
+		a.Samples[i].PC = nil
+	}
 	if n < 3 || trace <= 0 {
 		return
 	}
@@ -321,7 +307,8 @@ func leading(matrix [][]float64, shift float64) (value float64, vector []float64
 	for i := range vector {
 		vector[i] = math.Cos(float64(i*i + 1))
 	}
-	for range min(1000, 1e9/len(matrix)/len(matrix)) {
+	const mostRounds = 200 // An axis that has not settled by then explains within 2% as much as the next, and is as good as any.
+	for range min(mostRounds, 1e9/len(matrix)/len(matrix)) {
 		for i, row := range matrix {
 			next[i] = floats.Dot(row, vector) + shift*vector[i]
 		}
@@ -331,7 +318,7 @@ func leading(matrix [][]float64, shift float64) (value float64, vector []float64
 			break
 		}
 		floats.Scale(1/norm, next)
-		settled := floats.Distance(next, vector, 2) < 1e-9
+		settled := floats.Distance(next, vector, 2) < 1e-6
 		vector, next = next, vector
 		if settled {
 			break

@@ -9,8 +9,11 @@ import (
 
 var depthClasses = []Depth{{From: 1, To: 2}, {From: 3, To: 5}, {From: 6, To: 10}, {From: 11, To: 20}, {From: 21}}
 
-// AddDepths records the depths of one of the Samples, whose calls have so many reads in all.
+// AddDepths records the depths of one of the Samples, whose calls have so many reads beyond the last class.
 func (a *Audit) AddDepths(sample int, depths *evidence.Depths, reads int64) {
+	for depth, n := range depths {
+		reads += int64(depth) * int64(n.Calls)
+	}
 	if a.Depths == nil {
 		a.Depths = append(a.Depths, depthClasses...)
 	}
@@ -69,7 +72,6 @@ func (a *Audit) Examine(panel genotype.Panel, observed *genotype.Block) {
 		}
 		a.Sites.Missing += s.Missing / float64(len(a.Samples))
 	}
-	a.place(panel, observed)
 }
 
 func lacksAny(populations [][]uint64, gaps []uint64) bool {

@@ -100,7 +100,7 @@ func (in *reading) checkDepths() {
 		in.observeDepths()
 	}
 	for i := range seen.depths {
-		in.Audit.AddDepths(i, &seen.depths[i], seen.reads[i])
+		in.Audit.AddDepths(i, &seen.depths[i], seen.beyond[i])
 	}
 	judged := append(slices.Clip(seen.depths), evidence.Sparse(seen.depths))
 	worst, loss, affected := "the samples with few calls", 0.0, 0

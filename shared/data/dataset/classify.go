@@ -109,21 +109,17 @@ func (g *gatherer) whyInvariant(s *site) reason {
 }
 
 func (g *gatherer) setGaps(s *site) {
-	like := int32(none)
-	if n := len(g.sites); n > 0 {
-		like = g.sites[n-1].lent
-	}
 	for w, called := range g.called {
 		g.scratch[w] = ^called
 	}
-	s.gaps = g.keepGaps(like)
+	s.gaps = g.keepGaps(&g.lastGaps)
 	// Simulated reads lose their own calls to min_gq, since that loss depends on the genotype.
 	s.lent = s.gaps
 	if g.in.a.Data.Sequencing != nil && g.in.a.Data.MinGQ > 0 {
 		for w, missing := range g.calls.Missing {
 			g.scratch[w] = missing | g.lowDepth[w] | g.starred[w]
 		}
-		s.lent = g.keepGaps(like)
+		s.lent = g.keepGaps(&g.lastLent)
 	}
 }
 
@@ -175,7 +171,7 @@ func (g *gatherer) emitSNP(s site, base int, blocked reason) bool {
 				}
 			}
 		}
-		s.alleles = g.keepColumn()
+		s.alleles = g.sorter.add(g.scratch)
 		if pair := [2]byte{min(letters[0], letters[1]), max(letters[0], letters[1])}; pair == [2]byte{'A', 'G'} || pair == [2]byte{'C', 'T'} {
 			s.flags |= transition
 		}

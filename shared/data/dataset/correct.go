@@ -3,6 +3,7 @@ package dataset
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/demeflow/demeflow/shared/data/audit"
 	"github.com/demeflow/demeflow/shared/data/evidence"
@@ -76,8 +77,11 @@ func (c *correction) sample() {
 	c.everyone, c.sampled = panel.Mask(0, panel.Haplotypes()), c.sampled[:0]
 	c.snps.Reset(c.store.words)
 	stride := 1 + c.seen.reasons[snp]/min(mostSampled, max(5000, 4*mostSampled/(c.store.words*c.store.words)))
+	stride = min(stride, 1+len(c.loci)/200)
+	all, words := &c.snps.All, c.store.words*c.seen.reasons[snp]/stride*11/10
+	all.Alleles, all.Missing = slices.Grow(all.Alleles, words), slices.Grow(all.Missing, words)
 	var one genotype.Locus
-	for i := 0; i < len(c.loci); i += min(stride, 1+len(c.loci)/200) {
+	for i := 0; i < len(c.loci); i += stride {
 		c.store.load(&one, &c.loci[i], func(s *site) bool { return s.reason == snp })
 		c.snps.Append(&one)
 		c.sampled = append(c.sampled, &c.loci[i])

@@ -62,8 +62,9 @@ func (c *correction) stretches(levels []float64) (all []stretch, byChance []floa
 		k, ok := known[g]
 		if !ok {
 			k = chances{1, make([]float64, len(levels))}
+			p := 0.0 // of so many heterozygotes or more
 			for other := (evidence.Genotypes{Called: g.Called, Heterozygous: g.Minor(), Derived: g.Derived}); nearlyAll(other); {
-				p := other.Excess()
+				p += other.Chance()
 				if other == g {
 					k.own = p
 				}

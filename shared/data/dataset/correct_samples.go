@@ -54,7 +54,9 @@ func (c *correction) removeSamples() {
 	if len(gone) > 0 {
 		c.drop(setOf(gone))
 		c.sample()
-		c.groups = (&audit.Audit{Samples: a.Samples}).Compare(c.Layout.Panel, &c.snps, scattered)
+		rest := audit.Audit{Samples: a.Samples}
+		c.groups = rest.Compare(c.Layout.Panel, &c.snps, scattered)
+		a.Explained = rest.Explained
 	}
 }
 

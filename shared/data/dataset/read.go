@@ -30,6 +30,9 @@ type tallies struct {
 	stretch  int64
 	last     rare
 
+	depths []evidence.Depths // of each individual
+	beyond []int64           // each one's reads past the last class of depths
+
 	referenced  map[string]bool // the samples with a call that is all REF
 	populations map[string]presence
 }
@@ -43,8 +46,6 @@ type counts struct {
 	heterozygous, unphased          int
 	firstUnphased                   place
 	withDepth, withGQ               bool
-	depths                          []evidence.Depths // of each individual
-	reads                           []int64
 	haploid, misploid               []place // each individual's first haploid call, and first of the wrong ploidy
 	failedBare, otherBare, passBare int64   // bases without a SNP: that failed FILTER, that have another variant, and the rest
 }
@@ -60,7 +61,7 @@ func (p *place) keepFirst(q place) {
 }
 
 func newCounts(individuals int) counts {
-	return counts{haploid: make([]place, individuals), misploid: make([]place, individuals), reads: make([]int64, individuals)}
+	return counts{haploid: make([]place, individuals), misploid: make([]place, individuals)}
 }
 
 func (c *counts) add(o *counts) {
@@ -73,17 +74,19 @@ func (c *counts) add(o *counts) {
 	for r, n := range o.reasons {
 		c.reasons[r] += n
 	}
-	for i := range o.reads {
-		c.reads[i] += o.reads[i]
+	for i := range o.haploid {
 		c.haploid[i].keepFirst(o.haploid[i])
 		c.misploid[i].keepFirst(o.misploid[i])
 	}
-	if c.depths == nil {
-		c.depths = o.depths
-		return
+}
+
+func (t *tallies) addDepths(tallied []sampleDepths) {
+	if t.depths == nil && tallied != nil {
+		t.depths, t.beyond = make([]evidence.Depths, len(tallied)), make([]int64, len(tallied))
 	}
-	for i := range o.depths {
-		c.depths[i].Add(&o.depths[i])
+	for i := range tallied {
+		t.depths[i].Add(&tallied[i].depths)
+		t.beyond[i] += tallied[i].beyond
 	}
 }
 
@@ -135,7 +138,7 @@ func (in *reading) readSource(ctx context.Context, f *variant.File, number int, 
 	var gatherers []*gatherer
 	err = f.Scan(ctx, func() variant.Gatherer {
 		g := &gatherer{in: in, samplesAt: samplesAt, samples: len(f.Samples), file: number, chunks: chunks,
-			counts:     newCounts(len(in.roster.samples)),
+			counts: newCounts(len(in.roster.samples)), sorter: newSorter(samplesAt, in.store.words),
 			homozygous: make([]uint64, len(samplesAt.chosen)), presences: make([]presence, len(samplesAt.populations))}
 		gatherers = append(gatherers, g)
 		return g
@@ -145,6 +148,7 @@ func (in *reading) readSource(ctx context.Context, f *variant.File, number int, 
 	}
 	for _, g := range gatherers {
 		in.seen.add(&g.counts)
+		in.seen.addDepths(g.tallied)
 		in.addReference(g)
 	}
 	in.Checksums[listKey("data.vcf", number)] = f.Checksum()
@@ -163,12 +167,14 @@ type gatherer struct {
 	counts
 	homozygous []uint64 // the samples that have had a call that is all REF
 	presences  []presence
+	tallied    []sampleDepths
 
-	sites        []site
-	columns      []uint64
-	rares        []rare
-	chroms, tags []string
-	scope        scope
+	sites              []site
+	sorter             sorter
+	lastGaps, lastLent gapColumn
+	rares              []rare
+	chroms, tags       []string
+	scope              scope
 	record
 }
 
@@ -226,7 +232,7 @@ func (g *gatherer) Flush() error {
 	if max(len(st.chroms.list), len(st.tags.list)) > MaxLoci {
 		return fault.At(g.in.a.Data.VCF[g.file], 0, "has more than the limit of %d loci or contigs; keep a random part of them", MaxLoci)
 	}
-	for column := range slices.Chunk(g.columns, st.words) {
+	for column := range slices.Chunk(g.sorter.take(), st.words) {
 		st.addColumn(column)
 	}
 	for i := range g.sites {
@@ -250,6 +256,7 @@ func (g *gatherer) Flush() error {
 		r.Stretch, seen.last = seen.stretch, r
 		seen.spectrum.Add(r.Site)
 	}
-	g.sites, g.columns, g.rares, g.chroms, g.tags = g.sites[:0], g.columns[:0], g.rares[:0], g.chroms[:0], g.tags[:0]
+	g.sites, g.rares, g.chroms, g.tags = g.sites[:0], g.rares[:0], g.chroms[:0], g.tags[:0]
+	g.lastGaps.number, g.lastLent.number = none, none
 	return nil
 }

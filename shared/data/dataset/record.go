@@ -3,7 +3,6 @@ package dataset
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/demeflow/demeflow/shared/data/evidence"
 	"github.com/demeflow/demeflow/shared/format/variant"
@@ -80,7 +79,8 @@ func (g *gatherer) describe(r *variant.Record, calls *variant.Calls, s *site) {
 
 	words := len(calls.Missing)
 	if g.ref == nil {
-		for _, column := range []*[]uint64{&g.ref, &g.hets, &g.lowDepth, &g.lowGQ, &g.starred, &g.called, &g.scratch} {
+		for _, column := range []*[]uint64{&g.ref, &g.hets, &g.lowDepth, &g.lowGQ, &g.starred, &g.called, &g.scratch,
+			&g.lastGaps.bits, &g.lastLent.bits} {
 			*column = make([]uint64, words)
 		}
 	}
@@ -162,13 +162,20 @@ func (g *gatherer) tally(s *site) {
 	}
 }
 
+// sampleDepths counts one sample's calls. The padding keeps the samples' counts of one depth out of one set of the cache.
+type sampleDepths struct {
+	depths evidence.Depths
+	beyond int64 // reads, past the last class
+	_      [56]byte
+}
+
 // tallyDepths returns the mean depth of the calls, and if asked counts each sample's.
 func (g *gatherer) tallyDepths(count bool) uint16 {
-	if g.depths == nil {
-		g.depths = make([]evidence.Depths, len(g.samplesAt.sample))
+	if g.tallied == nil {
+		g.tallied = make([]sampleDepths, len(g.samplesAt.sample))
 	}
 	samples, values, missing := g.samplesAt.sample, g.calls.Depth, g.calls.Missing
-	depths, reads, hets := g.depths[:len(samples)], g.reads[:len(samples)], g.hets[:len(missing)]
+	tallied, hets := g.tallied[:len(samples)], g.hets[:len(missing)]
 	total, calls := 0, 0
 	for i, sample := range samples {
 		w, shift := uint(sample)/32, uint(2*sample)&63
@@ -178,10 +185,12 @@ func (g *gatherer) tallyDepths(count bool) uint16 {
 		}
 		total, calls = total+int(depth), calls+1
 		if count {
-			class := &depths[i][uint8(min(depth, evidence.MaxDepth))]
+			class := &tallied[i].depths[uint8(min(depth, evidence.MaxDepth))]
 			class.Calls++
 			class.Heterozygous += int32(hets[w] >> shift & 1)
-			reads[i] += int64(depth)
+			if depth > evidence.MaxDepth {
+				tallied[i].beyond += int64(depth - evidence.MaxDepth)
+			}
 		}
 	}
 	return uint16(min(total/max(calls, 1), math.MaxUint16))
@@ -203,31 +212,25 @@ func (g *gatherer) markBelow(column []uint64, values []int32, least int) {
 	}
 }
 
-// keepColumn stores the chosen bits of scratch in the panel's order, and returns the column's number.
-func (g *gatherer) keepColumn() int32 {
-	at, words := len(g.columns), g.in.store.words
-	g.columns = append(g.columns, make([]uint64, words)...)
-	column, haplotype := g.columns[at:], g.samplesAt.haplotype
-	for w, set := range g.scratch {
-		for set &= g.samplesAt.chosen[w]; set != 0; set &= set - 1 {
-			h := uint32(haplotype[64*w+bits.TrailingZeros64(set)])
-			column[h/64] |= 1 << (h % 64)
-		}
+// keepGaps stores the missing calls in scratch, and returns their column's number. Neighbouring sites often share it.
+func (g *gatherer) keepGaps(last *gapColumn) int32 {
+	var differ, some uint64
+	for w, chosen := range g.samplesAt.chosen {
+		gaps := g.scratch[w] & chosen
+		differ, some, last.bits[w] = differ|(gaps^last.bits[w]), some|gaps, gaps
 	}
-	return int32(at / words)
+	if some == 0 {
+		last.number = none
+	} else if differ != 0 || last.number == none {
+		last.number = g.sorter.add(last.bits)
+	}
+	return last.number
 }
 
-// keepGaps is keepColumn for missing calls, which neighbouring sites often share.
-func (g *gatherer) keepGaps(like int32) int32 {
-	if !overlap(g.scratch, g.samplesAt.chosen) {
-		return none
-	}
-	i, words := g.keepColumn(), g.in.store.words
-	if like != none && slices.Equal(g.columns[int(like)*words:][:words], g.columns[int(i)*words:]) {
-		g.columns = g.columns[:int(i)*words]
-		return like
-	}
-	return i
+// A gapColumn is one that is stored, in the VCF's order.
+type gapColumn struct {
+	bits   []uint64
+	number int32
 }
 
 func overlap(a, b []uint64) bool {

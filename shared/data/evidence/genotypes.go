@@ -37,16 +37,14 @@ func (g Genotypes) Expected() float64 {
 	return float64(g.Derived*(2*g.Called-g.Derived)-g.Heterozygous) / float64(2*(g.Called-1))
 }
 
-// Excess returns the chance of so many heterozygotes or more under random mating, given the copies of each
+// Chance returns the chance of just so many heterozygotes under random mating, given the copies of each
 // allele (Levene 1949, Annals of Mathematical Statistics 20:91).
-func (g Genotypes) Excess() (p float64) {
+func (g Genotypes) Chance() float64 {
 	factorial := func(n int) float64 { return logGamma(float64(n + 1)) }
 	minor, major := g.Minor(), 2*g.Called-g.Minor()
 	all := factorial(g.Called) + factorial(minor) + factorial(major) - factorial(2*g.Called)
-	for h := g.Heterozygous; h <= minor; h += 2 {
-		p += math.Exp(all + float64(h)*math.Ln2 - factorial(h) - factorial((minor-h)/2) - factorial((major-h)/2))
-	}
-	return p
+	h := g.Heterozygous
+	return math.Exp(all + float64(h)*math.Ln2 - factorial(h) - factorial((minor-h)/2) - factorial((major-h)/2))
 }
 
 // blocks is the number of runs of loci that a standard error is taken over.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -47,15 +48,19 @@ func Open(path string) (io.ReadCloser, error) {
 // Decode undoes gzip and follows a byte-order mark.
 func Decode(r io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReaderSize(r, 1<<16)
-	r = buffered
 	// A failed Peek fails again on the first Read, where it is reported.
 	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		var err error
-		if r, err = gzip.NewReader(buffered); err != nil {
+		inflated, err := gzip.NewReader(buffered)
+		if err != nil {
 			return nil, err
 		}
+		buffered = bufio.NewReader(inflated)
 	}
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), nil
+	// Every mark starts with a high byte. Without one, the text is spared two copies.
+	if first, _ := buffered.Peek(1); len(first) == 1 && first[0] < utf8.RuneSelf {
+		return buffered, nil
+	}
+	return transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), nil
 }
 
 // Read returns the text of a file, and refuses one of more than limit bytes.

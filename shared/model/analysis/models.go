@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/format/document"
@@ -26,8 +27,8 @@ type sampleTime struct {
 	deme int
 }
 
-// modelName is safe as a folder's name, a column's value and a subject's token.
-var modelName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_+-]{0,63}$`)
+// modelName is safe as a folder's name, a column's value and a subject's token. A bound on its length here would take 6 ms to compile.
+var modelName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_+-]*$`)
 
 func (a *Analysis) readModels(r *document.Reader) {
 	models := a.root.Get("models")
@@ -49,7 +50,7 @@ func (a *Analysis) readModels(r *document.Reader) {
 	for i, n := range entries {
 		r.Keys(n, "parameters", "constraints", "demography", "weight", "group")
 		r.Need(n, "demography", "the model's Demes graph, or the path of one")
-		if !modelName.MatchString(n.Name) {
+		if !modelName.MatchString(n.Name) || utf8.RuneCountInString(n.Name) > 64 {
 			r.Fail(n, "%q cannot name a model, as it also names a folder; use up to 64 letters, digits, _, + and -", document.Shorten(n.Name))
 		}
 		if slices.ContainsFunc(entries[:i], func(other *document.Node) bool { return strings.EqualFold(other.Name, n.Name) }) {
