@@ -41,7 +41,8 @@ func (a *Audit) Examine(panel genotype.Panel, observed *genotype.Block) {
 	for pop := range panel.Populations {
 		populations = append(populations, panel.Mask(panel.Range(pop)))
 	}
-	missing, hets := newBitCounts(all.Words), newBitCounts(all.Words)
+	// A diploid's first haplotype counts its gaps, and its second its heterozygotes.
+	counts, seconds := newBitCounts(all.Words), uint64(panel.Ploidy-1)*0xaaaa_aaaa_aaaa_aaaa
 	gaps := make([]uint64, all.Words)
 	for site := range all.Sites() {
 		if len(all.Missing) > 0 {
@@ -50,11 +51,9 @@ func (a *Audit) Examine(panel genotype.Panel, observed *genotype.Block) {
 		derived, lacking := 0, 0
 		for w, alleles := range all.Column(site) {
 			derived, lacking = derived+bits.OnesCount64(alleles), lacking+bits.OnesCount64(gaps[w])
-			missing.add(w, gaps[w])
-			hets.add(w, alleles^alleles>>1) // read at each diploid's first haplotype
+			counts.add(w, gaps[w]&^seconds|(alleles^alleles<<1)&seconds)
 		}
-		missing.next()
-		hets.next()
+		counts.next()
 		a.Spectrum[min(derived, n-lacking-derived)]++
 		if lacking == 0 {
 			a.Sites.Complete++
@@ -62,13 +61,12 @@ func (a *Audit) Examine(panel genotype.Panel, observed *genotype.Block) {
 			a.Sites.LackingAPopulation++
 		}
 	}
-	missing.flush()
-	hets.flush()
+	counts.flush()
 	for i := range a.Samples {
-		s, lacking := &a.Samples[i], missing.totals[i*panel.Ploidy]
+		s, lacking := &a.Samples[i], counts.totals[i*panel.Ploidy]
 		s.Missing = ratio(lacking, all.Sites())
 		if panel.Ploidy == 2 {
-			s.Heterozygosity = ratio(hets.totals[2*i], all.Sites()-lacking)
+			s.Heterozygosity = ratio(counts.totals[2*i+1], all.Sites()-lacking)
 		}
 		a.Sites.Missing += s.Missing / float64(len(a.Samples))
 	}
@@ -100,10 +98,10 @@ func newBitCounts(words int) *bitCounts {
 }
 
 func (c *bitCounts) add(w int, word uint64) {
-	lanes := &c.lanes[w]
-	for k := range lanes {
-		lanes[k] += word >> k & 0x0101_0101_0101_0101
-	}
+	const each = 0x0101_0101_0101_0101
+	l := &c.lanes[w]
+	l[0], l[1], l[2], l[3] = l[0]+word&each, l[1]+word>>1&each, l[2]+word>>2&each, l[3]+word>>3&each
+	l[4], l[5], l[6], l[7] = l[4]+word>>4&each, l[5]+word>>5&each, l[6]+word>>6&each, l[7]+word>>7&each
 }
 
 // next ends a column.

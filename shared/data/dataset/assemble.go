@@ -24,8 +24,9 @@ type assembly struct {
 	locus  genotype.Locus
 
 	gappy             bool
-	offered           int // SNPs given to the sieve
-	unvarying         int // SNPs of the VCF that these samples and calls lack
+	borrows           bool // some locus has no record to take gaps from
+	offered           int  // SNPs given to the sieve
+	unvarying         int  // SNPs of the VCF that these samples and calls lack
 	lost, lostFailed  int
 	lostThirds        int // of the lost SNPs, those with a third allele
 	lostBeside        int // of the lost SNPs, those that share a record with another kind of variant
@@ -72,7 +73,7 @@ func (m *assembly) add(c *locus) bool {
 	m.countLost(c)
 	m.load(c, func(s *site) bool { return s.reason == snp })
 	m.offered += m.locus.Sites()
-	if m.gappy {
+	if m.gappy && m.borrows {
 		written := 0.0
 		for i := range c.sites {
 			written += float64(c.sites[i].written)
@@ -109,7 +110,9 @@ func (pl *placement) withNameless(yield func(*locus) bool) {
 // reserve sizes the blocks once, since they are the largest things in memory.
 func (m *assembly) reserve() {
 	snps, lenders, words := 0, 0, m.store.words
+	m.borrows = m.nameless > 0
 	for _, c := range m.loci {
+		m.borrows = m.borrows || !slices.ContainsFunc(c.sites, func(s site) bool { return m.lends(&s) && s.flags&unlisted == 0 })
 		m.store.hold(c.sites, 1)
 		for i := range c.sites {
 			s := &c.sites[i]
@@ -162,6 +165,9 @@ func (m *assembly) leaveOutRepeats(sites []site) {
 func (m *assembly) load(c *locus, wanted func(*site) bool) { m.store.load(&m.locus, c, wanted) }
 
 func (m *assembly) countLost(c *locus) {
+	if !slices.ContainsFunc(c.sites, func(s site) bool { return s.reason != snp && s.alleles != none }) {
+		return
+	}
 	m.load(c, func(s *site) bool { return s.reason != snp && s.reason != failed && s.flags&unlisted == 0 })
 	m.bySite.Apply(&m.locus, m.rng)
 	m.lost += m.locus.Sites()

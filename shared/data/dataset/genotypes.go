@@ -1,6 +1,9 @@
 package dataset
 
 import (
+	"slices"
+
+	"github.com/demeflow/demeflow/shared/data/audit"
 	"github.com/demeflow/demeflow/shared/finding"
 )
 
@@ -24,9 +27,9 @@ func (pl *placement) checkGenotypes() {
 			unreferenced = append(unreferenced, "the whole of "+pop.Name)
 		}
 		// A population that has lost all its variation has no heterozygotes, but no SNPs either.
-		varying := pl.varyingWithin(first, end)
-		if pop.Individuals == 1 {
-			varying = pl.Audit.Loci.Variable
+		varying := pl.Audit.Loci.Variable
+		if pop.Individuals > 1 && slices.ContainsFunc(pl.Audit.Samples[first:end], func(s audit.Sample) bool { return s.Heterozygosity == 0 }) {
+			varying = pl.varyingWithin(first, end)
 		}
 		for i := first; i < end && pl.Layout.Panel.Ploidy == 2; i++ {
 			s := &pl.Audit.Samples[i]

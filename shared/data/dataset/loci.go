@@ -55,19 +55,19 @@ type group struct {
 }
 
 // groups sorts the sites, so that the order of records changes nothing.
-func (pl *placement) groups(all *names, key func(*site) int32) []group {
+func (pl *placement) groups(all *names, key func(site) int32) []group {
 	groups := make([]group, len(all.list))
 	for i, name := range all.list {
 		groups[i].name = name
 	}
-	order := func(a, b site) int { return cmp.Or(cmp.Compare(key(&a), key(&b)), cmp.Compare(a.pos, b.pos)) }
+	order := func(a, b site) int { return cmp.Or(cmp.Compare(key(a), key(b)), cmp.Compare(a.pos, b.pos)) }
 	sites := pl.store.sites
 	if !slices.IsSortedFunc(sites, order) {
 		slices.SortFunc(sites, order)
 	}
 	for len(sites) > 0 {
-		k := key(&sites[0])
-		n := sort.Search(len(sites), func(i int) bool { return key(&sites[i]) > k })
+		k := key(sites[0])
+		n := sort.Search(len(sites), func(i int) bool { return key(sites[i]) > k })
 		groups[k].sites, sites = sites[:n:n], sites[n:]
 	}
 	slices.SortFunc(groups, func(a, b group) int { return regions.CompareNames(a.name, b.name) })
@@ -83,9 +83,9 @@ func (pl *placement) placeLoci() error {
 	pl.contigs = listContigs(pl.headers)
 	var groups []group
 	if pl.a.Data.Locus == "id" {
-		groups = pl.groups(&pl.store.tags, func(s *site) int32 { return s.tag })
+		groups = pl.groups(&pl.store.tags, func(s site) int32 { return s.tag })
 	} else {
-		groups = pl.groups(&pl.store.chroms, func(s *site) int32 { return s.chrom })
+		groups = pl.groups(&pl.store.chroms, func(s site) int32 { return s.chrom })
 	}
 	if err := pl.checkNames(); err != nil {
 		return err

@@ -50,49 +50,81 @@ func (c *Calls) scanBare(text []byte, s, at, samples int) (int, int) {
 	return s, at
 }
 
+// A commonCall is the three bytes of a call, and its bits: the ones from bit 0, the dots from 16 and the slash at 32.
+type commonCall struct {
+	text uint32
+	bits uint64
+}
+
+// slotOf gathers the five bits in which those texts differ.
+func slotOf(text uint32) uint32 { return text & 0x03_01_03 * (1<<16 | 1<<10 | 1<<3) >> 16 & 31 }
+
+var commonCalls = func() (table [32]commonCall) {
+	// A slot that is left empty matches no text, since three zero bytes belong in that of "0|0".
+	for _, first := range "01." {
+		for _, separator := range "|/" {
+			for _, second := range "01." {
+				text := uint32(first | separator<<8 | second<<16)
+				ones, dots, slashes, _ := decode(uint64(text))
+				table[slotOf(text)] = commonCall{text, (ones|ones>>15)&3 | (dots|dots>>15)&3<<16 | slashes&1<<32}
+			}
+		}
+	}
+	return table
+}()
+
 // scanCommon reads samples with any further fields, of which one may be the depth. It leaves a call
 // that may have nothing behind it, other than by a depth of 0.
 func (r *vcfRecord) scanCommon(s, at, depthField int) (int, int) {
-	const tabbed, continued = 0x0930_7c30, 0x3a30_7c30 // "0|0\t" and "0|0:"
-	c, f, text, starts := &r.calls, &r.fields, r.samples, r.starts
+	const dot = 1 << 16
+	f, text, starts := &r.fields, r.samples, r.starts
 	// Without a depth, other fields may show that a call has no reads. PL shows it in a way that is seen here.
 	needsDepth := depthField > 0 || !f.scaled && f.likelihoods+f.quality > 0
-	var ones, dots, slashes uint64
+	var eight uint64 // the bits of up to so many calls
 	for s+1 < len(starts) && at+4 <= len(text) {
-		o, d, slash, rest := decode(uint64(binary.LittleEndian.Uint32(text[at:])) | tabbed<<32)
-		if uint32(rest) != tabbed && uint32(rest) != continued {
+		word := binary.LittleEndian.Uint32(text[at : at+4])
+		call := &commonCalls[slotOf(word)]
+		if word != call.text|':'<<24 && word != call.text|'\t'<<24 {
 			break
 		}
-		i, depth := at+3, int32(-1)
+		i, depth, bits := at+3, int32(-1), call.bits
 		if depthField > 0 {
 			for field := 1; field < depthField && i < len(text) && text[i] == ':'; field++ {
-				i = nextField(text, i+1)
+				if found := fieldEnds(text, i+1); found != 0 {
+					i += 1 + firstByte(found)
+				} else {
+					i = nextField(text, i+1)
+				}
 			}
-			if i+4 <= len(text) && isTwoDigits(binary.LittleEndian.Uint32(text[i:])) {
+			if i+4 <= len(text) && isTwoDigits(binary.LittleEndian.Uint32(text[i:i+4])) {
 				depth, i = int32(10*(text[i+1]-'0')+text[i+2]-'0'), i+3
 			} else if i < len(text) && text[i] == ':' {
 				depth, i = sum(text, i+1)
 			}
-			c.Depth[s] = depth
+			r.calls.Depth[s] = depth
 			if depth == 0 {
-				d = 1
+				bits |= dot
 			}
 		}
 		end := nextTab(text, i)
-		if d == 0 && (depth < 0 && needsDepth || f.likelihoods > 0 && f.mayBeZero(text[at:end])) {
+		if (depth < 0 && needsDepth || f.likelihoods > 0 && f.mayBeZero(text[at:end])) && bits&(3*dot) == 0 {
 			break
 		}
 		starts[s], at = int32(at), end+1
-		shift := uint(2*s) & 63
-		ones, dots, slashes = ones|(o|o>>15)&3<<shift, dots|(d|d>>15)&3<<shift, slashes|slash<<shift
-		s++
-		if s%32 == 0 {
-			c.add(s/32-1, ones, dots, slashes)
-			ones, dots, slashes = 0, 0, 0
+		eight |= bits << (2 * s & 15)
+		if s++; s&7 == 0 {
+			r.calls.addEight(s-1, eight)
+			eight = 0
 		}
 	}
-	c.add(s/32, ones, dots, slashes)
+	r.calls.addEight(s, eight)
 	return s, at
+}
+
+// addEight records the bits of [commonCalls], for the eight samples that s is among.
+func (c *Calls) addEight(s int, eight uint64) {
+	shift := 2 * s & 48
+	c.add(s/32, eight&0xffff<<shift, eight>>16&0xffff<<shift, eight>>32<<shift)
 }
 
 // isTwoDigits reports whether four bytes are a colon, a number of two digits as most depths are, and the field's end.
@@ -129,7 +161,7 @@ func firstOf(word uint64, b byte) uint64 {
 func nextTab(text []byte, i int) int {
 	for ; i+8 <= len(text); i += 8 {
 		if found := firstOf(binary.LittleEndian.Uint64(text[i:i+8]), '\t'); found != 0 {
-			return i + bits.TrailingZeros64(found)/8
+			return i + firstByte(found)
 		}
 	}
 	for i < len(text) && text[i] != '\t' {
@@ -138,13 +170,21 @@ func nextTab(text []byte, i int) int {
 	return i
 }
 
+// fieldEnds is firstOf for a tab or a colon in the eight bytes from i on, or 0 if there are fewer.
+func fieldEnds(text []byte, i int) uint64 {
+	if i+8 > len(text) {
+		return 0
+	}
+	word := binary.LittleEndian.Uint64(text[i : i+8])
+	return firstOf(word, ':') | firstOf(word, '\t')
+}
+
+func firstByte(found uint64) int { return bits.TrailingZeros64(found) >> 3 }
+
 // nextField is nextTab for a tab or a colon.
 func nextField(text []byte, i int) int {
-	if i+8 <= len(text) {
-		word := binary.LittleEndian.Uint64(text[i : i+8])
-		if found := firstOf(word, ':') | firstOf(word, '\t'); found != 0 {
-			return i + bits.TrailingZeros64(found)/8
-		}
+	if found := fieldEnds(text, i); found != 0 {
+		return i + firstByte(found)
 	}
 	for i < len(text) && text[i] != ':' && text[i] != '\t' {
 		i++

@@ -100,9 +100,10 @@ func (l *Layout) checkRecords() error {
 			return fmt.Errorf("the records of locus %d are out of order", i+1)
 		}
 	}
-	calls := l.Panel.Mask(0, l.Panel.Haplotypes())
-	for i, gaps := range all.Missing {
-		if gaps&^calls[i%all.Words] != 0 {
+	last := all.Words - 1 // the one word that may have bits to spare
+	spare := ^l.Panel.Mask(0, l.Panel.Haplotypes())[last]
+	for i := last; i < len(all.Missing); i += all.Words {
+		if all.Missing[i]&spare != 0 {
 			return errors.New("a gap lies outside the samples")
 		}
 	}
