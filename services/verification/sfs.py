@@ -3,20 +3,20 @@
 import argparse
 import json
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 
 import msprime
 import numpy as np
+import tskit
 
-from peer import ROOT, Json, Locus, demeflow, demography, read_result, write_data
+from peer import ROOT, Json, Locus, demeflow, demography, read_result, remove_calls, write_data
 from truths import (
+    MISSING,
     RATE,
     SNPS,
     Truth,
     branch_length,
     holds,
-    linked_loci,
     pair,
     plain_split,
     run,
@@ -30,16 +30,32 @@ ALONE = {"inference": {"method": "sfs", "neighbours": False}}
 DESIGNS = ["linked", "one-snp", "chromosomes"]
 
 
-def write_one_snp(folder: Path, truth: Truth, rng: np.random.Generator) -> Json:
-    """Write the first SNP of each of 3,000 short loci, which have about two."""
-    loci = 3000
+def first_snp(trees: tskit.TreeSequence, rng: np.random.Generator) -> Locus:
+    """Drop mutations on a locus's edges, lose some individuals, and keep the first SNP that still varies."""
+    left, right, child = trees.edges_left, trees.edges_right, trees.edges_child
+    areas = (right - left) * (trees.nodes_time[trees.edges_parent] - trees.nodes_time[child])
+    edges = np.repeat(np.arange(len(areas)), rng.poisson(RATE * areas))
+    positions = rng.uniform(left[edges], right[edges])
+    calls = np.zeros((len(edges), trees.num_samples), np.int8)
+    for site, i in enumerate(np.argsort(positions)):
+        calls[site, list(trees.at(positions[i]).samples(child[edges[i]]))] = 1
+    locus = remove_calls(Locus(np.sort(positions).astype(np.int64), calls), MISSING, rng)
+    return Locus(locus.positions[:1], locus.calls[:1])
+
+
+def write_one_snp(folder: Path, truth: Truth, rng: np.random.Generator, loci: int) -> Json:
+    """Write the first SNP of each of some short loci, which have about two."""
     length = round(2 / (RATE * branch_length(truth)))
-
-    def first() -> Iterator[Locus]:
-        for locus in linked_loci(truth, rng, loci, length):
-            yield Locus(locus.positions[:1], locus.calls[:1])
-
-    write_data(folder, truth.samples, first())
+    replicates = msprime.sim_ancestry(
+        truth.samples,
+        demography=demography(truth.graph),
+        sequence_length=length,
+        recombination_rate=RATE / 2,
+        num_replicates=loci,
+        record_provenance=False,
+        random_seed=int(rng.integers(1, 2**32)),
+    )
+    write_data(folder, truth.samples, (first_snp(trees, rng) for trees in replicates))
     return {
         "genome": {"loci": loci, "length": length, "mutation_rate": RATE, "recombination_rate": RATE / 2},
         "data": {"vcf": "data.vcf", "popmap": "popmap.tsv", "locus": "chrom", "snps_per_locus": "first"},
@@ -77,9 +93,11 @@ def fit(design: str, doubled: bool, i: int) -> tuple[Truth, Json]:
         ancestor = steps([size / 2, size], [split + size, split])
         truth.graph = pair(ancestor, *(deme["epochs"] for deme in truth.graph["demes"][1:]))
     if not (saved := folder / "base.json").exists():
-        write = {"linked": write_linked, "one-snp": write_one_snp, "chromosomes": write_chromosomes}[design]
-        saved_text = json.dumps(write(folder, truth, rng))
-        saved.write_text(saved_text)
+        if design == "one-snp":  # Four loci in five have a SNP.
+            base = write_one_snp(folder, truth, rng, SNPS * 5 // 4 if doubled else 3000)
+        else:
+            base = (write_linked if design == "linked" else write_chromosomes)(folder, truth, rng)
+        saved.write_text(json.dumps(base))
     return truth, run(folder, "plain", json.loads(saved.read_text()) | plain_split() | ALONE)
 
 

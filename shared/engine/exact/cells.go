@@ -1,9 +1,8 @@
 package exact
 
 import (
+	"math"
 	"sync"
-
-	"gonum.org/v1/gonum/integrate/quad"
 )
 
 // transform turns the present's moments into the table's cells, one axis at a time.
@@ -43,19 +42,13 @@ func bernstein(n int) []float64 {
 // newBernstein uses H_a′ = (2a−1)·P_(a−1): the coefficient of H_a is the mean over [−1, 1] of the chance's slope
 // times P_(a−1). Gauss's rule of n points gives it exactly, from terms that are all of ordinary size.
 func newBernstein(n int) []float64 {
-	points, weights := make([]float64, n), make([]float64, n)
-	quad.Legendre{}.FixedLocations(points, weights, -1, 1)
 	matrix := make([]float64, (n/2+1)*(n+1))
 	legendre, chances := make([]float64, n), make([]float64, n+2)
-	for i, y := range points {
-		before, p := 0.0, 1.0
-		for a := range legendre {
-			legendre[a] = p
-			before, p = p, (float64(2*a+1)*y*p-float64(a)*before)/float64(a+1)
-		}
+	for i := range n {
+		y, weight := gaussPoint(legendre, i)
 		binomial(chances[1:n+1], (1+y)/2, (1-y)/2)
 		for k := range n/2 + 1 {
-			slope := weights[i] / 2 * float64(n) / 2 * (chances[k] - chances[k+1])
+			slope := weight / 2 * float64(n) / 2 * (chances[k] - chances[k+1])
 			row := matrix[k*(n+1)+1:][:n]
 			for a, p := range legendre {
 				row[a] += slope * p
@@ -64,6 +57,26 @@ func newBernstein(n int) []float64 {
 	}
 	matrix[0] = 0.5 // Only H_0 and H_1 differ from 0 at the ends, and only the chance of none at one of them.
 	return matrix
+}
+
+// gaussPoint returns the i-th root of P_n and its weight, by Newton's method, and sets legendre to P_0 … P_(n−1) there.
+// Gonum's table of these is wrong for n = 26.
+func gaussPoint(legendre []float64, i int) (y, weight float64) {
+	const steps = 6 // The first guess has two digits, and each step doubles them.
+	n := float64(len(legendre))
+	y = math.Cos(math.Pi * (float64(i) + 0.75) / (n + 0.5))
+	for step := 0; ; step++ {
+		before, p := 0.0, 1.0
+		for a := range legendre {
+			legendre[a] = p
+			before, p = p, (float64(2*a+1)*y*p-float64(a)*before)/float64(a+1)
+		}
+		slope := n * (before - y*p) / ((1 - y) * (1 + y))
+		if step == steps {
+			return y, 2 / ((1 - y) * (1 + y) * slope * slope)
+		}
+		y -= p / slope
+	}
 }
 
 // binomial sets the chances of each number of successes, outwards from the likeliest.

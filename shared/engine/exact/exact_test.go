@@ -66,7 +66,11 @@ const lone = "time_units: generations\ndemes: [{name: A, epochs: [{start_size: 1
 
 // Fu (1995): the branches above k of any number of haplotypes have a mean length of 4N/k.
 func TestOneDemeMatchesTheory(t *testing.T) {
-	for _, n := range []int{2, 3, 40, 601} {
+	sizes := []int{601}
+	for n := 2; n <= 120; n++ {
+		sizes = append(sizes, n)
+	}
+	for _, n := range sizes {
 		for ploidy := 1; ploidy <= 2; ploidy++ {
 			m := model(t, lone, "A")
 			m.Ploidy = ploidy
@@ -162,11 +166,35 @@ func TestAgreesWithTheReference(t *testing.T) {
 	}
 }
 
-func TestFailuresAreNamedAndSpareTheOtherModels(t *testing.T) {
+// Two islands forget their split, so a long one must give Strobeck's lengths, and for the work of a short one.
+func TestAStiffPairCostsNoMore(t *testing.T) {
 	const pair = `{time_units: generations, demes: [{name: A, epochs: [{start_size: 1000}]},
-{name: B, ancestors: [A], start_time: 1e7, epochs: [{start_size: %g}]}], migrations: [{demes: [A, B], rate: 1e-6}]}`
+{name: B, ancestors: [A], start_time: %g, epochs: [{start_size: 1000}]}], migrations: [{demes: [A, B], rate: 1e-4}]}`
+	var works []float64
+	for _, time := range []float64{2e3, 1e6, 1e9} {
+		s := solver(t, false, []int{12, 12})
+		cells, err := s.one(model(t, fmt.Sprintf(pair, time), "A", "B"))
+		works = append(works, s.Work)
+		if err != nil || s.Work > works[0] {
+			t.Errorf("after %g generations the work is %g, with error %v", time, works, err)
+		}
+		between := 0.0
+		for cell, length := range cells {
+			a, b := float64(cell/13)/12, float64(cell%13)/12
+			between += length * (a*(1-b) + b*(1-a))
+		}
+		if time >= 1e6 {
+			near(t, "between", between, 2*(4000+5000), 1e-9)
+		}
+	}
+}
+
+func TestFailuresAreNamedAndSpareTheOtherModels(t *testing.T) {
+	const trio = `{time_units: generations, demes: [{name: A, epochs: [{start_size: 1000}]},
+{name: B, ancestors: [A], start_time: 1e7, epochs: [{start_size: %g}]}, {name: C, ancestors: [A], start_time: 1e7, epochs: [{start_size: 1e5}]}],
+migrations: [{demes: [A, B, C], rate: 1e-6}]}`
 	apart := model(t, "{time_units: generations, defaults: {epoch: {start_size: 9}}, demes: [{name: A}, {name: B}]}", "A", "B")
-	sound, stiff := model(t, fmt.Sprintf(pair, 1e5), "A", "B"), model(t, fmt.Sprintf(pair, 1e-6), "A", "B")
+	sound, stiff := model(t, fmt.Sprintf(trio, 1e5), "A", "B"), model(t, fmt.Sprintf(trio, 1e-6), "A", "B")
 	s := solver(t, false, []int{6, 6})
 	s.Patience = 1e5
 	if _, err := s.one(apart); !errors.Is(err, errNeverMeet) {

@@ -63,3 +63,38 @@ func toCountsGo(dst, src []lanes, matrix []float64, n int) {
 		}
 	}
 }
+
+// pairStepGo solves (1 − A/shift)·x = newer + source, down each chain and back up. It adds weight·newer to sum,
+// and makes twice·(2x − newer) − older the newer term.
+func pairStepGo(rows []pairRow, links []link, lengths []int32, t *pairTerm) {
+	first := 0
+	for _, length := range lengths {
+		end := first + int(length)
+		for l := range width {
+			x := 0.0
+			for place := first; place < end; place++ {
+				r, k := &rows[place], &links[place]
+				b := math.FMA(k.source, t.time[l], r.newer[l])
+				for own, from := range k.from {
+					fed := k.weights[own][0] * rows[from[0]].legendre[own][l]
+					fed = math.FMA(k.weights[own][1], rows[from[1]].legendre[own][l], fed)
+					fed = math.FMA(k.weights[own][2], rows[from[2]].legendre[own][l], fed)
+					b = math.FMA(t.rates[own][l], fed, b)
+				}
+				x = math.FMA(r.before[l], x, b*r.pivot[l])
+				r.solved[l] = x
+			}
+			x = 0
+			for place := end - 1; place >= first; place-- {
+				r := &rows[place]
+				x = math.FMA(r.after[l], x, r.solved[l])
+				for own, from := range links[place].from {
+					r.legendre[own][l] = x + rows[from[2]].legendre[own][l]
+				}
+				r.sum[l] = math.FMA(t.weight, r.newer[l], r.sum[l])
+				r.older[l], r.newer[l] = r.newer[l], math.FMA(t.twice, x+x-r.newer[l], -r.older[l])
+			}
+		}
+		first = end
+	}
+}

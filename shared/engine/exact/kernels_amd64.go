@@ -19,6 +19,9 @@ func addSourceAVX2(dst []lanes, terms []term, rate *lanes)
 //go:noescape
 func toCountsAVX2(dst, src []lanes, matrix []float64, n, lines int)
 
+//go:noescape
+func pairStepAVX2(rows []pairRow, links []link, lengths []int32, t *pairTerm)
+
 func advance(older, newer, diagonal, sum []lanes, weight, scale float64) {
 	if vectors {
 		advanceAVX2(older, newer, diagonal, sum, weight, scale)
@@ -56,5 +59,13 @@ func toCounts(dst, src []lanes, matrix []float64, n int) {
 		toCountsAVX2(dst, src, matrix, n, len(src)/(n+1))
 	} else {
 		toCountsGo(dst, src, matrix, n)
+	}
+}
+
+func pairStep(rows []pairRow, links []link, lengths []int32, t *pairTerm) {
+	if vectors {
+		pairStepAVX2(rows, links, lengths, t)
+	} else {
+		pairStepGo(rows, links, lengths, t)
 	}
 }

@@ -173,3 +173,85 @@ store:
 	JNZ     line
 	VZEROUPPER
 	RET
+
+// FED adds to Y0 what migration from one axis brings, at a rate.
+#define FED(own, rate) \
+	MOVL         (link_from+12*own)(BX), R8                \
+	MOVL         (link_from+12*own+4)(BX), R9              \
+	MOVL         (link_from+12*own+8)(BX), R10             \
+	IMULQ        $pairRow__size, R8                        \
+	IMULQ        $pairRow__size, R9                        \
+	IMULQ        $pairRow__size, R10                       \
+	VBROADCASTSD (link_weights+24*own)(BX), Y1             \
+	VBROADCASTSD (link_weights+24*own+8)(BX), Y2           \
+	VBROADCASTSD (link_weights+24*own+16)(BX), Y3          \
+	VMULPD       (pairRow_legendre+32*own)(SI)(R8*1), Y1, Y1  \
+	VFMADD231PD  (pairRow_legendre+32*own)(SI)(R9*1), Y2, Y1  \
+	VFMADD231PD  (pairRow_legendre+32*own)(SI)(R10*1), Y3, Y1 \
+	VFMADD231PD  rate, Y1, Y0
+
+// SUMMED adds the solution in Y4 to the sum below it on one axis.
+#define SUMMED(own) \
+	MOVL    (link_from+12*own+8)(R13), R8               \
+	IMULQ   $pairRow__size, R8                          \
+	VADDPD  (pairRow_legendre+32*own)(SI)(R8*1), Y4, Y0 \
+	VMOVUPD Y0, (pairRow_legendre+32*own)(R12)
+
+// func pairStepAVX2(rows []pairRow, links []link, lengths []int32, t *pairTerm)
+TEXT ·pairStepAVX2(SB), NOSPLIT, $0-80
+	MOVQ         rows_base+0(FP), SI
+	MOVQ         SI, DI
+	MOVQ         links_base+24(FP), BX
+	MOVQ         lengths_base+48(FP), DX
+	MOVQ         lengths_len+56(FP), R11
+	MOVQ         t+72(FP), AX
+	VMOVUPD      pairTerm_rates(AX), Y8
+	VMOVUPD      (pairTerm_rates+32)(AX), Y9
+	VMOVUPD      pairTerm_time(AX), Y10
+	VBROADCASTSD pairTerm_weight(AX), Y11
+	VBROADCASTSD pairTerm_twice(AX), Y12
+
+chain:
+	MOVL   (DX), CX
+	MOVQ   DI, AX
+	VXORPD Y4, Y4, Y4
+
+down:
+	VBROADCASTSD link_source(BX), Y0
+	VFMADD213PD  pairRow_newer(DI), Y10, Y0
+	FED(0, Y8)
+	FED(1, Y9)
+	VMULPD       pairRow_pivot(DI), Y0, Y0
+	VFMADD132PD  pairRow_before(DI), Y0, Y4
+	VMOVUPD      Y4, pairRow_solved(DI)
+	ADDQ         $pairRow__size, DI
+	ADDQ         $link__size, BX
+	DECL         CX
+	JNZ          down
+	MOVQ         DI, R12
+	MOVQ         BX, R13
+	VXORPD       Y4, Y4, Y4
+
+up:
+	SUBQ        $pairRow__size, R12
+	SUBQ        $link__size, R13
+	VMOVUPD     pairRow_solved(R12), Y0
+	VFMADD132PD pairRow_after(R12), Y0, Y4
+	SUMMED(0)
+	SUMMED(1)
+	VMOVUPD     pairRow_newer(R12), Y1
+	VMOVUPD     pairRow_sum(R12), Y2
+	VFMADD231PD Y11, Y1, Y2
+	VADDPD      Y4, Y4, Y3
+	VSUBPD      Y1, Y3, Y3
+	VFMSUB213PD pairRow_older(R12), Y12, Y3
+	VMOVUPD     Y2, pairRow_sum(R12)
+	VMOVUPD     Y1, pairRow_older(R12)
+	VMOVUPD     Y3, pairRow_newer(R12)
+	CMPQ        R12, AX
+	JHI         up
+	ADDQ        $4, DX
+	DECQ        R11
+	JNZ         chain
+	VZEROUPPER
+	RET

@@ -2,4 +2,4 @@
 
 package exact
 
-var advance, sumAlong, addTerms, addSource, toCounts = advanceGo, sumAlongGo, addTermsGo, addSourceGo, toCountsGo
+var advance, sumAlong, addTerms, addSource, toCounts, pairStep = advanceGo, sumAlongGo, addTermsGo, addSourceGo, toCountsGo, pairStepGo

@@ -26,7 +26,7 @@ func (s *Solver) lociOf(models []Model) [][]node {
 		sizeCV, migrationCV = max(sizeCV, m.SizeCV), max(migrationCV, m.MigrationCV)
 	}
 	// The rules are counted whether or not they are kept, since Work must not depend on earlier calls.
-	const ruleWork = 20_000
+	const ruleWork = 6000
 	var cvs []float64
 	for _, m := range models {
 		for _, cv := range [2]float64{m.SizeCV, m.MigrationCV} {
@@ -63,14 +63,21 @@ func (s *Solver) gammaNodes(cv, largest float64) []node {
 		return evenLoci
 	}
 	const nodesPerCV = 2 // beyond a cv of 1
-	key := nodesKey{cv, min((4+int(nodesPerCV*max(0, largest-0.5)))*(2+s.Refinement*s.Refinement+s.Refinement)/2, 32)}
+	count := 4 + int(nodesPerCV*max(0, largest-0.5))
+	switch { // A rule of n nodes errs as cv to the power 2n.
+	case largest < 0.01, s.Rough && largest < 0.08:
+		count = 2
+	case largest < 0.08, s.Rough && largest < 0.25:
+		count = 3
+	}
+	key := nodesKey{cv, min(count*(2+s.Refinement*s.Refinement+s.Refinement)/2, 32)}
 	if nodes, ok := s.nodes[key]; ok {
 		return nodes
 	}
 	if len(s.nodes) > 100 {
 		clear(s.nodes)
 	}
-	roots, weights := cubeRootGrid(1 / (cv * cv))
+	roots, weights := cubeRootGrid(1/(cv*cv), 32+6*key.count)
 	values, vectors := linear.Eigen(jacobiMatrix(roots, weights, key.count))
 	nodes := make([]node, key.count)
 	for i, root := range values {
@@ -82,15 +89,16 @@ func (s *Solver) gammaNodes(cv, largest float64) []node {
 
 // cubeRootGrid spreads the distribution over a fine grid. The grid is even in a variable in which the density
 // falls double-exponentially both ways, where the trapezoid rule is exact to rounding (Takahasi & Mori 1974).
-func cubeRootGrid(shape float64) (roots, weights []float64) {
-	const points, reach = 240, 4.0
+func cubeRootGrid(shape float64, points int) (roots, weights []float64) {
+	const reach = 4.0
 	scale := 1 / math.Sqrt(shape+1)
 	low, high := -reach-max(0, -math.Log(shape)), reach-0.5
+	roots, weights = make([]float64, points), make([]float64, points)
 	for i := range points {
-		t := low + (high-low)*float64(i)/(points-1)
-		x := scale * (4*t + 1 - math.Exp(-t)) // the log factor
-		roots = append(roots, math.Exp(x/3))
-		weights = append(weights, (4+math.Exp(-t))*math.Exp(shape*(x-math.Expm1(x))))
+		t := low + (high-low)*float64(i)/float64(points-1)
+		bend := math.Exp(-t)
+		x := scale * (4*t + 1 - bend) // the log factor
+		roots[i], weights[i] = math.Exp(x/3), (4+bend)*math.Exp(shape*(x-math.Expm1(x)))
 	}
 	return roots, weights
 }

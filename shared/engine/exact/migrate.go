@@ -27,10 +27,16 @@ func (s *Solver) migrate(i, count int) error {
 	terms := cmp.Or(s.Patience, mostWork/m.termCost(st))
 	return m.stretches(i, count, func(part *stretch) error {
 		op := m.newOperator(st, part, rates)
+		if len(st.axes) == 2 && s.terms(&op, op.pieces) > s.pairSeries().length() {
+			return s.pairExponential(&op, &terms)
+		}
 		for pieces := op.pieces << s.Refinement; ; pieces *= 2 {
 			m.approximate = m.approximate || pieces > 1
-			if done, err := s.exponential(&op, pieces, &terms); done || err != nil {
-				return err
+			if terms -= s.terms(&op, pieces); !(terms >= 0) {
+				return ErrStiff
+			}
+			if s.exponential(&op, pieces) {
+				return nil
 			}
 		}
 	})
@@ -117,18 +123,18 @@ func (m *memory) termCost(st *step) float64 {
 	return float64(len(m.space.keys)*(1+len(st.axes)+2*len(st.routes))+100) / 2
 }
 
+// terms is about how many [Solver.exponential] takes.
+func (s *Solver) terms(op *operator, pieces int) float64 {
+	return float64(pieces) * (math.Sqrt(-op.reach/float64(pieces)*math.Log(lastWeight*s.rounding())) + 4)
+}
+
 // exponential solves dM/dt = A·M + source over a stretch, by a Chebyshev series for each of so many pieces of it.
-// It takes its terms from those that are spare. It reports false, and changes nothing, if a series grew so far that rounding could show.
-func (s *Solver) exponential(op *operator, pieces int, spare *float64) (done bool, err error) {
+// It reports false, and changes nothing, if a series grew so far that rounding could show.
+func (s *Solver) exponential(op *operator, pieces int) (done bool) {
 	m := &s.memory
 	sp, st := m.space, op.step
 	half := max(op.reach/float64(pieces)/2, 1e-3) // The series is in B = 1 + A/half, whose eigenvalues lie in [−1, 1].
-	last := lastWeight * s.rounding()
-	*spare -= float64(pieces) * (math.Sqrt(-2*half*math.Log(last)) + 4)
-	if !(*spare >= 0) {
-		return false, ErrStiff
-	}
-	m.weights = besselWeights(m.weights, half, last)
+	m.weights = besselWeights(m.weights, half, lastWeight*s.rounding())
 	s.Work += float64(pieces*len(m.weights)+10) * m.termCost(st)
 
 	scale := 2 / (half * float64(pieces))
@@ -178,12 +184,12 @@ func (s *Solver) exponential(op *operator, pieces int, spare *float64) (done boo
 		for l := range width {
 			// Mutation alone makes a term some tens of times the sum.
 			if !(terms[l]*lastWeight <= sums[l]) {
-				return false, nil
+				return false
 			}
 		}
 	}
 	m.moments, m.spare[1] = sum, m.moments
-	return true, nil
+	return true
 }
 
 func scaled(x lanes, factor float64) lanes {

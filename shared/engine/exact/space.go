@@ -29,10 +29,11 @@ type space struct {
 	degrees []int16 // by row, then axis
 
 	// Made when first needed.
-	below   [][]int32         // by axis: the row with two degrees fewer
-	sources [][]term          // by axis
-	routes  map[[2]int][]term // by their axes
-	mixes   map[int]*mixPlan  // by the axis that the first one moves to
+	below   [][]int32            // by axis: the row with two degrees fewer
+	sources [][]term             // by axis
+	routes  map[[2]int][]term    // by their axes
+	pairs   map[[2]int]*pairPlan // likewise
+	mixes   map[int]*mixPlan     // by the axis that the first one moves to
 	picks   map[pickKey][]int32
 }
 
@@ -79,7 +80,7 @@ func (c *spaces) build(masks []mask) (*space, error) {
 	axes := len(masks)
 	s := &space{
 		masks: masks, most: make([]int, axes), strides: make([]int64, axes), below: make([][]int32, axes), sources: make([][]term, axes),
-		routes: map[[2]int][]term{}, mixes: map[int]*mixPlan{}, picks: map[pickKey][]int32{},
+		routes: map[[2]int][]term{}, pairs: map[[2]int]*pairPlan{}, mixes: map[int]*mixPlan{}, picks: map[pickKey][]int32{},
 	}
 	// Three spare digits keep a step off an axis's end from landing on another moment.
 	stride := int64(1)
@@ -178,9 +179,14 @@ func timesY(a int) (up, down float64) {
 // the diagonal. It reads sums along the first axis, which are moments of Legendre polynomials, as H_a′ = (2a−1)·P_(a−1).
 func (s *space) route(from, to int) []term {
 	terms, ok := s.routes[[2]int{from, to}]
-	if ok {
-		return terms
+	if !ok {
+		terms = s.newRoute(from, to)
+		s.routes[[2]int{from, to}] = terms
 	}
+	return terms
+}
+
+func (s *space) newRoute(from, to int) (terms []term) {
 	higher, lower := s.shifted(s.strides[to]-s.strides[from]), s.shifted(-s.strides[to]-s.strides[from])
 	below := s.rowsBelow(from)
 	for row := range s.keys {
@@ -190,7 +196,6 @@ func (s *space) route(from, to int) []term {
 			terms = append(terms, term{int32(row), [3]int32{higher[row], lower[row], below[row]}, [3]float64{k * up, k * down, -k}})
 		}
 	}
-	s.routes[[2]int{from, to}] = terms
 	return terms
 }
 

@@ -43,14 +43,14 @@ func (e *Expr) Eval(variables []float64) float64 { return e.root.eval(variables)
 // Holds reports whether a condition is true. One that meets an undefined number is not.
 func (e *Expr) Holds(variables []float64) bool { return e.root.eval(variables) == 1 }
 
-// Slack is how far a condition is from failing, and negative if it fails. For a comparison of order it is the two
-// sides' difference over their sum, which is smooth. Any other condition gives 1 or -1.
+// Slack is how far a condition is from failing, and negative if it fails. For a comparison of order it is the log of
+// the two sides' ratio, which is often linear where a fit moves. Any other condition gives 1 or -1.
 func (e *Expr) Slack(variables []float64) float64 {
 	t := &e.root
 	if t.sense != 0 {
 		a, b := t.a.eval(variables), t.b.eval(variables)
 		if a > 0 && b > 0 && a != b {
-			return t.sense * (a - b) / (a + b)
+			return t.sense * math.Log1p((a-b)/b)
 		} else if a != b {
 			return t.sense * (a - b)
 		}

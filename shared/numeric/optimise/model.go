@@ -110,7 +110,32 @@ func (m *model) solve() (at []float64, cost float64) {
 			break
 		}
 	}
+	if m.restore(at) {
+		cost, _ = m.cost(at)
+	}
 	return at, cost
+}
+
+// restore moves a step back across each constraint whose curvature has taken it outside, and reports whether any had.
+// Otherwise only tiny steps could follow such a constraint.
+func (m *model) restore(at []float64) (moved bool) {
+	const rounds, overshoot = 4, 1.02
+	if m.Slacks == nil {
+		return false
+	}
+	for range rounds {
+		slacks := m.Slacks(nil, at)
+		i := slices.IndexFunc(slacks, func(s float64) bool { return s < 0 })
+		if i < 0 || linear.SquaredNorm(m.normals[i]) == 0 {
+			break
+		}
+		length := -overshoot * slacks[i] / linear.SquaredNorm(m.normals[i])
+		for j, x := range at {
+			at[j] = min(max(x+length*m.normals[i][j], (x+m.Low[j])/2), (x+m.High[j])/2)
+		}
+		moved = true
+	}
+	return moved
 }
 
 // derivatives writes those of half the cost.
