@@ -106,7 +106,7 @@ func (p *Problem) covariance(b *basis, expected []float64) *mat.Dense {
 		if p.linkage.unseen == nil {
 			unseen[bin] += w * w * min(max(0, expected[bin]-p.Counts[bin]), 2)
 		} else {
-			unseen[bin] += w * w * p.linkage.unseen[bin]
+			unseen[bin] += w * w * (p.linkage.unseen[bin] + p.linkage.poisson[bin])
 		}
 	}
 	scaled := make([]float64, len(expected))

@@ -158,9 +158,10 @@ func (p *Problem) Draw(fits []Fit, counts []int, weigh bool) ([]Sample, error) {
 	return samples, err
 }
 
-// Posterior returns draws around one fit: a thousand where its tangent gives them, and otherwise as many as some work allows.
-func (p *Problem) Posterior(f Fit, work float64) ([][]float64, error) {
-	const first, fewest, most = 32, 160, 1000
+// Posterior returns draws around one fit: a thousand where its tangent gives them, and otherwise as many as some
+// work allows, but at least the fewest.
+func (p *Problem) Posterior(f Fit, work float64, fewest int) ([][]float64, error) {
+	const first, most = 32, 1000
 	before := p.Work
 	all, err := p.Draw([]Fit{f}, []int{first}, false)
 	if err != nil || len(f.Values) == 0 {
@@ -169,7 +170,7 @@ func (p *Problem) Posterior(f Fit, work float64) ([][]float64, error) {
 	draws := all[0].Values
 	if all[0].curved > first/16 {
 		affordable := int(min(work/(p.Work-before)*first, most))
-		all, err = p.Draw([]Fit{f}, []int{max(affordable, fewest) - first}, false)
+		all, err = p.Draw([]Fit{f}, []int{max(affordable, fewest, first) - first}, false)
 		return slices.Concat(draws, all[0].Values), err
 	}
 	d := p.local.newDrawer(f.Model, &drawJob{Mode: f.Values, Seed: p.Seed()})

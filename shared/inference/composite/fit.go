@@ -24,7 +24,8 @@ type Job struct {
 	// Gain and Ceiling are as in [optimise.Limits].
 	Gain    float64 `msgpack:"gain"`
 	Ceiling float64 `msgpack:"ceiling"`
-	Work    float64 `msgpack:"work"` // if above 0, the fit takes no further step once it has done so much
+	Screen  bool    `msgpack:"screen"` // starts above the Ceiling are not followed
+	Work    float64 `msgpack:"work"`   // if above 0, the fit takes no further step once it has done so much
 }
 
 // A Fit is a job's result. One that failed everywhere has an infinite cost.
@@ -114,7 +115,7 @@ func (c *coordinates) centreIdle(p optimise.Point) []float64 {
 // promising returns the starts to follow.
 func promising(cost *optimise.Penalised, starts []optimise.Point, job *Job) []optimise.Point {
 	byCost := func(a, b optimise.Point) int { return cmp.Compare(a.Cost, b.Cost) }
-	starts = slices.DeleteFunc(starts, func(p optimise.Point) bool { return math.IsInf(p.Cost, 1) })
+	starts = slices.DeleteFunc(starts, func(p optimise.Point) bool { return math.IsInf(p.Cost, 1) || job.Screen && p.Cost > job.Ceiling })
 	slices.SortStableFunc(starts, byCost)
 	tries := min(max(job.Tries, 1), len(starts))
 	if !job.Alike || tries == len(starts) {

@@ -79,6 +79,9 @@ func (p *Problem) check(class class, expected []float64, classes int) (result.Ch
 	for bin, w := range class.weights {
 		unseen += w * w * (expected[bin] - p.Counts[bin])
 	}
+	for bin, x := range p.linkage.poisson {
+		variance += class.weights[bin] * class.weights[bin] * x
+	}
 	if c.Observed == 0 && math.Abs(c.Mean) < 0.5 {
 		return c, false
 	}

@@ -17,6 +17,8 @@ type linkage struct {
 	noise [][]float64 // of the correction
 	// unseen is, by bin, the variance that the rows hold too few SNPs to show. It is nil for the data's own blocks.
 	unseen []float64
+	// poisson is, by bin, the variance that the rows lack for having [Problem.denser] SNPs.
+	poisson []float64
 }
 
 const (
@@ -38,7 +40,11 @@ func (p *Problem) Link(f Fit) error {
 		return err
 	}
 	s := p.sampling(&c, p.Counts)
-	pairs, err := p.simulate(f.Model, []simulation{{Values: f.Values}}, s, simulatedRows, linkedSNPs(p.SNPs()))
+	one, denser := simulation{Values: f.Values}, p.denser(s)
+	if denser > 1 {
+		one.Covariate, one.Shift = 1, math.Log(denser)
+	}
+	pairs, err := p.simulate(f.Model, []simulation{one}, s, simulatedRows, linkedSNPs(p.SNPs())/denser)
 	if err != nil {
 		return err
 	}
@@ -49,9 +55,9 @@ func (p *Problem) Link(f Fit) error {
 		loci += pair.Loci
 	}
 	// The data's own SNPs set the scale, which a fit of the shape alone does not know.
-	times := p.share * float64(p.Study.Layout.Loci) / loci
+	times := p.share * float64(p.Study.Layout.Loci) / loci / (denser * denser)
 	if p.Grid.Relative {
-		times = p.SNPs() / max(snps(p.Grid, sumRows(rows)), 1)
+		times = p.SNPs() / max(snps(p.Grid, sumRows(rows)), 1) / denser
 	}
 	expected, err := p.Expected(f)
 	if err != nil {
@@ -59,6 +65,7 @@ func (p *Problem) Link(f Fit) error {
 	}
 	seen := sumRows(rows)
 	p.linkage.rows, p.linkage.far = deviations(rows, times), nil
+	p.linkage.poisson = floats.ScaleTo(make([]float64, len(expected)), 1-1/denser, expected)
 	p.linkage.unseen = unseenVariance(p.linkage.rows, seen, expected, p.Counts)
 	if s.window > 0 {
 		p.linkage.far = p.longRange(&c, s)
@@ -70,6 +77,23 @@ func (p *Problem) Link(f Fit) error {
 		p.linkage.far = append(p.linkage.far, expected)
 	}
 	return nil
+}
+
+// denser returns a factor on the mutation rate, with which fewer genealogies show the linkage of loci that seldom have
+// two SNPs. The rows then hold all the variance of the genealogies, but only its inverse of the Poisson variance. The rest
+// is known where each SNP falls in one bin.
+func (p *Problem) denser(s sampling) float64 {
+	const snpsEach, mostDensity = 5, 0.02 // the last of a base, so that few are hit twice
+	a, tables := p.Study.Analysis, p.Grid.Tables
+	haplotypes := 0
+	for _, population := range p.Study.Layout.Panel.Populations {
+		haplotypes += population.Individuals * p.Study.Layout.Panel.Ploidy
+	}
+	if a.Data.Spectrum == "" || a.Genome.Mutation.Map != "" || p.Corrected() || s.window > 0 ||
+		len(tables) > 1 || tables[0].Haplotypes() < haplotypes {
+		return 1
+	}
+	return max(1, min(snpsEach, mostDensity*s.length)/s.snpsEach)
 }
 
 func linkedSNPs(observed float64) float64 { return min(max(observed/2, fewestLinked), mostLinked) }

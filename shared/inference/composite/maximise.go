@@ -12,15 +12,20 @@ import (
 // A Maximum is the best of a model's fits to the Poisson likelihood.
 type Maximum struct {
 	Fit
-	ends []Fit // of every start
+	ends    []Fit     // of every start
+	earlier []float64 // the maximum before those
 }
 
 const (
 	// sameMaximum is the difference in deviance within which two fits count as one.
 	sameMaximum = 0.2
-	finalGain   = 0.002
-	startsEach  = 8 // round
-	screened    = 8 // draws from the prior, for each start
+	// betterPlace is the gain in deviance for which the correction is made again.
+	betterPlace          = 4
+	roughGain, finalGain = 0.02, 0.004
+	// The work, in one model, after which starts beyond the fewest stop: some 3 s to place the correction, and 10 s in the end.
+	scoutWork, climbWork = 1e9, 4e9
+	startsEach           = 8 // round
+	screened             = 8 // draws from the prior, for each start
 	// slowStart is the most that a start may take, in ordinary spectra for each parameter. The best ones are finished later.
 	slowStart = 60
 	// enoughAtMaximum is how many starts must agree before the most are spent.
@@ -40,99 +45,159 @@ func (m *Maximum) Starts() (all, atMaximum int) {
 
 func byCost(a, b Fit) int { return cmp.Compare(a.Cost, b.Cost) }
 
+// An effort is how many starts a model of d parameters gets.
+type effort int
+
+const (
+	quick    effort = iota // d
+	ordinary               // 4 + 3d, or as many above d as [scoutWork] allows
+	full                   // 4 + 3d, and then until enough agree, up to 40 + 12d or [climbWork]
+)
+
 // Maximise fits models to the Poisson likelihood, with the data's flaws corrected at the best of them.
 // Chance has no part in the correction, so that every seed climbs the same surface.
 func (p *Problem) Maximise(models []*Model, thorough bool) (maxima []*Maximum, err error) {
 	for _, m := range models {
 		maxima = append(maxima, &Maximum{Fit: Fit{Model: m, Cost: math.Inf(1)}})
 	}
-	if p.Corrected() {
-		own := p.rng
-		p.rng = random.New(fixedSeed, forJobs)
-		for _, full := range []bool{false, true} {
-			if err := p.climb(maxima, false); err != nil {
-				return nil, err
-			}
-			if _, err := p.Settle(p.best(maxima), full); err != nil {
-				return nil, err
-			}
-		}
-		p.rng = own
+	scouting, climbing := quick, quick
+	if thorough {
+		scouting, climbing = ordinary, full
 	}
-	if err := p.climb(maxima, thorough); err != nil || !p.Corrected() || !p.Strayed(p.best(maxima)) {
-		return maxima, err
+	var settled Fit
+	if p.Corrected() {
+		if settled, err = p.scout(maxima, scouting); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.climb(maxima, climbing); err != nil {
+		return nil, err
+	}
+	// A fit that has only slid along a ridge is no better a place for the correction, and a new one would differ by its noise.
+	if best := p.best(maxima); !p.Corrected() || best.Cost > settled.Cost-betterPlace || !p.Strayed(best) {
+		return maxima, nil
 	}
 	if _, err := p.Settle(p.best(maxima), true); err != nil {
 		return nil, err
 	}
-	return maxima, p.climb(maxima, false)
+	return maxima, p.climb(maxima, quick)
+}
+
+// scout settles the correction at the best fit that starts of the fixed seed find, and returns that fit.
+func (p *Problem) scout(maxima []*Maximum, e effort) (f Fit, err error) {
+	defer func(own random.Stream) { p.rng = own }(p.rng)
+	p.rng = random.New(fixedSeed, forJobs)
+	for round, e := range []effort{quick, e} {
+		if _, err := p.start(maxima, e); err != nil {
+			return f, err
+		}
+		if round == 0 {
+			f, err = p.correct(p.best(maxima), roughTimes)
+		} else {
+			f, err = p.Settle(p.best(maxima), true)
+		}
+		if err != nil {
+			return f, err
+		}
+		for _, m := range maxima {
+			if m.Cost = math.Inf(1); m.Model == f.Model {
+				m.Fit = f
+			}
+		}
+	}
+	return f, nil
 }
 
 func (p *Problem) best(maxima []*Maximum) Fit {
 	return slices.MinFunc(maxima, func(a, b *Maximum) int { return byCost(a.Fit, b.Fit) }).Fit
 }
 
-// climb finds each model's maximum on the present target. It starts from any earlier one, from the prior,
-// from the best so far with some parameters drawn again, and from the other models' maxima.
-func (p *Problem) climb(maxima []*Maximum, thorough bool) error {
+// start fits each model roughly, and to a coarse target if that is much cheaper, which it reports. It starts from any earlier
+// maximum, from the prior, from the best so far with some parameters drawn again, and from the other models' maxima.
+func (p *Problem) start(maxima []*Maximum, e effort) (coarse bool, err error) {
 	p.Progress.Stage = "maximising the likelihood"
+	p.Roughen(true)
 	whole := p.local.target
-	coarse := p.coarsened(maxima)
-	if coarse != nil {
-		if err := p.aim(*coarse); err != nil {
-			return err
+	if t := p.coarsened(maxima); t != nil {
+		if coarse, err = true, p.aim(*t); err != nil {
+			return false, err
 		}
 	}
-	p.Roughen(true)
-	earlier := make([][]float64, len(maxima))
-	for i, m := range maxima {
-		earlier[i], m.ends, m.Cost = m.Values, nil, math.Inf(1)
+	for _, m := range maxima {
+		m.earlier, m.ends, m.Cost = m.Values, nil, math.Inf(1)
 	}
-	for round := 0; ; round++ {
+	for more := true; more; {
 		jobs := make([][]Job, len(maxima))
 		for i, m := range maxima {
-			jobs[i] = p.nextStarts(m, round, thorough)
-			if round == 0 && earlier[i] != nil {
-				jobs[i][0].Starts = [][]float64{earlier[i]}
-			}
+			jobs[i] = p.nextStarts(m, e)
 		}
-		if len(slices.Concat(jobs...)) == 0 {
-			break
+		if more = len(slices.Concat(jobs...)) > 0; !more && e != quick {
+			jobs = p.nestedStarts(maxima, false)
 		}
 		if err := p.improve(maxima, jobs, true); err != nil {
-			return err
+			return false, err
 		}
 	}
 	if err := p.aim(whole); err != nil {
-		return err
+		return false, err
 	}
-	jobs := make([][]Job, len(maxima))
-	for i, m := range maxima {
+	for _, m := range maxima {
 		if m.Failed() {
 			_, _, _ = p.plain(m.Fit) // It finds the cause.
-			return p.failure(m.Model)
+			return false, p.failure(m.Model)
 		}
-		jobs[i] = m.distinct(coarse != nil, earlier[i])
-		m.Cost = math.Inf(1)
 	}
-	if err := p.improve(maxima, jobs, false); err != nil {
+	return coarse, nil
+}
+
+// climb finds each model's maximum on the present target.
+func (p *Problem) climb(maxima []*Maximum, e effort) error {
+	coarse, err := p.start(maxima, e)
+	if err != nil {
 		return err
 	}
-	return p.improve(maxima, p.nestedStarts(maxima), false)
+	for _, rough := range []bool{true, false} {
+		p.Roughen(rough)
+		jobs := make([][]Job, len(maxima))
+		for i, m := range maxima {
+			if !rough {
+				jobs[i], m.Cost = []Job{{Model: m.Model, Starts: [][]float64{m.Values}, Gain: finalGain}}, math.Inf(1)
+			} else if coarse {
+				jobs[i], m.Cost = m.distinct(), math.Inf(1)
+			}
+		}
+		if err := p.improve(maxima, jobs, false); err != nil {
+			return err
+		}
+	}
+	return p.improve(maxima, p.nestedStarts(maxima, true), false)
+}
+
+// enough reports whether a model has had the starts that an effort gives it.
+func (m *Maximum) enough(e effort) bool {
+	if len(m.ends) == 0 {
+		return false
+	}
+	d, work := len(m.Prior().Free), 0.0
+	for _, end := range m.ends {
+		work += end.Work
+	}
+	all, agree := m.Starts()
+	if e == full {
+		return all >= 40+12*d || all >= 4+3*d && (agree >= enoughAtMaximum || work > climbWork)
+	}
+	return all >= 4+3*d || all >= d && (e == quick || work > scoutWork)
 }
 
 // nextStarts returns a round's jobs for one model, or none when its maximum is sure enough.
-func (p *Problem) nextStarts(m *Maximum, round int, thorough bool) []Job {
-	d := len(m.Prior().Free)
-	if round > 0 {
-		fewest, most := 4+3*d, 40+12*d
-		if all, agree := m.Starts(); !thorough && all >= d || all >= most || all >= fewest && agree >= enoughAtMaximum {
-			return nil
-		}
+func (p *Problem) nextStarts(m *Maximum, e effort) []Job {
+	if m.enough(e) {
+		return nil
 	}
+	d := len(m.Prior().Free)
 	jobs, usual := make([]Job, startsEach), Cost(&p.local.Design, 2)*float64(d)
 	for i := range jobs {
-		jobs[i] = Job{Model: m.Model, Starts: make([][]float64, screened), Seed: p.Seed(), Gain: 0.02, Work: slowStart * usual}
+		jobs[i] = Job{Model: m.Model, Starts: make([][]float64, screened), Seed: p.Seed(), Gain: roughGain, Work: slowStart * usual}
 		if m.Failed() {
 			continue
 		}
@@ -146,37 +211,47 @@ func (p *Problem) nextStarts(m *Maximum, round int, thorough bool) []Job {
 			jobs[i].Starts = [][]float64{start}
 		}
 	}
+	if len(m.ends) == 0 && m.earlier != nil {
+		jobs[0].Starts = [][]float64{m.earlier}
+	}
 	return jobs
 }
 
-// distinct returns jobs that finish the best fit and, after a coarse target, the next few that ended elsewhere.
-func (m *Maximum) distinct(coarse bool, earlier []float64) []Job {
+// distinct returns jobs that take to the whole target the best end on a coarse one, the next few that lie elsewhere,
+// and any earlier maximum.
+func (m *Maximum) distinct() []Job {
 	const most, within = 3, 20 // deviance
 	ends := slices.SortedStableFunc(slices.Values(m.ends), byCost)
 	ends = slices.CompactFunc(ends, func(a, b Fit) bool { return math.Abs(a.Cost-b.Cost) < 1 })
 	var jobs []Job
 	for i, end := range ends {
-		if i == 0 || coarse && i < most && end.Cost < ends[0].Cost+within {
-			jobs = append(jobs, Job{Model: m.Model, Starts: [][]float64{end.Values}, Gain: finalGain})
+		if i < most && end.Cost < ends[0].Cost+within {
+			jobs = append(jobs, Job{Model: m.Model, Starts: [][]float64{end.Values}, Gain: roughGain})
 		}
 	}
-	if coarse && earlier != nil {
-		jobs[0].Starts = append(jobs[0].Starts, earlier)
+	if m.earlier != nil {
+		jobs[0].Starts = append(jobs[0].Starts, m.earlier)
 	}
 	return jobs
 }
 
 // nestedStarts begins each model at the maximum of any that fits better, so that none scores below one that it contains.
 // A parameter that the other lacks is tried at its least, at each of the other's values, and at random.
-func (p *Problem) nestedStarts(maxima []*Maximum) [][]Job {
+// The last such jobs follow only a start that is already nearly as good as the model's maximum.
+func (p *Problem) nestedStarts(maxima []*Maximum, last bool) [][]Job {
+	const near = 10 // deviance
 	jobs := make([][]Job, len(maxima))
 	for i, m := range maxima {
 		for _, other := range maxima {
-			if other == m || other.Cost > m.Cost+10 || len(other.Values) > len(m.Values) {
+			if other == m || other.Cost > m.Cost+near || len(other.Values) > len(m.Values) || last && other.Cost >= m.Cost {
 				continue
 			}
 			borrowed := m.Borrow(other.Fit)
-			job := Job{Model: m.Model, Starts: slices.Repeat([][]float64{borrowed}, screened), Tries: 2, Seed: p.Seed(), Gain: finalGain}
+			job := Job{Model: m.Model, Starts: slices.Repeat([][]float64{borrowed}, screened), Tries: 2, Seed: p.Seed()}
+			job.Gain, job.Ceiling = roughGain, m.Cost+near
+			if last {
+				job.Gain, job.Screen = finalGain, true
+			}
 			for _, fill := range append([]float64{0}, other.Values...) {
 				start := slices.Clone(borrowed)
 				for j, parameter := range m.Prior().Free {
@@ -235,5 +310,5 @@ func (p *Problem) coarsened(maxima []*Maximum) *target {
 		return nil
 	}
 	d.Grid.Exposure = t.Design.Exposure
-	return &target{Design: *d.Grid.Design, Counts: d.Counts}
+	return &target{Design: *d.Grid.Design, Counts: d.Counts, Rough: true}
 }

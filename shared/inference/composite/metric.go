@@ -80,6 +80,9 @@ func (p *Problem) Weigh(fits ...*Local) {
 	for _, row := range p.linkage.rows {
 		outside += linear.SquaredNorm(b.weighted(row))
 	}
+	for bin, variance := range p.linkage.poisson {
+		outside += variance * b.weights[bin] * b.weights[bin]
+	}
 	outside /= float64(max(1, len(b.weights)-len(variances)))
 	m.Outside = 1 / math.Sqrt(inflation*max(outside, variances[len(variances)/2]))
 	p.payload, p.local.Metric, p.local.Counts = nil, m, p.Counts

@@ -20,7 +20,7 @@ const (
 	fullTimes, roughTimes          = 8, 1
 	fewestSimulated, mostSimulated = 5e3, 5e4 // SNPs, for each of those times
 	correctionRows                 = 64
-	mostRough                      = 8
+	mostRough                      = 5
 	// classSNPs is the weight of its class in a bin's ratio.
 	classSNPs = 20
 )
@@ -151,7 +151,7 @@ func (p *Problem) correct(f Fit, times float64) (Fit, error) {
 	if err := p.aim(t); err != nil {
 		return f, err
 	}
-	fits, err := p.Refit([]Fit{f}, 0.01)
+	fits, err := p.Refit([]Fit{f}, 0.2/times)
 	if err == nil && fits[0].Failed() {
 		err = p.failure(f.Model)
 	}

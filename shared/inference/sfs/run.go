@@ -12,8 +12,13 @@ import (
 	"github.com/demeflow/demeflow/shared/output/result"
 )
 
-// drawWork is what one model's draws may take, about a second, before their number falls below a thousand.
-const drawWork = 5e8
+const (
+	// drawWork is what one model's draws may take, about a second, before their number falls below a thousand.
+	drawWork    = 5e8
+	fewestDraws = 160
+	// A model that is less probable than lost has a quarter of those, as it has next to no part in any answer.
+	lost = 0.001
+)
 
 func run(p *composite.Problem) (*result.Outcome, error) {
 	maxima, err := p.Maximise(p.Models(), true)
@@ -29,51 +34,55 @@ func run(p *composite.Problem) (*result.Outcome, error) {
 	if err := p.Link(maxima[best].Fit); err != nil {
 		return nil, err
 	}
-	p.Progress.Stage = "intervals"
 	out := &result.Outcome{Caveats: p.Caveats()}
 	locals := make([]*composite.Local, len(maxima))
 	for i, m := range maxima {
-		p.Roughen(false)
 		if locals[i], err = p.Near(m.Fit, true); err != nil {
 			return nil, err
 		}
-		posterior, err := describe(p, m, locals[i])
+	}
+	probabilities := []float64{1}
+	if len(maxima) > 1 {
+		if probabilities, err = choose(p, locals, best); err != nil {
+			return nil, err
+		}
+		out.Choice = "Each model's likelihood, with linkage allowed for, was averaged over its prior by Laplace's approximation."
+	}
+	p.Progress.Stage = "intervals"
+	for i, m := range maxima {
+		posterior, err := describe(p, m, locals[i], probabilities[i])
 		if err != nil {
 			return nil, err
 		}
 		out.Models = append(out.Models, posterior)
 	}
-	if len(maxima) == 1 {
-		out.Fit, out.Models[0].Fit = out.Models[0].Fit, nil
-		return out, nil
-	}
-	probabilities, err := choose(p, locals, best)
-	if err != nil {
-		return nil, err
-	}
-	for i, probability := range probabilities {
-		out.Models[i].Probability = probability
-	}
 	out.Fit = out.Models[floats.MaxIdx(probabilities)].Fit
-	out.Choice = "Each model's likelihood, with linkage allowed for, was averaged over its prior by Laplace's approximation."
+	if len(maxima) == 1 {
+		out.Models[0].Fit = nil
+	}
 	return out, nil
 }
 
-func describe(p *composite.Problem, m *composite.Maximum, l *composite.Local) (posterior result.Posterior, err error) {
-	posterior = result.Posterior{Probability: 1, Maximum: m.Values, Likelihood: p.Likelihood(l), Fit: p.Goodness(l)}
+func describe(p *composite.Problem, m *composite.Maximum, l *composite.Local, probability float64) (posterior result.Posterior, err error) {
+	posterior = result.Posterior{Probability: probability, Maximum: m.Values, Likelihood: p.Likelihood(l), Fit: p.Goodness(l)}
 	starts, agree := m.Starts()
 	posterior.Likelihood.Starts, posterior.Likelihood.StartsAtMaximum = starts, agree
 	if agree < 2 {
 		posterior.Findings = append(posterior.Findings, finding.NotConverged.With(finding.Fields{"starts": starts}))
 	}
 	p.WeighAround(l)
-	posterior.Draws, err = p.Posterior(m.Fit, drawWork)
+	if probability < lost {
+		posterior.Draws, err = p.Posterior(m.Fit, drawWork/4, fewestDraws/4)
+	} else {
+		posterior.Draws, err = p.Posterior(m.Fit, drawWork, fewestDraws)
+	}
 	return posterior, err
 }
 
 // choose returns the models' probabilities. They share one metric, which the best one's misfit widens.
 func choose(p *composite.Problem, locals []*composite.Local, best int) ([]float64, error) {
 	p.Progress.Stage = "weighing the models"
+	p.Roughen(true)
 	p.Weigh(slices.Concat(locals[best:], locals[:best])...)
 	var fits []composite.Fit
 	for _, l := range locals {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
@@ -66,12 +67,12 @@ func (p *Projector) Add(cells []float64, calls, derived []int, sites float64) {
 
 func spill(cells []float64, spreads []spread, strides []int, sites float64) {
 	s := spreads[0]
+	if len(spreads) == 1 { // The last population's cells are adjacent.
+		floats.AddScaled(cells[s.first:][:len(s.shares)], sites, s.shares)
+		return
+	}
 	for i, share := range s.shares {
-		if at := (s.first + i) * strides[0]; len(spreads) == 1 {
-			cells[at] += sites * share
-		} else {
-			spill(cells[at:], spreads[1:], strides[1:], sites*share)
-		}
+		spill(cells[(s.first+i)*strides[0]:], spreads[1:], strides[1:], sites*share)
 	}
 }
 
