@@ -33,6 +33,11 @@ def two(family: str, i: int) -> Json:
     }
 
 
+def has_strong_flow(i: int) -> bool:
+    truth = two_populations(np.random.default_rng([FAMILIES.index("features"), i]), "features")
+    return bool(truth.facts.get("migrants", 0) >= 0.5)
+
+
 def summarise_two(rows: list[Json]) -> None:
     def column(key: str) -> np.ndarray:
         return np.array([row[key] for row in rows])
@@ -80,9 +85,12 @@ def main() -> None:
     parser.add_argument("part", choices=[*FAMILIES, *"345678"])
     parser.add_argument("--truths", type=int, default=100)
     parser.add_argument("--first", type=int, default=0)
+    parser.add_argument("--strong", action="store_true", help="of the features, only truths with 2Nm of at least 0.5")
     args = parser.parse_args()
     rows = []
     for i in range(args.first, args.first + args.truths):
+        if args.strong and not has_strong_flow(i):
+            continue
         rows.append(two(args.part, i) if args.part in FAMILIES else many(int(args.part), i))
         print(i, json.dumps(rows[-1]), flush=True)
     (summarise_two if args.part in FAMILIES else summarise_many)(rows)

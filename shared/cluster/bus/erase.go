@@ -15,6 +15,9 @@ import (
 
 // erase overwrites the messages on a subject. A purge only marks them: their bytes stay until all that shares their file has gone.
 func (b *Bus) erase(ctx context.Context, name, subject string) error {
+	if e := b.options.Embedded; e != nil && !e.options.Lasting {
+		return b.purge(ctx, name, subject) // A run's own store is about to be removed whole.
+	}
 	for erased := false; !erased; {
 		err := b.onStream(ctx, name, func(ctx context.Context, stream jetstream.Stream) error {
 			last, err := stream.GetLastMsgForSubject(ctx, subject)
