@@ -1,4 +1,4 @@
-"""Analyse each public VCF as its refusals advise, and compare pi, dxy and Fst with a plain calculation."""
+"""Analyse each public VCF as its refusals advise, and compare pi, dxy, Fst, f3 and f4 with a plain calculation."""
 
 import gzip
 import itertools
@@ -29,13 +29,18 @@ KNOWN: dict[str, tuple[int, peer.Json]] = {
 }
 
 
+def labels(data: peer.Json) -> dict[str, str]:
+    """Return the population of each sample that is used."""
+    rows = (line.split("\t") for line in Path(data["popmap"]).read_text().splitlines())
+    return {name: population for name, population in rows if name not in data.get("exclude_samples", [])}
+
+
 def analyse(folder: Path, length: int, data: peer.Json) -> dict[str, float]:
     """Run `stats`, adding to data whatever each refusal asks for."""
     analysis = folder / "analysis.yaml"
     for _ in range(3):
-        analysis.write_text(
-            json.dumps({"genome": {"length": length}, "data": data, "statistics": ["pi", "dxy", "fst"]})
-        )
+        statistics = ["pi", "dxy", "fst", "f3", "f4"][: max(3, len(set(labels(data).values())) + 1)]
+        analysis.write_text(json.dumps({"genome": {"length": length}, "data": data, "statistics": statistics}))
         done = peer.demeflow("stats", analysis, check=False)
         if done.status == 0:
             return {row[0]: float(row[1]) for row in map(str.split, done.out.splitlines()[1:])}
@@ -49,11 +54,11 @@ def analyse(folder: Path, length: int, data: peer.Json) -> dict[str, float]:
 
 def allele_counts(data: peer.Json) -> dict[str, NDArray[np.int64]]:
     """Count each population's two alleles at the biallelic SNPs that pass the filters."""
-    labels = dict(line.split("\t") for line in Path(data["popmap"]).read_text().splitlines())
+    populations = labels(data)
     with gzip.open(data["vcf"], "rt") if data["vcf"].endswith(".gz") else open(data["vcf"]) as file:
         header, *records = [line.rstrip("\n").split("\t") for line in file if not line.startswith("##")]
     names = [name.strip() for name in header[9:]]
-    used = {i: labels[name] for i, name in enumerate(names, 9) if name not in data.get("exclude_samples", [])}
+    used = {i: populations[name] for i, name in enumerate(names, 9) if name in populations}
     sites: dict[tuple[str, str], list[Counter[tuple[str, str]]]] = {}
     for record in records:
         alleles, keys = [record[3], *record[4].split(",")], record[8].split(":")
@@ -79,6 +84,20 @@ def allele_counts(data: peer.Json) -> dict[str, NDArray[np.int64]]:
     return dict(zip(pops, np.array(kept).swapaxes(0, 1), strict=True))
 
 
+def f_statistics(
+    ours: dict[str, float], p: dict[str, NDArray[np.float64]], pi: dict[str, NDArray[np.float64]]
+) -> dict[str, float]:
+    """Return Patterson's f3 and f4 from the f2 of each pair, over the SNPs that both populations have calls at."""
+
+    def f2(a: str, b: str) -> float:
+        return float(np.nansum(p[a] * (1 - p[b]) + p[b] * (1 - p[a]) - (pi[a] + pi[b]) / 2) / len(p[a]))
+
+    found = {f"f3_{t}_{a}_{b}": (f2(t, a) + f2(t, b) - f2(a, b)) / 2 for t, a, b in itertools.permutations(p, 3)}
+    for a, b, c, d in itertools.permutations(p, 4):
+        found[f"f4_{a}_{b}_{c}_{d}"] = (f2(a, d) + f2(b, c) - f2(a, c) - f2(b, d)) / 2
+    return {name: value for name, value in found.items() if name in ours}
+
+
 def largest_difference(ours: dict[str, float], counts: dict[str, NDArray[np.int64]]) -> float:
     """Compare sums over sites. Ours are means over loci, whose number the first statistic gives."""
     with np.errstate(invalid="ignore"):
@@ -91,6 +110,7 @@ def largest_difference(ours: dict[str, float], counts: dict[str, NDArray[np.int6
             between = p[a] * (1 - p[b]) + p[b] * (1 - p[a])
             theirs[f"dxy_{a}_{b}"] = np.nansum(between) / loci
             theirs[f"fst_{a}_{b}"] = np.nansum(between - (pi[a] + pi[b]) / 2) / np.nansum(between)
+    theirs |= f_statistics(ours, p, pi)
     print(f"  {len(theirs)} statistics of {len(next(iter(counts.values())))} SNPs in {loci} loci")
     return float(max(abs(ours[name] / value - 1) for name, value in theirs.items()))
 
