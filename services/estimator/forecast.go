@@ -23,7 +23,9 @@ type forecast struct {
 	slower  float64 // the fits' time over their forecast, since machines and their loads differ; 0 until it is known
 	threads float64 // of the estimator
 	own     float64 // seconds that the procedure has computed
-	marks   []mark  // of the workers' seconds, while they were at work
+	// The forecasts of the fits so far: of procedures that have ended, as a method has when its neighbours begin, and of this one.
+	earlierFits, presentFits float64
+	marks                    []mark // of the workers' seconds, while they were at work
 }
 
 type mark struct {
@@ -39,6 +41,16 @@ const (
 	// nearlyDone is the most that a run without an outcome claims.
 	nearlyDone = 0.99
 )
+
+// compare takes the forecast of the procedure's fits so far. The first fits are unlike the rest, so it trusts them little.
+func (f *forecast) compare(fitSeconds float64) {
+	if fitSeconds < f.presentFits {
+		f.earlierFits += f.presentFits
+	}
+	f.presentFits = fitSeconds
+	doubt := f.other / 5
+	f.slower = (f.fits.seconds + doubt) / (f.earlierFits + f.presentFits + doubt)
+}
 
 func (f *forecast) mark(now time.Time) {
 	f.marks = append(f.marks[max(0, len(f.marks)-speedOver):], mark{now, f.loci.seconds + f.fits.seconds})

@@ -27,3 +27,19 @@ func TestTheEstimateAfterTheLastLocusHasItsShareAndItsTime(t *testing.T) {
 		t.Errorf("past its forecast, %v is done and %v s are left", share, left)
 	}
 }
+
+func TestQuickFirstFitsDoNotMakeARunLookNearlyDone(t *testing.T) {
+	f := forecast{other: 10, threads: 1, fits: effort{done: 2, seconds: 0.01}}
+	f.compare(0.5)
+	if share, _ := f.at(0); share > 0.01 {
+		t.Errorf("%v is done after a thousandth of the forecast", share)
+	}
+	// The neighbours' fits count from 0 again.
+	f.fits.seconds = 2
+	f.compare(2)
+	f.fits.seconds = 2.1
+	f.compare(0.1)
+	if math.Abs(f.slower-1) > 1e-9 {
+		t.Errorf("fits that kept to their forecast are %v times as slow", f.slower)
+	}
+}

@@ -85,7 +85,7 @@ func (r *reporter) record(rows *assembler, p study.Procedure, every time.Duratio
 		r.update(func(s *contracts.Status) {
 			show(s, progress)
 			if progress.FitSeconds > 0 && rows.drawsDone == 0 { // Later in a stage, the two times are of different fits.
-				r.forecast.slower = r.forecast.fits.seconds / progress.FitSeconds
+				r.forecast.compare(progress.FitSeconds)
 			}
 		})
 	}

@@ -88,6 +88,18 @@ func (h *history) logPrior() (sum float64) {
 	return sum
 }
 
+// count returns about how many histories one tree has.
+func (f *family) count() float64 {
+	t := join(len(f.names), func(_, _ clade) float64 { return 0 })
+	h := f.plain(t)
+	kinds, _ := f.flowKinds()
+	count := math.Pow(float64(1+len(kinds)), float64(len(h.pairs()))) * math.Exp2(float64(len(f.settings)))
+	for _, branch := range t {
+		count *= float64(len(h.shapesOf(branch)))
+	}
+	return count * float64(1+len(f.names)*oneIf(f.ghostChance() > 0))
+}
+
 // random draws a history from the prior, on a given tree or on one of random joins.
 func (f *family) random(t tree, rng *random.Stream) *history {
 	pick := func(weights []float64) int {

@@ -50,15 +50,24 @@ func cost(st *study.Study, data method.Data) (method.Cost, error) {
 	if err = cmp.Or(a.Check(), err); err != nil {
 		return method.Cost{}, err
 	}
-	// What a search of few haplotypes leaves unspent, its many histories' overhead does not.
-	populations := len(s.family.names)
-	budget := composite.SearchBudget(populations)
-	size := min(1, 0.3+composite.Cost(st.Spectrum.Design, budget.Demes)/budget.Capped)
-	return composite.Forecast(st, data, usualShare[populations]*size*budgets[populations]*a.Search.Effort)
+	snps := 0.0
+	if data.Genotypes != nil {
+		snps = float64(data.Genotypes.All.Sites())
+	} else if d, err := composite.NewData(st, st.Spectrum, data); err == nil && data.Counts != nil {
+		snps = d.SNPs()
+	}
+	// A search among few histories of a tree ends when it has tried them all, and its draws cost little.
+	const eachHistory, fewDraws = 3 * overhead, 0.15
+	budget, populations := budgetFor(st, snps), len(s.family.names)
+	work := usualShare[populations] * budget
+	if populations > 1 {
+		work = min(work, s.family.count()*eachHistory+fewDraws*budget)
+	}
+	return composite.Forecast(st, data, work)
 }
 
 // usualShare is how much of its budget a search spends, as measured on simulated data.
-var usualShare = [MostPopulations + 1]float64{1: 0.5, 1, 0.7, 0.7, 0.7, 0.7, 0.7, 0.7}
+var usualShare = [MostPopulations + 1]float64{1: 0.3, 1, 0.7, 0.7, 0.7, 0.7, 0.7, 0.7}
 
 // testDiversity scales the prior that test data is drawn from, when no other analysis makes it.
 const testDiversity = 2e-3

@@ -47,7 +47,7 @@ func (r *Result) Text() string {
 	if more := len(r.Parameters) - len(shown); more > 0 {
 		p.line("%s has %d more: rates of 0, repeats of these, and what few histories have.", ResultFile, more)
 	}
-	p.line("\nMethod: %s. %s", r.Method, r.MethodReason)
+	p.line("\nMethod: %s", strings.TrimSpace(r.Method+". "+r.MethodReason))
 	if r.Table != nil {
 		if r.Table.Reused > 0 {
 			p.line("%d of the table's %d rows were reused from an earlier run.", r.Table.Reused, r.Table.Rows)
