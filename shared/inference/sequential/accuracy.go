@@ -26,7 +26,6 @@ type accuracy struct {
 type focus struct {
 	mean, square []float64 // over the posterior
 	check        []float64 // the mean over the places of the check
-	region       []float64 // the mean square over the region
 }
 
 // newFocus weighs a region's particles towards a posterior within it. The check simulates at the first few.
@@ -43,7 +42,7 @@ func newFocus(e *emulator, region *ensemble, posterior target, dataSets int) foc
 	features := linear.Scaled(math.Sqrt(e.loci), e.features(region.places()))
 	f := focus{mean: linear.RowTimes(weights, features), check: linear.RowTimes(linear.Repeat(1/float64(dataSets), dataSets), features)}
 	features.MulElem(features, features)
-	f.square, f.region = linear.RowTimes(weights, features), linear.RowTimes(linear.Repeat(1/float64(len(weights)), len(weights)), features)
+	f.square = linear.RowTimes(weights, features)
 	return f
 }
 
@@ -81,4 +80,27 @@ func (e *emulator) corrected(a accuracy, places, means [][]float64) *emulator {
 	floats.AddScaled(c.coefficients.RawRowView(0), math.Sqrt(e.loci), shift)
 	c.estimation = linear.Plus(e.uncertain(a.weights), a.fromCheck, e.locus)
 	return &c
+}
+
+// correctedApart lets the whole data sets, of so many loci each, test the emulator that they correct. It takes from
+// each one's means the correction that the others alone would make, and returns the error that the emulator then claims.
+func (e *emulator) correctedApart(share float64, places, means [][]float64, loci float64) (apart [][]float64, claimed *mat.Dense) {
+	n := len(means)
+	fromEach := share / float64(max(1, n-1))
+	others := mat.NewDense(n, n, linear.Repeat(fromEach, n*n))
+	for i := range n {
+		others.Set(i, i, 0)
+	}
+	features, residuals := e.features(places), linear.Scaled(-1, e.predict(places))
+	for i, mean := range means {
+		floats.Add(residuals.RawRowView(i), mean)
+	}
+	shifts := linear.Product(others, residuals)
+	for i, mean := range means {
+		apart = append(apart, floats.SubTo(shifts.RawRowView(i), mean, shifts.RawRowView(i)))
+	}
+	left := linear.Plus(features, -1, linear.Product(others, features))
+	left.MulElem(left, left)
+	claimed = linear.Plus(e.lack, 1, e.uncertain(linear.RowTimes(linear.Repeat(e.loci/float64(n), n), left)))
+	return apart, linear.Plus(claimed, float64(n-1)*square(fromEach)/loci, e.locus)
 }

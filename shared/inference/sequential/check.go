@@ -10,14 +10,9 @@ import (
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/parallel"
 	"github.com/demeflow/demeflow/shared/output/result"
-	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
 
-const (
-	posteriorDraws = 4000 // A hundred lie beyond each end of a 95% interval.
-	// finalResolution is the resolution of the posterior itself, which whole data sets have tested.
-	finalResolution = 50
-)
+const posteriorDraws = 4000 // A hundred lie beyond each end of a 95% interval.
 
 // An estimate is what a modelRun ends with.
 type estimate struct {
@@ -36,11 +31,12 @@ type estimate struct {
 // conclude tests the likelihood on the whole data sets, corrects it, and draws the posterior.
 func (s *modelRun) conclude() {
 	// A cap on the simulations can leave the blocks too small to vouch for all the data's precision.
-	effective := s.resolved(finalResolution)
-	e, means := s.emulator, each(s.sums, termMeans)
-	claimed := linear.Plus(e.lack, 1, e.uncertain(s.focus.region))
-	s.inflation = s.calibrate(newLikelihood(e, linear.Plus(claimed, 1/effective, e.locus), effective, s.observed.mean))
-	e = e.corrected(s.focus.accuracy(e.variances, e.loci, float64(s.plan.checkLoci())), s.region.places()[:len(means)], means)
+	effective := s.resolved(s.plan.resolution)
+	e, means, places := s.emulator, each(s.sums, termMeans), s.region.places()[:len(s.sums)]
+	a := s.focus.accuracy(e.variances, e.loci, float64(s.plan.checkLoci()))
+	apart, claimed := e.correctedApart(a.share, places, means, float64(s.loci))
+	s.inflation = s.calibrate(newLikelihood(e, linear.Plus(claimed, 1/effective, e.locus), effective, s.observed.mean), apart)
+	e = e.corrected(a, places, means)
 	s.emulator = e
 	s.counted = effective / max(1, s.inflation)
 	s.covariance = linear.Scaled(max(1, s.inflation), linear.Plus(e.errorCovariance(), 1/effective, s.locus))
@@ -62,10 +58,10 @@ func (s *modelRun) conclude() {
 // calibrate returns the factor on the likelihood's variance that gives the true parameters of the
 // whole data sets the highest posterior density. With the region as their prior that is a proper
 // score, so the factor is near 1 when the likelihood is right, and larger when it is too narrow.
-func (s *modelRun) calibrate(l *likelihood) float64 {
+func (s *modelRun) calibrate(l *likelihood, means [][]float64) float64 {
 	const leastFactor, mostFactor, bisections = 0.25, 1000, 9 // to within 2%
 	const rounding = 1e-6                                     // Without parameters the slope is 0 for any factor.
-	data := each(s.sums, func(sums sumstat.Sums) []float64 { return l.project(termMeans(sums)) })
+	data := each(means, l.project)
 	chiSquared := mat.NewDense(len(data), len(s.region.particles), nil)
 	logDets := make([]float64, len(s.region.particles))
 	l.at(s.region.places(), func(j int, n *normal) {

@@ -114,7 +114,7 @@ func (s *modelRun) findings() (found []finding.Finding) {
 	} else if s.inflation > notableInflation {
 		found = append(found, finding.LikelihoodWidened.With(finding.Fields{"factor": s.inflation}))
 	}
-	if resolved := s.resolved(finalResolution); s.simulations > 0 && s.weights == nil && resolved < s.observed.loci/2 {
+	if resolved := s.resolved(s.plan.resolution); s.simulations > 0 && s.weights == nil && resolved < s.observed.loci/2 {
 		found = append(found, finding.SimulationsCapped.With(finding.Fields{"resolved": int(resolved), "loci": s.loci}))
 	}
 	if s.linkage > notableLinkage*s.leastLinkage() {

@@ -14,6 +14,8 @@ type plan struct {
 	block      int   // loci in each block of the last rounds
 	dataSets   int   // in the final check
 	ceiling    int64 // loci in all
+	// resolution is how many times a pair's loci the posterior may stand for.
+	resolution float64
 }
 
 const (
@@ -28,7 +30,10 @@ const (
 	baseParticles, particlesPerParameter       = 600, 100  // enough for the proposal's mixture
 	baseRounds, roundsPerParameter             = 3.6, 0.45 // the full rounds that nearly always do: more parameters take longer to settle
 	spareRounds                                = 1.4       // So many times those are allowed.
-	firstSteps                                 = 4         // from the first blocks to the full ones
+	// The emulator's lack of fit is measured against the noise of a pair, and cannot be seen far below it. Whole data sets
+	// show it at the data's own precision, so the posterior may go further where a cap leaves room for enough of them.
+	checkedResolution, cappedResolution = 150, 50
+	firstSteps                          = 4 // from the first blocks to the full ones
 )
 
 // plans returns a plan for each model.
@@ -49,12 +54,10 @@ func newPlan(p *problem, parameters int) (plan, error) {
 			"this analysis has %d and %d. Use fewer, or another method", mostParameters, mostTerms, parameters, p.terms)
 	}
 	loci := float64(p.loci)
-	pl := plan{loci: p.loci, parameters: parameters}
+	pl := plan{loci: p.loci, parameters: parameters, resolution: checkedResolution}
 	pl.pairs = max(fewestPairs, pairsPerTerm*p.terms, pairsPerCoefficient*(parameters+1)*(parameters+2)/2)
 	rounds := baseRounds + roundsPerParameter*float64(parameters)
-	// Each pair of blocks must hold enough loci to vouch for all the data's precision.
 	pairLoci := max(2, fewestPairLoci*min(1, firstRho/p.unitRho())) // A longer locus is near normal by itself.
-	round := max(cheapRound*math.Sqrt(loci/cheapLoci)/p.cost, float64(pl.pairs)*max(pairLoci, loci/finalResolution))
 	share := math.Inf(1)
 	if p.simulations > 0 {
 		share = float64(p.simulations) * loci / float64(len(p.models))
@@ -63,15 +66,21 @@ func newPlan(p *problem, parameters int) (plan, error) {
 			return plan{}, fmt.Errorf("the sequential method needs at least %d simulations here, and %d are allowed; "+
 				"raise the number, or leave it out", (int(least/loci)+1)*len(p.models), p.simulations)
 		}
-		round = min(round, share/rounds)
 	}
+	affordable := min(fewestCheckSets, share/rounds/loci) // whole data sets
+	if affordable < fewestCheckSets {
+		pl.resolution = cappedResolution
+	}
+	// Each pair of blocks must hold enough loci to vouch for all the data's precision.
+	round := max(cheapRound*math.Sqrt(loci/cheapLoci)/p.cost, float64(pl.pairs)*max(pairLoci, loci/pl.resolution))
+	round = min(round, share/rounds)
 	pl.block = min(p.loci, int(round/float64(2*pl.pairs)))
 	if pl.block == p.loci {
 		pl.pairs = max(pl.pairs, min(mostPairs, int(round/(2*loci))))
 	}
 	pl.particles = max(pl.pairs, baseParticles+particlesPerParameter*parameters)
-	pl.dataSets = min(mostCheckSets, max(min(fewestCheckSets, int(round/loci)), int(checkShare*round/loci), 1))
-	pl.ceiling = int64(min(share, spareRounds*rounds*round))
+	pl.dataSets = min(mostCheckSets, max(int(affordable), int(checkShare*round/loci), 1))
+	pl.ceiling = int64(min(share, spareRounds*rounds*round+float64(pl.checkLoci())))
 	return pl, nil
 }
 

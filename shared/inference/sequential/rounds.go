@@ -19,10 +19,9 @@ import (
 
 const (
 	maxRounds = 30
-	// resolution is how many times a pair's loci the next region may stand for. The emulator's
-	// lack of fit is measured against the noise of a pair, and cannot be seen far below it.
-	// Once the blocks are full and the emulator has passed its test, the region may close in further.
-	resolution, fullResolution = 8, 20
+	// resolution is how many times a pair's loci the next region may stand for. Once the blocks
+	// are full, the region closes in to a share of the posterior's resolution, where the check can tell.
+	resolution, fullShare = 8, 0.4
 	// leastGain is the share of the intervals' width that one more round must promise to remove.
 	leastGain = 0.04
 
@@ -140,7 +139,7 @@ func (s *modelRun) narrow() {
 	// An emulator that failed on fresh draws makes its successor suspect, so the step is shorter.
 	effective := s.resolved(resolution)
 	if s.block == s.plan.block {
-		effective = s.resolved(fullResolution)
+		effective = s.resolved(fullShare * s.plan.resolution)
 	}
 	effective /= min(max(1, errorRatio/suspectRatio), mostFlattening)
 	covariance := linear.Plus(s.emulator.errorCovariance(), 1/effective, s.locus)
@@ -214,7 +213,7 @@ func (s *modelRun) decide(errorRatio float64, d discrepancy, shrinkage float64) 
 	if !last && (!full || !s.tested || errorRatio >= settledRatio) {
 		return
 	}
-	e, effective := s.emulator, s.resolved(finalResolution)
+	e, effective := s.emulator, s.resolved(s.plan.resolution)
 	covariance := d.widen(linear.Plus(e.errorCovariance(), 1/effective, s.locus))
 	s.focus = newFocus(e, s.region, target{likelihood: newLikelihood(e, covariance, effective, s.observed.mean)}, s.plan.dataSets)
 	if last || s.gain(math.Abs(shrinkage) < steadyBase+steadyPerParameter*dims) < leastGain {
