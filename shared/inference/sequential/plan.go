@@ -30,8 +30,8 @@ const (
 	baseParticles, particlesPerParameter       = 600, 100  // enough for the proposal's mixture
 	baseRounds, roundsPerParameter             = 3.6, 0.45 // the full rounds that nearly always do: more parameters take longer to settle
 	spareRounds                                = 1.4       // So many times those are allowed.
-	// The emulator's lack of fit is measured against the noise of a pair, and cannot be seen far below it. Whole data sets
-	// show it at the data's own precision, so the posterior may go further where a cap leaves room for enough of them.
+	// Whole data sets show the emulator's lack of fit at the data's own precision, so the posterior may stand for many
+	// times a pair's loci; but for fewer if a cap leaves no room for enough of them.
 	checkedResolution, cappedResolution = 150, 50
 	firstSteps                          = 4 // from the first blocks to the full ones
 )

@@ -19,9 +19,10 @@ import (
 
 const (
 	maxRounds = 30
-	// resolution is how many times a pair's loci the next region may stand for. Once the blocks
-	// are full, the region closes in to a share of the posterior's resolution, where the check can tell.
-	resolution, fullShare = 8, 0.4
+	// resolution is how many times a pair's loci the next region may stand for. The emulator's
+	// lack of fit is measured against the noise of a pair, and cannot be seen far below it.
+	// Once the blocks are full and the emulator has passed its test, the region may close in further.
+	resolution, fullResolution = 8, 20
 	// leastGain is the share of the intervals' width that one more round must promise to remove.
 	leastGain = 0.04
 
@@ -139,7 +140,7 @@ func (s *modelRun) narrow() {
 	// An emulator that failed on fresh draws makes its successor suspect, so the step is shorter.
 	effective := s.resolved(resolution)
 	if s.block == s.plan.block {
-		effective = s.resolved(fullShare * s.plan.resolution)
+		effective = s.resolved(fullResolution)
 	}
 	effective /= min(max(1, errorRatio/suspectRatio), mostFlattening)
 	covariance := linear.Plus(s.emulator.errorCovariance(), 1/effective, s.locus)
@@ -213,12 +214,25 @@ func (s *modelRun) decide(errorRatio float64, d discrepancy, shrinkage float64) 
 	if !last && (!full || !s.tested || errorRatio >= settledRatio) {
 		return
 	}
-	e, effective := s.emulator, s.resolved(s.plan.resolution)
-	covariance := d.widen(linear.Plus(e.errorCovariance(), 1/effective, s.locus))
-	s.focus = newFocus(e, s.region, target{likelihood: newLikelihood(e, covariance, effective, s.observed.mean)}, s.plan.dataSets)
-	if last || s.gain(math.Abs(shrinkage) < steadyBase+steadyPerParameter*dims) < leastGain {
-		s.phase = checking
+	e := s.emulator
+	s.focus = newFocus(e, s.region, target{likelihood: s.likelihoodWith(e.estimation, d)}, s.plan.dataSets)
+	if !last && s.gain(math.Abs(shrinkage) < steadyBase+steadyPerParameter*dims) >= leastGain {
+		return
 	}
+	s.phase = checking
+	if s.resolved(fullResolution) < s.resolved(s.plan.resolution) {
+		// In a region far wider than the posterior, no particle would come near enough to rival a data set's own.
+		near := s.likelihoodWith(e.uncertain(s.focus.square), d)
+		s.region = s.region.temper(target{near, true}, s.plan.particles)
+		s.focus = newFocus(e, s.region, target{likelihood: near}, s.plan.dataSets)
+	}
+}
+
+// likelihoodWith returns the likelihood at the posterior's resolution, given the error of the emulator's coefficients.
+func (s *modelRun) likelihoodWith(estimation *mat.Dense, d discrepancy) *likelihood {
+	effective := s.resolved(s.plan.resolution)
+	covariance := linear.Plus(linear.Plus(s.emulator.lack, 1, estimation), 1/effective, s.locus)
+	return newLikelihood(s.emulator, d.widen(covariance), effective, s.observed.mean)
 }
 
 // lengthen goes on to the final problem. Only the region carries over, since the statistics are now those of longer windows.

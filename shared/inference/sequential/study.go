@@ -3,6 +3,7 @@ package sequential
 import (
 	"github.com/demeflow/demeflow/shared/engine/study"
 	"github.com/demeflow/demeflow/shared/inference/method"
+	"github.com/demeflow/demeflow/shared/numeric/parallel"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 	"github.com/demeflow/demeflow/shared/popgen/sumstat"
 )
@@ -38,9 +39,13 @@ func (p *problem) observe(c Config) {
 		c.Observed = c.Study.Layout.CutGenotypes(c.Observed, p.window)
 	}
 	if c.Observed != nil {
-		c.Sums = set.NewSummariser().Block(c.Observed, true)
+		const parts, mostStretches = 16, 1000 // enough to share among threads; and to measure the neighbours' correlation
+		c.Sums = sumstat.Sums{}
+		for _, part := range c.summarise(parts, true) {
+			c.Sums.Add(part)
+		}
 		if len(chromosomes) > 0 {
-			stretches = summariseStretches(set, c.Observed)
+			stretches = c.summarise(mostStretches, false)
 		}
 	}
 	p.observed = newObservation(c.Sums, stretches)
@@ -75,21 +80,24 @@ func problemAt(st *study.Study, s scale) *problem {
 	return p
 }
 
-// summariseStretches cuts the loci into runs of neighbours, enough of them to measure their correlation.
-func summariseStretches(set *sumstat.Set, observed *genotype.Block) []sumstat.Sums {
-	const most = 1000
-	loci := observed.Loci()
-	stretches, summariser := make([]sumstat.Sums, min(loci, most)), set.NewSummariser()
-	var stretch genotype.Block
-	var locus genotype.Locus
-	for i := range stretches {
-		stretch.Reset(observed.All.Words)
-		for j := i * loci / len(stretches); j < (i+1)*loci/len(stretches); j++ {
-			observed.View(&locus, j)
-			stretch.Append(&locus)
+// summarise cuts the observed loci into at most so many stretches of neighbours, and sums each.
+func (c Config) summarise(most int, products bool) []sumstat.Sums {
+	const chunks = 16
+	loci := c.Observed.Loci()
+	stretches := make([]sumstat.Sums, min(loci, most))
+	parallel.InChunks(len(stretches), max(1, len(stretches)/chunks), c.Threads, func(first, end int) {
+		summariser := c.Study.Statistics.NewSummariser()
+		var stretch genotype.Block
+		var locus genotype.Locus
+		for i := first; i < end; i++ {
+			stretch.Reset(c.Observed.All.Words)
+			for j := i * loci / len(stretches); j < (i+1)*loci/len(stretches); j++ {
+				c.Observed.View(&locus, j)
+				stretch.Append(&locus)
+			}
+			stretches[i] = summariser.Block(&stretch, products)
 		}
-		stretches[i] = summariser.Block(&stretch, false)
-	}
+	})
 	return stretches
 }
 
