@@ -224,7 +224,13 @@ def studies() -> dict[str, dict[str, Case]]:
 
 def costly_designs() -> dict[str, tuple[Json, int]]:
     """Return the designs on which msprime would take longer than the runs, each with a number of data sets."""
-    return {"many-loci": (rad(20000), 40), "1Mb": (long_loci(1_000_000), 40), "22-parameters": (many_parameters(), 20)}
+    return {
+        "many-loci": (rad(20000), 40),
+        "1Mb": (long_loci(1_000_000), 40),
+        "22-parameters": (many_parameters(), 20),
+        "lj1": (li_jakobsson(1, 10000), 40),
+        "lj3": (li_jakobsson(3, 10000), 40),
+    }
 
 
 def quantile(prior: Json, u: float) -> float:
@@ -284,7 +290,8 @@ def prepare(folder: Path, name: str, case: Case, index: int) -> Truth:
     truth = {key: quantile(prior, rng.random()) for key, prior in case.analysis["parameters"].items()}
     if case.fixed:
         truth |= case.fixed[index % len(case.fixed)]
-    analysis: Json = {"inference": {"method": "sequential"}, "seed": 1000 + index} | copy.deepcopy(case.analysis)
+    inference = {"method": "sequential", "neighbours": False}  # so that the intervals and the fit are the method's own
+    analysis: Json = {"inference": inference, "seed": 1000 + index} | copy.deepcopy(case.analysis)
     analysis["data"] |= {"vcf": "data.vcf.gz", "popmap": "popmap.tsv"}
     if not (folder / "analysis.yaml").exists():
         write_data(folder, analysis["samples"], observed_loci(case, truth, rng), analysis["data"].get("phased", False))

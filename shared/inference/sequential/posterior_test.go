@@ -120,6 +120,13 @@ func TestWrongModelIsNamedAndWidens(t *testing.T) {
 		if by > 0 && (o.Fit.PValue > 1e-3 || !finding.ModelDiscrepancy.In(o.Findings) || len(o.Fit.Misfits) == 0 || o.Fit.Misfits[0] != "s4") {
 			t.Errorf("shift %g: p = %g, misfits %v, warnings %q", by, o.Fit.PValue, o.Fit.Misfits, o.Findings)
 		}
+		rounds, predicted := o.Models[0].Rounds, o.Fit.Checks[0]
+		if region := rounds[len(rounds)-2].Intervals[0].Value; !(region.Q975-region.Q025 > 0.8*width) {
+			t.Errorf("shift %g: the simulations span only %+v, for a posterior %.3f wide", by, region, width)
+		}
+		if !(predicted.Q975-predicted.Q025 < 1.3*3.92*0.02) {
+			t.Errorf("shift %g: the predictions have widened too, which would hide a misfit: %+v", by, predicted)
+		}
 		last = width
 	}
 }
@@ -179,6 +186,26 @@ func TestBayesFactorIsExact(t *testing.T) {
 	want := -2 + math.Log(math.Sqrt(loci/(2*math.Pi))/0.5)
 	if got := math.Log(o.Models[0].Probability / o.Models[1].Probability); !(math.Abs(got-want) < 0.6) || o.Models[2].Probability > 1e-6 {
 		t.Errorf("log Bayes factor %.2f, want %.2f; the wrong model has %g", got, want, o.Models[2].Probability)
+	}
+}
+
+func TestAModelGainsNothingByALargerCovariance(t *testing.T) {
+	m := curve(identity, 30)
+	r, _ := solve(t, toyProblem(m.observe([]float64{1}, 100, seed), seed, m, m), nil, m, m)
+	r.All[0].covariance = linear.Scaled(2, r.All[0].covariance)
+	if p := r.probabilities()[0]; !(p > 0.1 && p < 0.9) {
+		t.Errorf("one of two equal models has a probability of %.3f", p)
+	}
+}
+
+func TestOneStatisticIsNoMisfitWhereTheWholeFits(t *testing.T) {
+	const loci = 100
+	m := curve(identity, 30)
+	observed := m.observe([]float64{0}, loci, seed)
+	clear(observed.Terms)
+	observed.Terms[1] = 4.5 * math.Sqrt(loci)
+	if _, o := solve(t, toyProblem(observed, seed, m), nil, m); o.Fit.PValue < 0.05 || o.Fit.Checks[1].PValue > 0.01 || len(o.Fit.Misfits) > 0 {
+		t.Errorf("p = %g, with misfits %v and %+v", o.Fit.PValue, o.Fit.Misfits, o.Fit.Checks[1])
 	}
 }
 

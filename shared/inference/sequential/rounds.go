@@ -31,7 +31,6 @@ const (
 	settledRatio, suspectRatio, failedRatio = 1.3, 1.5, 2
 	mostFlattening                          = 8         // Any more would undo the earlier rounds.
 	fastGrowth, slowGrowth                  = 3, 1.25   // With the first, all the smaller rounds cost half of a full one.
-	leastWeight                             = 1e-3      // of a fresh pair, whose row is divided by it
 	keptWeight, keptSize                    = 0.2, 0.25 // Earlier pairs with less weight, or a smaller share of the loci, cost more time than they tell.
 )
 
@@ -166,7 +165,7 @@ func (s *modelRun) freshPairs() []pair {
 	pairs := make([]pair, s.plan.pairs)
 	for i, weight := range s.region.target.relevance(s.region.places()[:len(pairs)]) {
 		a, b, at := s.sums[2*i], s.sums[2*i+1], s.region.particles[i].at
-		p := pair{at, float64(a.Loci + b.Loci), make([]float64, s.terms), make([]float64, s.terms), max(leastWeight, weight)}
+		p := pair{at, float64(a.Loci + b.Loci), make([]float64, s.terms), make([]float64, s.terms), weight}
 		floats.Scale(1/p.loci, floats.AddTo(p.mean, a.Terms, b.Terms))
 		floats.Scale(1/p.loci, floats.SubTo(p.half, a.Terms, b.Terms))
 		pairs[i] = p
@@ -214,18 +213,23 @@ func (s *modelRun) decide(errorRatio float64, d discrepancy, shrinkage float64) 
 	if !last && (!full || !s.tested || errorRatio >= settledRatio) {
 		return
 	}
-	e := s.emulator
-	s.focus = newFocus(e, s.region, target{likelihood: s.likelihoodWith(e.estimation, d)}, s.plan.dataSets)
-	if !last && s.gain(math.Abs(shrinkage) < steadyBase+steadyPerParameter*dims) >= leastGain {
-		return
+	near := s.closeIn(d)
+	if last || s.gain(math.Abs(shrinkage) < steadyBase+steadyPerParameter*dims) < leastGain {
+		s.phase, s.region = checking, near
 	}
-	s.phase = checking
+}
+
+// closeIn sets the focus, and returns the region for the check. In one far wider than the posterior, the
+// emulator would seem to err more than it does, and no particle would come near enough to rival a data set's own.
+func (s *modelRun) closeIn(d discrepancy) *ensemble {
+	e, near := s.emulator, s.region
+	s.focus = newFocus(e, near, target{likelihood: s.likelihoodWith(e.estimation, d)}, s.plan.dataSets)
 	if s.resolved(fullResolution) < s.resolved(s.plan.resolution) {
-		// In a region far wider than the posterior, no particle would come near enough to rival a data set's own.
-		near := s.likelihoodWith(e.uncertain(s.focus.square), d)
-		s.region = s.region.temper(target{near, true}, s.plan.particles)
-		s.focus = newFocus(e, s.region, target{likelihood: near}, s.plan.dataSets)
+		posterior := s.likelihoodWith(e.uncertain(s.focus.square), d)
+		near = near.temper(target{posterior, true}, s.plan.particles)
+		s.focus = newFocus(e, near, target{likelihood: posterior}, s.plan.dataSets)
 	}
+	return near
 }
 
 // likelihoodWith returns the likelihood at the posterior's resolution, given the error of the emulator's coefficients.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/demeflow/demeflow/shared/engine/study"
@@ -12,6 +13,7 @@ import (
 	"github.com/demeflow/demeflow/shared/inference/surface"
 	"github.com/demeflow/demeflow/shared/model/prior"
 	"github.com/demeflow/demeflow/shared/numeric"
+	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/random"
 	"github.com/demeflow/demeflow/shared/output/result"
 	"github.com/demeflow/demeflow/shared/popgen/sumstat"
@@ -72,18 +74,33 @@ func TestOneWildDataSetChangesLittle(t *testing.T) {
 func TestALoneEventIsNoMisfit(t *testing.T) {
 	const loci = 2500
 	m := toy{line.prior, func(v []float64, n float64, rng *random.Stream) []float64 {
-		return append(line.sums(v, n, rng), 0, 0, 0)
+		return append(line.sums(v, n, rng), 0, n)
 	}}
-	// One term's only event is in the data, one's is in the check, and one has none.
+	// One term's only event is in the data, and one's only exceptions are in the check.
 	observed := m.observe([]float64{1}, loci-1, seed)
-	observed.Add(locusSums([]float64{1, 0, 1, 0, 0}))
+	observed.Add(locusSums([]float64{1, 0, 1, 1}))
 	_, o := solve(t, toyProblem(observed, seed, m), func(rows []study.Row) {
 		if rows[0].Sums.Loci == loci {
-			rows[0].Sums.Terms[3]++
+			rows[0].Sums.Terms[3] -= 5
 		}
 	}, m)
-	if never := o.Fit.Checks[4]; o.Fit.PValue < 1e-3 || len(o.Findings) > 0 || never.Q025 != 0 || never.Q975 != 0 {
-		t.Errorf("p = %g, with %v; the term without events has %+v", o.Fit.PValue, o.Findings, never)
+	if o.Fit.PValue < 1e-3 || len(o.Findings) > 0 {
+		t.Errorf("p = %g, with %v", o.Fit.PValue, o.Findings)
+	}
+}
+
+func TestATermThatNeverOccursIsPredictedAsNone(t *testing.T) {
+	m := toy{line.prior, func(v []float64, n float64, rng *random.Stream) (sums []float64) {
+		for range 6 {
+			sums = append(append(sums, line.sums(v, n, rng)...), 0)
+		}
+		return sums
+	}}
+	o, _ := m.infer(t, []float64{1}, 100, seed)
+	for i := 2; i < len(o.Fit.Checks); i += 3 {
+		if c := o.Fit.Checks[i]; c.Q025 != 0 || c.Q975 != 0 {
+			t.Errorf("%+v", c)
+		}
 	}
 }
 
@@ -173,5 +190,140 @@ func TestAMixtureProposesBetweenItsModes(t *testing.T) {
 	middle := []particle{{at: []float64{0.5}}}
 	if fitMixture(places, &rng).weigh(middle); !(middle[0].proposed > -3) {
 		t.Errorf("the log density there is %.1f", middle[0].proposed)
+	}
+}
+
+func TestALonePlaceMakesNoPointOfAComponent(t *testing.T) {
+	if sd := newComponent([][]float64{{1}}, 1, mat.NewDense(1, 1, []float64{1})).lower.At(0, 0); !(sd > 0.1) {
+		t.Errorf("its standard deviation is %g of the whole's", sd)
+	}
+}
+
+func TestLinkageThatIsWeakOrLongIsFound(t *testing.T) {
+	const n, trials = 1000, 200
+	// The series is noise plus an autoregression, which has so much of the variance.
+	for _, c := range []struct{ share, correlation, least float64 }{{0.1, 0.98, 0.6}, {1, 0.9, 0.98}} {
+		rng, mean := random.New(seed), 0.0
+		for range trials {
+			x, slow := make([]float64, n), rng.Normal()
+			for i := range x {
+				slow = c.correlation*slow + math.Sqrt(1-square(c.correlation))*rng.Normal()
+				x[i] = math.Sqrt(c.share)*slow + math.Sqrt(1-c.share)*rng.Normal()
+			}
+			floats.AddConst(-floats.Sum(x)/n, x)
+			mean += overdispersion(x, floats.Dot(x, x)) / trials
+		}
+		if want := 1 + 2*c.share*c.correlation/(1-c.correlation); !(mean > c.least*want) {
+			t.Errorf("%+v: the factor averages %.1f, want %.1f", c, mean, want)
+		}
+	}
+}
+
+// beforeCheck returns a run of the line whose rounds have just ended.
+func beforeCheck(t *testing.T, p *problem) *modelRun {
+	t.Helper()
+	r, err := newRun(p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for s := r.All[0]; ; {
+		orders, _ := s.Next()
+		for _, row := range line.rows(p, orders[0]) {
+			s.Add(0, row)
+		}
+		if s.phase == checking {
+			return s
+		}
+	}
+}
+
+func TestWhenTheRoundsEnd(t *testing.T) {
+	ended := beforeCheck(t, toyProblem(line.observe([]float64{1}, 1000, seed), seed, line))
+	lacking := func(s *modelRun) { s.emulator.lack = linear.Scaled(1.0/1000, s.locus) }
+	for _, c := range []struct {
+		name             string
+		ratio, shrinkage float64
+		change           func(*modelRun)
+		ends             bool
+	}{
+		{"settled", 1, 0, func(*modelRun) {}, true},
+		{"the emulator misfits", 1.4, 0, func(*modelRun) {}, false},
+		{"it is untested", 1, 0, func(s *modelRun) { s.tested = false }, false},
+		{"its coefficients are unsure", 1, 0, func(s *modelRun) { floats.Scale(1000, s.emulator.variances) }, false},
+		{"it lacks fit in a shrinking region", 1, 1, lacking, false},
+		{"it lacks fit in a steady one", 1, 0, lacking, true},
+		{"no rounds are left", 5, 0, func(s *modelRun) { s.rounds = make([]result.Round, maxRounds) }, true},
+		{"no loci are left", 5, 0, func(s *modelRun) { s.spent = s.plan.ceiling - s.plan.checkLoci() }, true},
+	} {
+		s := *ended
+		s.phase, s.emulator = narrowing, new(*s.emulator)
+		s.emulator.variances = slices.Clone(s.emulator.variances)
+		c.change(&s)
+		if s.decide(c.ratio, discrepancy{}, c.shrinkage); (s.phase == checking) != c.ends {
+			t.Errorf("%s: want the end to be %v", c.name, c.ends)
+		}
+	}
+	s := *ended
+	s.block, s.spent = 8, 0
+	if s.decide(1, discrepancy{}, 3); s.block != 10 {
+		t.Errorf("while the region moves fast, blocks of 8 grow to %d", s.block)
+	}
+	s = *ended
+	s.final = s.problem
+	if s.decide(3, discrepancy{}, 0); s.final == nil {
+		t.Error("a region that a failed emulator found goes on to longer windows")
+	}
+	s.pairs = []pair{{at: []float64{1}, loci: 1, weight: 1}, {at: []float64{2}, loci: 1, weight: 1}}
+	if kept := s.stillRelevant(1); len(kept) != 1 {
+		t.Errorf("of a pair within the region and one far outside, %d are kept", len(kept))
+	}
+}
+
+func TestCostlyLociLeanOnTheCheck(t *testing.T) {
+	const loci, sd = 10_000, 0.01
+	p := toyProblem(line.observe([]float64{1}, loci, seed), seed, line)
+	p.cost = 30
+	s := beforeCheck(t, p)
+	last := s.rounds[len(s.rounds)-1]
+	if s.spent > 20*loci || last.EffectiveLoci > loci/10 {
+		t.Errorf("after %d loci, the last region stands for %.0f", s.spent, last.EffectiveLoci)
+	}
+	region := numeric.NewMargin(each(valuesOf(s.region.particles), parameter(0)), nil, false)
+	if width := (region.Quantile(0.75) - region.Quantile(0.25)) / (1.35 * sd); !(width > 1.3 && width < 3) {
+		t.Errorf("the check's region is %.1f times as wide as the posterior", width)
+	}
+	// The whole data sets have no noise, and show that the emulator is 3 standard deviations too low.
+	for i, values := range valuesOf(s.region.particles)[:len(s.sums)] {
+		s.sums[i].Terms[0] = loci * (values[0] + 3*sd)
+	}
+	s.conclude()
+	a := numeric.NewMargin(each(s.draws, parameter(0)), nil, false)
+	if moved := (p.observed.mean[0] - a.Quantile(0.5)) / sd; !(moved > 1.5 && moved < 3.8) {
+		t.Errorf("the posterior has moved by %.1f standard deviations", moved)
+	}
+	if excess := s.covariance.At(0, 0) / (max(1, s.inflation) * s.locus.At(0, 0) / loci); !(excess > 1.05) {
+		t.Errorf("the emulator's own error raises the variance %.2f times", excess)
+	}
+}
+
+func TestRejectionOnUninformativeDataSetsReturnsThePrior(t *testing.T) {
+	p := toyProblem(line.observe([]float64{1}, 1000, seed), seed, line)
+	s := beforeCheck(t, p)
+	s.conclude()
+	p.simulations = fewestFallback
+	if s.startFallback(); s.phase != finished {
+		t.Error("the fallback began without room for it under the cap")
+	}
+	p.simulations = 0
+	s.startFallback()
+	order := s.order()
+	order.Values = slices.Repeat([][]float64{{1}}, order.Count)
+	for _, row := range line.rows(p, order) {
+		s.Add(0, row)
+	}
+	s.accept()
+	a := numeric.NewMargin(each(s.draws, parameter(0)), s.weights, false)
+	if near, effective := a.CDF(1.5)-a.CDF(0.5), numeric.EffectiveSize(s.weights); !(near < 0.2 && effective >= fewestEffective) {
+		t.Errorf("a tenth of the prior has %.2f of the weight, and the draws count as %.0f", near, effective)
 	}
 }

@@ -1,6 +1,7 @@
 package sequential
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -79,6 +80,15 @@ func toyProblem(observed sumstat.Sums, seed uint64, toys ...toy) *problem {
 	return p
 }
 
+func (m toy) rows(p *problem, o study.Order) []study.Row {
+	rows, loci := make([]study.Row, o.Count), cmp.Or(o.Sampled, p.loci)
+	for j, values := range o.Values {
+		rng := random.New(p.seed, 2, uint64(o.Round), uint64(o.Model), uint64(j))
+		rows[j] = study.Row{Index: j, Values: values, Sums: sumstat.Sums{Loci: loci, Terms: m.sums(values, float64(loci), &rng)}}
+	}
+	return rows
+}
+
 // solve runs a problem to its end. Arrange gives the order in which an order's rows arrive, and may change them.
 // The last toy simulates any windows.
 func solve(t testing.TB, p *problem, arrange func([]study.Row), toys ...toy) (*Run, *result.Outcome) {
@@ -96,17 +106,11 @@ func solve(t testing.TB, p *problem, arrange func([]study.Row), toys ...toy) (*R
 			break
 		}
 		for i, o := range orders {
-			rows, loci, m := make([]study.Row, o.Count), p.loci, toys[o.Model]
+			m := toys[o.Model]
 			if o.Work == Windows {
 				m = toys[len(toys)-1]
 			}
-			if o.Sampled > 0 {
-				loci = o.Sampled
-			}
-			for j, values := range o.Values {
-				rng := random.New(p.seed, 2, uint64(o.Round), uint64(o.Model), uint64(j))
-				rows[j] = study.Row{Index: j, Values: values, Sums: sumstat.Sums{Loci: loci, Terms: m.sums(values, float64(loci), &rng)}}
-			}
+			rows := m.rows(p, o)
 			if arrange != nil {
 				arrange(rows)
 			}
