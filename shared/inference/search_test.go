@@ -67,6 +67,25 @@ func TestASearchFindsGeneFlowAndItsBestHistoryRuns(t *testing.T) {
 	}
 }
 
+func TestASearchSaysWhenItsRangeCutsAnEstimateOff(t *testing.T) {
+	t.Parallel()
+	const narrow = "search: {features: [], effort: 0.1, sizes: {loguniform: [1000, 24000]}}\n"
+	for name, a := range map[string]*analysis.Analysis{
+		"a known rate": parse(narrow + smallStudy),
+		"a doubt":      parse(narrow+"parameters: {mu: {loguniform: [0.8e-8, 1.25e-8]}}\n"+smallStudy, "genome.mutation_rate", "mu"),
+	} {
+		r, _ := runOn(t, a, 1, 1, 0)
+		beyond, _ := r.Parameters.Get("N_a")
+		within, _ := r.Parameters.Get("N_b")
+		if beyond.Verdict != result.AtUpperBound || within.Verdict == result.AtUpperBound || !strings.Contains(r.Text(), "N_a: The prior's upper") {
+			t.Errorf("with %s:\n%s", name, r.Text())
+		}
+		if strings.Contains(r.Text(), "no sign of") {
+			t.Errorf("it rules out what it never tried:\n%s", r.Text())
+		}
+	}
+}
+
 func TestASearchIsValidatedOnItsPriorOrOnATruth(t *testing.T) {
 	t.Parallel()
 	a := parse("search: {effort: 0.05, features: size_change}\n"+smallStudy, "genome.loci", "300")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/inference/composite"
@@ -26,6 +25,7 @@ const (
 type point struct {
 	graph  *demography.Graph
 	values []float64 // the summary's, and then the user's own parameters
+	scale  float64   // of its sizes and times, over those that were fitted
 }
 
 // columns are the names of a point's values, with those of the user's parameters as a prior for them.
@@ -50,13 +50,16 @@ func (s *search) point(
 	if err != nil {
 		return point{}, err
 	}
-	p, rate := point{graph: c.Graph}, 0.0
+	p, rate := point{graph: c.Graph, scale: 1}, 0.0
 	if s.mutation != nil {
 		rate = s.mutation.Quantile(rng.Float64())
-		p.graph = c.Graph.Scaled(s.mutation.Quantile(0.5) / rate)
+		p.scale = s.mutation.Quantile(0.5) / rate
 	}
 	if s.scaleError > 0 {
-		p.graph = p.graph.Scaled(math.Exp(s.scaleError * rng.Normal()))
+		p.scale *= math.Exp(s.scaleError * rng.Normal())
+	}
+	if p.scale != 1 {
+		p.graph = c.Graph.Scaled(p.scale)
 	}
 	p.values = sum.of(p.graph, h.sudden)
 	for _, own := range a.Models[0].Prior.Free {
@@ -113,13 +116,14 @@ func (s *search) outcome(work float64) (*result.Outcome, error) {
 	rng := random.New(s.Seed())
 	var posterior result.Posterior
 	var graphs []*demography.Graph
+	var points []point
 	for _, d := range draws {
 		p, err := s.point(a, sum, d.candidate.(*history), d.Model, d.values, &rng)
 		if err != nil {
 			return nil, err
 		}
 		posterior.Draws, posterior.Weights = append(posterior.Draws, p.values), append(posterior.Weights, d.weight)
-		graphs = append(graphs, p.graph)
+		graphs, points = append(graphs, p.graph), append(points, p)
 	}
 	found := s.describe(weights)
 	found.Sizes = s.sizes(graphs, posterior.Weights)
@@ -129,7 +133,7 @@ func (s *search) outcome(work float64) (*result.Outcome, error) {
 		return nil, err
 	}
 	estimate := result.Summarise(joint, posterior, before)
-	s.bound(&estimate)
+	s.bound(&estimate, sum, points, posterior.Weights)
 	out := &result.Outcome{Estimate: &estimate, Caveats: s.Caveats(), Amend: func(r *result.Result) { r.Search = found }}
 	if s.discrepancy > 2 {
 		out.Findings = append(out.Findings, finding.Discrepancy.With(finding.Fields{"factor": math.Sqrt(s.discrepancy)}))
@@ -158,28 +162,6 @@ func conditional(joint *prior.Joint, posterior result.Posterior) (shares result.
 		}
 	}
 	return shares
-}
-
-// bound judges the splits against the range of times, which cuts off one that the data cannot date.
-// A rate that reaches 0 has only an upper limit. Any other is judged against the rates of the histories that have one.
-func (s *search) bound(e *result.Estimate) {
-	rates := s.family.migration
-	for i, entry := range e.Parameters {
-		switch p := &e.Parameters[i].Value; {
-		case !strings.HasPrefix(entry.Name, "m_"):
-		case p.Q025 == 0:
-			p.Within(0, max(rates.High, 2*p.Q975))
-		case rates.Low > 0:
-			p.WithinLogUniform(rates.Low, rates.High)
-		}
-	}
-	if s.mutation != nil {
-		return
-	}
-	n := len(s.family.names)
-	for i := range n * (n - 1) / 2 {
-		e.Parameters[i].Value.Within(s.family.times.Low/2, s.family.times.High)
-	}
 }
 
 func (s *search) describe(weights weighting) *result.Search {

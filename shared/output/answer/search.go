@@ -183,6 +183,10 @@ func (t *telling) searchSizes() {
 }
 
 func (t *telling) searchChanges() {
+	if !slices.ContainsFunc(t.Search.Kinds, func(kind string) bool { return kind == "size_change" || kind == "growth" || kind == "founder" }) {
+		t.say("The search assumes that each population kept one size.")
+		return
+	}
 	var steady []string
 	for _, a := range t.Populations {
 		probability, ok := t.Search.Features.Get("size_change_" + a)

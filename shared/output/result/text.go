@@ -125,7 +125,7 @@ func (s *Search) write(p *page) {
 		before, _ := s.FeaturePriors.Get(f.Name)
 		p.line("%s\t%.3f\t%.3f", f.Name, f.Value, before)
 	}
-	p.line("\nAveraged over %d histories:", s.Fitted)
+	p.line("\nAveraged over the histories fitted (%d):", s.Fitted)
 }
 
 // HasRobust reports whether any parameter has a robust interval.
