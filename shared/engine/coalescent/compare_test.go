@@ -21,12 +21,14 @@ type engine string
 const (
 	counting engine = "counting"
 	narrow   engine = "narrow masks"
+	many     engine = "as if lineages were many"
 	wide     engine = "wide masks"
 	smcPrime engine = "SMC′"
 )
 
 func (s setting) simulator(t testing.TB, e engine) func(*genotype.Locus) {
 	var w Workspace
+	w.alwaysMany = e == many
 	h, rng := s.history(t), random.New(7, uint64(len(e)))
 	return func(l *genotype.Locus) {
 		var err error
@@ -202,7 +204,7 @@ func (s setting) twinTally(n int) tally {
 	return collect(n, func(l *genotype.Locus) { s.slowly(l, rng) }, s.measure)
 }
 
-// About 1,500 comparisons at one in a million each: correct code fails for one seed in 650.
+// About 2,000 comparisons at one in a million each: correct code fails for one seed in 500.
 // SMC′ is exact for single sites, and approximate for the linked measures.
 func TestEnginesAgreeWithTheSlowTwin(t *testing.T) {
 	for _, s := range features() {
@@ -217,9 +219,19 @@ func TestEnginesAgreeWithTheSlowTwin(t *testing.T) {
 					}
 				}
 			}
-			check(s, 10_000, counting, narrow, smcPrime)
-			check(s.withRecombination(12), 2000, narrow, wide, smcPrime)
+			check(s, 10_000, counting, narrow, many, smcPrime)
+			check(s.withRecombination(12), 2000, narrow, many, wide, smcPrime)
 		})
+	}
+}
+
+// The lineages are many at first, and a plain race takes over. Correct code fails for one seed in 30,000.
+func TestManyLineagesAgreeWithTheCountingEngine(t *testing.T) {
+	s := features()[1]
+	s.samples = []demography.Sample{at(1, 0, 30), at(2, 0, 30)}
+	s.graph.Migrations[0].EndTime = 0
+	for _, d := range differences(collect(20_000, s.simulator(t, narrow), s.measure), collect(20_000, s.simulator(t, counting), s.measure), "") {
+		t.Error(d)
 	}
 }
 

@@ -22,6 +22,7 @@ type racer struct {
 	low, more    float64 // an ordered pair's rate in this window is at least low, and at most more above it
 	leave, dwell float64 // one lineage's rate of migration, and its inverse
 	rates        [kinds]float64
+	bound
 }
 
 // race runs a group of demes through a period, event by event (Gillespie 1977). Changing sizes are
@@ -36,9 +37,15 @@ func (w *Workspace) race(p *period, demes []int, alone bool) {
 		group = append(group, d)
 	}
 	w.group = group
+	t, duration := 0.0, p.end-p.start
+	if !w.counting && !w.wide.used && len(w.ruler.pieces) == 1 && w.manyPays(spareProposals) {
+		if t = w.raceMany(duration, alone); t >= duration {
+			return
+		}
+	}
 	w.resetRates()
-	until, sums, duration := w.passWindows(0), &w.sums, p.end-p.start
-	for t, peak := 0.0, 0.0; !w.tooLarge && (w.lineages > 1 || !alone); {
+	until, sums := w.passWindows(t), &w.sums
+	for peak := 0.0; !w.tooLarge && (w.lineages > 1 || !alone); {
 		u, point := w.rng.Uint64(), w.rng.Float64()
 		wait, ok := random.QuickExp(u)
 		if !ok {
@@ -84,7 +91,7 @@ func (w *Workspace) race(p *period, demes []int, alone bool) {
 			}
 		case point-local < sums[thinned]:
 			d = pick(group, thinned, point-local)
-			if d.rates[thinned] > 0 && d.period.exceeds(d.window, t, (d.low+d.more*w.rng.Float64())*2/w.perSize) {
+			if d.rates[thinned] > 0 && d.accepts(t, w.rng.Float64(), w.perSize) {
 				w.join(d)
 			}
 		case mixed:
@@ -96,6 +103,11 @@ func (w *Workspace) race(p *period, demes []int, alone bool) {
 		}
 		w.setRates(d)
 	}
+}
+
+// accepts decides, by a uniform u, whether a coalescence proposed above the window's low rate happens at time t.
+func (d *deme) accepts(t, u, perSize float64) bool {
+	return d.period.exceeds(d.window, t, (d.low+d.more*u)*2/perSize)
 }
 
 // pick returns the deme at a point along the sum of one kind's rates. That is the number of running

@@ -13,6 +13,20 @@ type lineage struct {
 	id     uint32 // names its haplotype in the log, and its wide mask
 }
 
+func (a *lineage) inBins(x uint32) bool { return a.bins>>(x>>binShift&63)&1 != 0 }
+
+func (a *lineage) merge(b *lineage) {
+	a.bins, a.lo, a.hi = a.bins|b.bins, min(a.lo, b.lo), max(a.hi, b.hi)
+}
+
+// split shares bins between the two sides of x. Both keep the bin of x, and shrink to the bins that they hold.
+func split(left, right *lineage, bins uint64, x uint32) {
+	bin := uint64(1) << (x >> binShift & 63)
+	l, r := bins&(2*bin-1), bins&-bin
+	left.bins, left.hi = l, min(x, uint32(bits.Len64(l|1))<<binShift)
+	right.bins, right.lo = r, max(x, uint32(bits.TrailingZeros64(r|1<<63))<<binShift)
+}
+
 // An edit says that, forward in time, haplotype dst takes haplotype src's alleles from the point cut on.
 // A coalescence cuts at 0. A mutation has dst for src, and sets the allele at cut.
 type edit struct{ dst, src, cut uint32 }
@@ -24,6 +38,7 @@ type tracker struct {
 	ids        int
 	untilPrune int // coalescences
 	wide       wideMasks
+	alwaysMany bool // Tests have few lineages taken for many.
 
 	// In the last deme, the next event is a hit if the span passes bar for each ordered pair. Odds is its rate for a point, over theirs.
 	odds, bar float64
@@ -65,7 +80,7 @@ func (w *Workspace) coalesce(d *deme) {
 	}
 	// The union's length is the two lengths less their overlap, which is negative across a gap.
 	d.span -= int64(min(a.hi, b.hi)) - int64(max(a.lo, b.lo))
-	a.bins, a.lo, a.hi = a.bins|b.bins, min(a.lo, b.lo), max(a.hi, b.hi)
+	a.merge(&b)
 	d.k--
 	w.lineages--
 	w.edits = append(w.edits, edit{b.id, a.id, 0})
@@ -96,7 +111,7 @@ func (w *Workspace) hit(d *deme, few bool) {
 	}
 	w.rng, w.tooLarge = rng, len(w.edits) > maxEvents
 	if u>>32 < w.ruler.piece(x).mutation {
-		if a.bins>>(x>>binShift&63)&1 != 0 && (!w.wide.used || w.wide.holds(a, x)) {
+		if a.inBins(x) && (!w.wide.used || w.wide.holds(a, x)) {
 			w.mutations = append(w.mutations, x)
 			w.edits = append(w.edits, edit{a.id, a.id, x})
 		}
@@ -110,14 +125,10 @@ func (w *Workspace) hit(d *deme, few bool) {
 		b.id = uint32(w.ids)
 		w.ids++
 	}
-	// Both sides keep the bin of the breakpoint, and shrink to the bins that they hold.
 	if w.wide.used {
 		w.wide.split(a, b, x)
 	} else {
-		bin := uint64(1) << (x >> binShift & 63)
-		left, right := a.bins&(2*bin-1), a.bins&-bin
-		a.bins, a.hi = left, min(x, uint32(bits.Len64(left|1))<<binShift)
-		b.bins, b.lo = right, max(x, uint32(bits.TrailingZeros64(right|1<<63))<<binShift)
+		split(a, b, a.bins, x)
 	}
 	d.span -= int64(b.lo - a.hi)
 	d.k++

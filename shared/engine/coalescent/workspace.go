@@ -9,8 +9,7 @@
 //   - Otherwise a lineage carries an interval and a mask of bins (track.go). Events go to a log, which
 //     is replayed forward on 64 mutations at a time (replay.go).
 //
-// Both take their events from race.go where demes exchange migrants.
-// For expected spectra, the counting engine also sums the lengths of branches (branches.go).
+// Both take their events from race.go where demes exchange migrants; the second from many.go while lineages are many.
 // SMC′, an approximation for long loci, is a separate engine (smc.go).
 package coalescent
 
