@@ -86,18 +86,6 @@ func run(ctx context.Context, st *study.Study, observed *genotype.Block, threads
 	return p, draws, err
 }
 
-// Time makes a pilot of other work: it carries out an order, of Sampled loci a draw, under each model.
-func Time(ctx context.Context, st *study.Study, o study.Order, threads int) (*Pilot, error) {
-	start := time.Now()
-	for o.Model = range st.Analysis.Models {
-		if err := st.Rows(ctx, o, threads, func(study.Row) {}); err != nil {
-			return nil, err
-		}
-	}
-	loci := len(st.Analysis.Models) * o.Count * o.Sampled
-	return &Pilot{Draws: o.Count, Loci: o.Sampled, Threads: threads, PerLocus: time.Since(start).Seconds() / float64(loci)}, nil
-}
-
 func (p *Pilot) order(st *study.Study, model, count int) study.Order {
 	o := study.Order{Purpose: study.Single, Model: model, Count: count}
 	if p.Loci < st.Layout.Loci {
