@@ -49,6 +49,7 @@ func (pl *placement) correct() error {
 		c.mirrorHomozygosity(!calledFromReads)
 	}
 	c.checkEmptyLoci()
+	c.checkAssembler()
 	return nil
 }
 
