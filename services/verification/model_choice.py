@@ -18,6 +18,7 @@ from scipy import stats
 
 import peer
 from peer import Json
+from truths import run
 
 SAMPLES = {"A": 20, "B": 20, "C": 20}
 LENGTH, MUTATION, GAPS = 100, 2e-8, 0.2
@@ -152,17 +153,17 @@ def report(kinds: NDArray[np.str_], probabilities: NDArray[np.float64], p: NDArr
         print(f"{kind}\t{own.sum()}\t{tally}\t{probabilities[own, 3].mean():.3f}\t{fit}")
 
 
-def analyse(file: Path, run: Path, folders: list[Path], simulations: int | None) -> Json:
+def analyse(file: Path, folder: Path, folders: list[Path], simulations: int | None) -> Json:
     """Run an analysis on its own data, then put other data sets to its tables."""
     flags = ["--method=loclinear", *(["--simulations", str(simulations)] if simulations else [])]
-    done = peer.demeflow("run", file, "--out", run, *flags)
+    done = peer.demeflow("run", file, "--out", folder, *flags)
     print(
         f"{done.out}\n{done.wall_seconds:.0f} s, {done.cpu_seconds:.0f} CPU s, {done.peak_megabytes:.0f} MB", flush=True
     )
     answers: Json = json.loads(
-        peer.timed(["go", "run", peer.ROOT / "services/verification/choice", file, run, *folders]).out
+        peer.timed(["go", "run", peer.ROOT / "services/verification/choice", file, folder, *folders]).out
     )
-    run.with_suffix(".json").write_text(json.dumps(answers))
+    folder.with_suffix(".json").write_text(json.dumps(answers))
     return answers
 
 
@@ -193,11 +194,24 @@ def four_models(out: Path, args: argparse.Namespace) -> None:
     print(f"uneven isolation: P(migration) = {np.sort(probabilities[kinds == 'uneven', 3]).round(2)}")
 
 
+def by_default(out: Path, args: argparse.Namespace) -> None:
+    """Choose among the four models by the default method, with a run for each data set."""
+    sets, results = [(kind, i) for i in range(args.inside) for kind in MODELS], []
+    for kind, i in sets:
+        folder = make(out, kind, i, args.loci)
+        results.append(run(folder, "default", analysis(args.loci, folder) | {"inference": {"neighbours": False}}))
+    probabilities = np.array([[result["models"][model]["probability"] for model in MODELS] for result in results])
+    kinds = np.array([kind for kind, _ in sets])
+    p = np.array([result["models"][kind]["fit"]["p_value"] for kind, result in zip(kinds, results, strict=True)])
+    report(kinds, probabilities, p)
+    print(f"{np.median([result['seconds'] for result in results]):.0f} CPU-s a run")
+
+
 def main() -> None:
     """Run the study."""
-    studies = {"four": four_models, "init": as_init_writes}
+    studies = {"default": by_default, "four": four_models, "init": as_init_writes}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", choices=studies, help="the four models, or the analysis that init writes")
+    parser.add_argument("study", choices=studies, help="the four models by sfs or by tables, or the analysis that init writes")
     parser.add_argument("--loci", type=int, default=5000)
     parser.add_argument("--inside", type=int, default=50, help="data sets for each of the four models")
     parser.add_argument("--outside", type=int, default=10, help="data sets for each other kind")

@@ -1,7 +1,6 @@
 package composite
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -173,13 +172,8 @@ func snps(grid *spectrum.Grid, bins []float64) float64 {
 
 // projected returns counts in the data's bins as smaller tables within a budget, or nil if that gains little or loses much.
 func (d *Data) projected(counts []float64, b Budget) *Data {
-	grid := d.Grid
-	if Cost(grid.Design, b.Demes) < 2*b.Capped {
-		return nil
-	}
-	design := new(*grid.Design)
-	b.shrink(design)
-	if design.Cap == 0 || design.Cap >= cmp.Or(grid.Cap, math.MaxInt) {
+	grid, design := d.Grid, b.smaller(d.Grid.Design)
+	if design == nil {
 		return nil
 	}
 	smaller := &Data{Counts: grid.Project(counts, design), share: d.share}

@@ -2,6 +2,7 @@ package composite
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/demeflow/demeflow/shared/data/dataset"
@@ -34,6 +35,26 @@ func FitBudget(a *analysis.Analysis) Budget {
 		}
 	}
 	return b
+}
+
+// coarseBudget suits the many starts of those fits.
+func coarseBudget(a *analysis.Analysis, d *spectrum.Design) Budget {
+	populations, demes := len(d.Sizes), FitBudget(a).Demes
+	return Budget{Capped: 5e4 * float64(populations*(populations-1)*demes) / 2, Demes: demes}
+}
+
+// smaller returns a design with fewer haplotypes within the budget, or nil if that gains little.
+func (b Budget) smaller(d *spectrum.Design) *spectrum.Design {
+	if Cost(d, b.Demes) < 2*b.Capped {
+		return nil
+	}
+	design := new(*d)
+	design.Masked = nil
+	b.shrink(design)
+	if design.Cap == 0 || design.Cap >= cmp.Or(d.Cap, math.MaxInt) {
+		return nil
+	}
+	return design
 }
 
 // SearchBudget suits thousands of fits of histories of so many populations.

@@ -2,6 +2,7 @@ package composite
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -42,10 +43,14 @@ func CheapSeconds(st *study.Study, observed method.Data, b Budget, work float64)
 }
 
 func forecast(st *study.Study, d *spectrum.Design, snps, work float64) method.Cost {
-	const secondsEach, secondsEachSNP = 2.5e-9, 4e-6 // of work, and of a simulated SNP
 	simulated := 0.0
 	if corrected(st, d) {
-		simulated += (fullTimes*1.5 + 6*roughTimes) * min(max(snps, fewestSimulated), mostSimulated)
+		const roughRounds = 3
+		moves := 0.0
+		for _, v := range covariates {
+			moves += 2 * oneIf(v.varies(&Problem{Study: st}))
+		}
+		simulated += (roughRounds*roughTimes*(1+moves) + fullTimes*(1+moves/4)) * min(max(snps, fewestSimulated), mostSimulated)
 	}
 	if blocks(st.Layout) == 1 || st.Analysis.Data.Spectrum != "" {
 		simulated += linkedSNPs(snps)
@@ -58,29 +63,56 @@ func Pilot(_ context.Context, _ *study.Study, _ *genotype.Block, threads int) (*
 	return &pilot.Pilot{Threads: threads}, nil
 }
 
-// SpectrumWork returns the usual [exact.Solver.Work] of one of a model's spectra. Migration and variation between
-// loci can each make that ten times what the design's [Cost] suggests, so it is counted at two points of the prior.
-func SpectrumWork(st *study.Study, model int) float64 {
+// MaximumWork forecasts the [exact.Solver.Work] of a thorough [Problem.Maximise] for one of the analysis's models, and of a
+// tangent with its trial steps at the maximum.
+func MaximumWork(st *study.Study, model int) (work, step float64) {
+	// The usual steps of a start, and of the fits that finish the best.
+	const startSteps, lastSteps = 10, 20
+	design, d := st.Spectrum.Design, float64(len(st.Analysis.Models[model].Prior.Free))
+	step = (d + 8) * spectrumWork(st, design, model)
+	start := startSteps * step
+	if coarse := coarseBudget(st.Analysis, design).smaller(design); coarse != nil {
+		start = startSteps * (d + 8) * spectrumWork(st, coarse, model)
+	}
+	work = (8+3*d)*start + lastSteps*step
+	if corrected(st, design) {
+		work += 2*d*start + max(min((8+3*d)*start, scoutWork), d*start) + lastSteps*step
+	}
+	return work, step
+}
+
+// spectrumWork returns the usual work of one of a model's spectra. Migration and variation between loci can each make
+// that ten times what the design's [Cost] suggests, so it is counted, at the middle one of three points of the prior.
+func spectrumWork(st *study.Study, d *spectrum.Design, model int) float64 {
 	const abreast = 4 // as a fit asks for them
 	e, joint := &evaluator{study: st}, st.Analysis.Models[model].Prior
-	if e.aim(target{Design: *st.Spectrum.Design, Counts: make([]float64, st.Spectrum.Bins), Rough: true}) != nil {
+	if e.aim(target{Design: *d, Counts: make([]float64, spectrum.NewGrid(d).Bins), Rough: true}) != nil {
 		return 0 // The run reports it.
 	}
-	quantiles := []float64{0.5, 0.85} // A fit spends most of its time where rates and times are high.
-	for _, u := range quantiles {
+	var works []float64
+	for i, u := range []float64{0.4, 0.55, 0.7} { // A fit spends most of its time where rates and times are high.
 		var values []float64
 		for _, p := range joint.Free {
 			values = append(values, p.Quantile(u))
 		}
 		if !joint.Allows(values) {
 			var err error
-			if values, err = joint.Sample(new(random.New(fixedSeed))); err != nil {
-				continue
+			if values, err = newCoordinates(joint).complete(nil, startNarrowing, new(random.New(fixedSeed, uint64(i)))); err != nil {
+				return 0
 			}
 		}
-		if c, err := st.Analysis.Scenario(model, values); err == nil {
-			e.plain(e.rows(abreast), slices.Repeat([]analysis.Scenario{c}, abreast))
+		c, err := st.Analysis.Scenario(model, values)
+		if err != nil {
+			return 0
 		}
+		scenarios := slices.Repeat([]analysis.Scenario{c}, abreast)
+		for k := range scenarios { // Equal ones would be solved once.
+			scenarios[k].Graph = c.Graph.Resized(0, 0, math.Inf(1), 1+1e-5*float64(k))
+		}
+		e.solver.Work = 0
+		e.plain(e.rows(abreast), scenarios)
+		works = append(works, e.solver.Work/abreast+e.residualWork())
 	}
-	return e.solver.Work / abreast / float64(len(quantiles))
+	slices.Sort(works)
+	return works[1]
 }

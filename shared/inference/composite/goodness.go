@@ -13,9 +13,13 @@ import (
 	"github.com/demeflow/demeflow/shared/output/result"
 )
 
+// The shares of the false alarms that the three tests get. The tests overlap, so these may add up to a little over 1.
+// A change of size above the root has most, as it is what models most often lack, and it biases split times the most.
+const ancestralShare, probesShare, classesShare = 0.75, 0.2, 0.1
+
 // Goodness tests a fit that has its probes. A chi-squared over all bins has little power, as linked SNPs scatter
-// each of them. This looks along a few directions in turn: changes of size above the root, the other probes, and
-// classes of SNPs. Each test is Hotelling's, of what the model's own parameters cannot take up.
+// each of them. This looks along one change of size above the root, then along all the probes, and then along classes of
+// SNPs too. Each test is of what the model's own parameters cannot take up.
 func (p *Problem) Goodness(l *Local) *result.Fit {
 	classes := p.classes()
 	b := p.newBasis(l.Expected)
@@ -29,24 +33,35 @@ func (p *Problem) Goodness(l *Local) *result.Fit {
 		}
 		sums = append(sums, change)
 	}
-	residual := floats.SubTo(make([]float64, len(p.Counts)), p.Counts, l.Expected)
-	least, tests, fit := 1.0, 0.0, &result.Fit{Draws: len(p.linkage.rows)}
+	var pValues, shares []float64
 	var chiSquared, freedom float64
-	for i, changes := range [][][]float64{l.ancestral, l.others, sums} {
-		before := len(b.directions)
-		b.extend(changes, []float64{1, 1, 2}[i])
-		if len(b.directions) == before {
-			continue
+	aimed := ""
+	hotelling := func(before int, share float64) {
+		if len(b.directions) > before {
+			var pValue float64
+			chiSquared, freedom, pValue = p.hotelling(b, l)
+			pValues, shares = append(pValues, pValue), append(shares, share)
 		}
-		var pValue float64
-		chiSquared, freedom, pValue = p.hotelling(b, l, residual)
-		least = min(least, pValue)
-		tests++
 	}
-	// The tests are nested, and so count for fewer than their number.
-	fit.PValue = -math.Expm1(math.Pow(max(tests, 1), 0.8) * math.Log1p(-least))
+	own := len(b.directions)
+	b.extend(l.ancestral, 1)
+	b.extend(l.others, 1)
+	hotelling(own, probesShare)
+	if z, pValue, ok := p.ancestralScore(b, l, own); ok {
+		pValues, shares = append(pValues, pValue), append(shares, ancestralShare)
+		aimed = fmt.Sprintf(" Towards an ancestor that was once larger, it lies at %.1f standard errors.", z)
+	}
+	probed := len(b.directions)
+	b.extend(sums, 2)
+	hotelling(probed, classesShare)
+
+	fit := &result.Fit{Draws: len(p.linkage.rows), PValue: 1}
+	for i, pValue := range pValues { // Šidák's correction, with weights.
+		tests := max(1, linear.Sum(shares)/(ancestralShare+probesShare+classesShare)/shares[i])
+		fit.PValue = min(fit.PValue, -math.Expm1(tests*math.Log1p(-pValue)))
+	}
 	fit.Test = fmt.Sprintf("Along the directions in which other histories would move it, the spectrum lies at a chi-squared of %.1f "+
-		"from its expectation, on %.0f degrees of freedom, allowing for linkage.", chiSquared, freedom)
+		"from its expectation, on %.0f degrees of freedom, allowing for linkage.", chiSquared, freedom) + aimed
 	for _, class := range classes {
 		if check, ok := p.check(class, l.Expected, len(classes)); ok {
 			fit.Checks = append(fit.Checks, check)
@@ -56,12 +71,46 @@ func (p *Problem) Goodness(l *Local) *result.Fit {
 	return fit
 }
 
-func (p *Problem) hotelling(b *basis, l *Local, residual []float64) (chiSquared, freedom, pValue float64) {
-	// The events that reach far are few, so their effect is far from normal. It gets four times its standard deviation.
-	covariance := linear.Plus(p.covariance(b, l.Expected), 15, b.products(p.linkage.far))
+// unexplained returns the data's whitened residual in a basis, with its whitener and its covariance before whitening.
+// The events that reach far are few, so their effect is far from normal, and its variance is multiplied.
+func (p *Problem) unexplained(b *basis, l *Local, farTimes float64) (residual []float64, white linear.Whitener, covariance *mat.Dense) {
+	covariance = linear.Plus(p.covariance(b, l.Expected), farTimes-1, b.products(p.linkage.far))
 	// A parameter takes up a residual only as far as its prior reaches.
-	white := linear.NewWhitener(linear.Plus(covariance, 1, b.products(l.tangents)))
-	chiSquared = linear.SquaredNorm(linear.RowTimes(b.along(residual), white.Forward))
+	white = linear.NewWhitener(linear.Plus(covariance, 1, b.products(l.tangents)))
+	residual = b.along(floats.SubTo(make([]float64, len(p.Counts)), p.Counts, l.Expected))
+	return linear.RowTimes(residual, white.Forward), white, covariance
+}
+
+// ancestralScore is Rao's score test of the change of size above the root that the data would show best, if they would
+// show any. The basis's other directions take out what they can of the noise along it.
+func (p *Problem) ancestralScore(b *basis, l *Local, own int) (z, pValue float64, ok bool) {
+	const farTimes = 2 // One smooth direction adds up many events.
+	if len(b.directions) == own {
+		return 0, 0, false
+	}
+	residual, white, covariance := p.unexplained(b, l, farTimes)
+	information := 2.0 // With less, even a doubling would lie within a standard error.
+	var aim []float64
+	for _, probe := range l.ancestral {
+		if whitened := linear.RowTimes(b.along(probe), white.Forward); linear.SquaredNorm(whitened) > information {
+			aim, information = whitened, linear.SquaredNorm(whitened)
+		}
+	}
+	if aim == nil {
+		return 0, 0, false
+	}
+	// Weights that were estimated from the rows make the score scatter more than the rows show.
+	rows := float64(len(p.linkage.rows))
+	freedom := rows - 1 - float64(len(b.directions)-own)
+	z = floats.Dot(aim, residual) / math.Sqrt(floats.Dot(linear.RowTimes(aim, white.Inside(covariance)), aim)) * freedom / (rows - 1)
+	return z, 2 * distuv.StudentsT{Sigma: 1, Nu: freedom}.CDF(-math.Abs(z)), true
+}
+
+// hotelling tests all of a basis's directions.
+func (p *Problem) hotelling(b *basis, l *Local) (chiSquared, freedom, pValue float64) {
+	const farTimes = 16 // Among so many directions, some follow a single event.
+	residual, white, covariance := p.unexplained(b, l, farTimes)
+	chiSquared = linear.SquaredNorm(residual)
 	freedom = max(mat.Trace(white.Inside(covariance)), 1)
 	rows := float64(len(p.linkage.rows))
 	f := chiSquared * (rows - freedom) / (freedom * (rows - 1))

@@ -19,6 +19,8 @@ type Maximum struct {
 const (
 	// sameMaximum is the difference in deviance within which two fits count as one.
 	sameMaximum = 0.2
+	// coarseError is the deviance by which a coarse target may misjudge one fit against another.
+	coarseError = 20
 	// betterPlace is the gain in deviance for which the correction is made again.
 	betterPlace          = 4
 	roughGain, finalGain = 0.02, 0.004
@@ -74,10 +76,10 @@ func (p *Problem) Maximise(models []*Model, thorough bool) (maxima []*Maximum, e
 		return nil, err
 	}
 	// A fit that has only slid along a ridge is no better a place for the correction, and a new one would differ by its noise.
-	if best := p.best(maxima); !p.Corrected() || best.Cost > settled.Cost-betterPlace || !p.Strayed(best) {
+	if best := highest(maxima); !p.Corrected() || best.Cost > settled.Cost-betterPlace || !p.Strayed(best) {
 		return maxima, nil
 	}
-	if _, err := p.Settle(p.best(maxima), true); err != nil {
+	if _, err := p.Settle(highest(maxima), true); err != nil {
 		return nil, err
 	}
 	return maxima, p.climb(maxima, quick)
@@ -87,28 +89,40 @@ func (p *Problem) Maximise(models []*Model, thorough bool) (maxima []*Maximum, e
 func (p *Problem) scout(maxima []*Maximum, e effort) (f Fit, err error) {
 	defer func(own random.Stream) { p.rng = own }(p.rng)
 	p.rng = random.New(fixedSeed, forJobs)
-	for round, e := range []effort{quick, e} {
-		if _, err := p.start(maxima, e); err != nil {
+	if _, err := p.start(maxima, quick); err != nil {
+		return f, err
+	}
+	if f, err = p.correct(highest(maxima), roughTimes); err != nil {
+		return f, err
+	}
+	keepOnly(maxima, f)
+	coarse, err := p.start(maxima, e)
+	if err != nil {
+		return f, err
+	}
+	// A coarse target can misrank models whose misfits are alike.
+	least := highest(maxima).Cost
+	near := slices.DeleteFunc(slices.Clone(maxima), func(m *Maximum) bool { return m.Cost > 2*least+coarseError })
+	if coarse && len(near) > 1 {
+		if err := p.transfer(near, 10*roughGain); err != nil {
 			return f, err
-		}
-		if round == 0 {
-			f, err = p.correct(p.best(maxima), roughTimes)
-		} else {
-			f, err = p.Settle(p.best(maxima), true)
-		}
-		if err != nil {
-			return f, err
-		}
-		for _, m := range maxima {
-			if m.Cost = math.Inf(1); m.Model == f.Model {
-				m.Fit = f
-			}
 		}
 	}
-	return f, nil
+	f, err = p.Settle(highest(near), true)
+	keepOnly(maxima, f)
+	return f, err
 }
 
-func (p *Problem) best(maxima []*Maximum) Fit {
+// keepOnly makes a fit its model's maximum, and voids the others' costs, which belong to an earlier target.
+func keepOnly(maxima []*Maximum, f Fit) {
+	for _, m := range maxima {
+		if m.Cost = math.Inf(1); m.Model == f.Model {
+			m.Fit = f
+		}
+	}
+}
+
+func highest(maxima []*Maximum) Fit {
 	return slices.MinFunc(maxima, func(a, b *Maximum) int { return byCost(a.Fit, b.Fit) }).Fit
 }
 
@@ -153,22 +167,19 @@ func (p *Problem) start(maxima []*Maximum, e effort) (coarse bool, err error) {
 // climb finds each model's maximum on the present target.
 func (p *Problem) climb(maxima []*Maximum, e effort) error {
 	coarse, err := p.start(maxima, e)
+	if err == nil && coarse {
+		err = p.transfer(maxima, roughGain)
+	}
 	if err != nil {
 		return err
 	}
-	for _, rough := range []bool{true, false} {
-		p.Roughen(rough)
-		jobs := make([][]Job, len(maxima))
-		for i, m := range maxima {
-			if !rough {
-				jobs[i], m.Cost = []Job{{Model: m.Model, Starts: [][]float64{m.Values}, Gain: finalGain}}, math.Inf(1)
-			} else if coarse {
-				jobs[i], m.Cost = m.distinct(), math.Inf(1)
-			}
-		}
-		if err := p.improve(maxima, jobs, false); err != nil {
-			return err
-		}
+	p.Roughen(false)
+	jobs := make([][]Job, len(maxima))
+	for i, m := range maxima {
+		jobs[i], m.Cost = []Job{{Model: m.Model, Starts: [][]float64{m.Values}, Gain: finalGain}}, math.Inf(1)
+	}
+	if err := p.improve(maxima, jobs, false); err != nil {
+		return err
 	}
 	return p.improve(maxima, p.nestedStarts(maxima, true), false)
 }
@@ -217,22 +228,24 @@ func (p *Problem) nextStarts(m *Maximum, e effort) []Job {
 	return jobs
 }
 
-// distinct returns jobs that take to the whole target the best end on a coarse one, the next few that lie elsewhere,
-// and any earlier maximum.
-func (m *Maximum) distinct() []Job {
-	const most, within = 3, 20 // deviance
-	ends := slices.SortedStableFunc(slices.Values(m.ends), byCost)
-	ends = slices.CompactFunc(ends, func(a, b Fit) bool { return math.Abs(a.Cost-b.Cost) < 1 })
-	var jobs []Job
-	for i, end := range ends {
-		if i < most && end.Cost < ends[0].Cost+within {
-			jobs = append(jobs, Job{Model: m.Model, Starts: [][]float64{end.Values}, Gain: roughGain})
+// transfer takes to the whole target each model's best end on a coarse one, the next few that lie elsewhere, and any earlier maximum.
+func (p *Problem) transfer(maxima []*Maximum, gain float64) error {
+	const most = 3
+	jobs := make([][]Job, len(maxima))
+	for i, m := range maxima {
+		ends := slices.SortedStableFunc(slices.Values(m.ends), byCost)
+		ends = slices.CompactFunc(ends, func(a, b Fit) bool { return math.Abs(a.Cost-b.Cost) < 1 })
+		for k, end := range ends {
+			if k < most && end.Cost < ends[0].Cost+coarseError {
+				jobs[i] = append(jobs[i], Job{Model: m.Model, Starts: [][]float64{end.Values}, Gain: gain})
+			}
 		}
+		if m.earlier != nil {
+			jobs[i][0].Starts = append(jobs[i][0].Starts, m.earlier)
+		}
+		m.Cost = math.Inf(1)
 	}
-	if m.earlier != nil {
-		jobs[0].Starts = append(jobs[0].Starts, m.earlier)
-	}
-	return jobs
+	return p.improve(maxima, jobs, false)
 }
 
 // nestedStarts begins each model at the maximum of any that fits better, so that none scores below one that it contains.
@@ -292,12 +305,10 @@ func (p *Problem) improve(maxima []*Maximum, jobs [][]Job, count bool) error {
 
 // coarsened returns the target projected to fewer haplotypes, if that makes the many starts much cheaper.
 func (p *Problem) coarsened(maxima []*Maximum) *target {
-	budget, t := FitBudget(maxima[0].Analysis), p.local.target
-	populations := len(t.Design.Sizes)
-	budget.Whole, budget.Capped = 0, 5e4*float64(populations*(populations-1)*budget.Demes)/2
+	t := p.local.target
 	// The correction is taken out of the counts, as the last maximum has it.
 	counts := slices.Clone(p.Counts)
-	if f := p.best(maxima); t.Correction != nil {
+	if f := highest(maxima); t.Correction != nil {
 		_, plain, err := p.plain(f)
 		expected, _ := p.Expected(f)
 		if err != nil {
@@ -305,7 +316,7 @@ func (p *Problem) coarsened(maxima []*Maximum) *target {
 		}
 		floats.Mul(counts, floats.DivTo(plain, plain, expected))
 	}
-	d := p.projected(counts, budget)
+	d := p.projected(counts, coarseBudget(maxima[0].Analysis, &t.Design))
 	if d == nil {
 		return nil
 	}

@@ -136,7 +136,7 @@ func (e *evaluator) cost(m *Model, c *coordinates) *optimise.Penalised {
 				deviances(row, e.Counts)
 			}
 		}
-		e.solver.Work += float64(len(rows) * (2000 + e.grid.Bins*(8+e.Metric.directions()/4)))
+		e.solver.Work += float64(len(rows)) * e.residualWork()
 	}
 	residuals := p.Residuals
 	p.Probes = func(rows, points [][]float64) {
@@ -145,6 +145,11 @@ func (e *evaluator) cost(m *Model, c *coordinates) *optimise.Penalised {
 		residuals(rows, points)
 	}
 	return &p
+}
+
+// residualWork is what one point takes beside its spectrum.
+func (e *evaluator) residualWork() float64 {
+	return float64(2000 + e.grid.Bins*(8+e.Metric.directions()/4))
 }
 
 // deviances replaces expected counts by the signed roots of their Poisson deviances.

@@ -52,19 +52,17 @@ func suits(st *study.Study) (bool, string) {
 
 func cost(st *study.Study, data method.Data) (method.Cost, error) {
 	a := st.Analysis
-	// The work of a start or a draw, and their number, each grow with the parameters.
+	const drawSteps = 2 // where the model is curved
 	work := 0.0
 	for i, m := range a.Models {
-		d := float64(len(m.Prior.Free))
-		if d > MostParameters {
+		if len(m.Prior.Free) > MostParameters {
 			return method.Cost{}, a.Errorf("parameters",
 				"the method sfs takes at most %d parameters in a model; use fewer, or another method", MostParameters)
 		}
-		each := composite.SpectrumWork(st, i)
-		if design := st.Spectrum; len(design.Tables) == 1 && design.MinMinor < 2 {
-			each = min(each, 6e5+each/10) // Most fits are to a projection of it.
-		}
-		work += (300 + 60*d*d) * each
+		maximum, step := composite.MaximumWork(st, i)
+		// Models of up to four parameters are seldom curved, and those of ten always are. Of many models, most are lost.
+		curved, share := min(max(float64(len(m.Prior.Free)-4)/6, 0), 1), max(0.25, 1/float64(i+1))
+		work += maximum + curved*max(share*fewestDraws*drawSteps*step, min(1000*drawSteps*step, share*drawWork))
 	}
 	return composite.Forecast(st, data, work)
 }
