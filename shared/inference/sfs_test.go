@@ -58,6 +58,33 @@ func TestTheSpectrumRanksModelsAndRejectsAWrongOne(t *testing.T) {
 	}
 }
 
+// An ancestor that doubled lies some six standard errors from any plain split, so chance hides it less than once in 100.
+func TestTheTestOfFitPointsToTheAncestor(t *testing.T) {
+	doubled := strings.Replace(isolation, "[{start_size: X,", "[{start_size: X / 2, end_time: T + X}, {start_size: X,", 1)
+	data := observedAt(t, parse(wide+"demography: "+doubled+"}", "genome.loci", "7000"), 0, 5000, 20_000, 20_000, 20_000)
+	r, _, err := runIn(t, t.TempDir(), bySpectrum(wide+"demography: "+isolation+"}", "genome.loci", "7000", "inference.neighbours", "false"), data, 1)
+	if err != nil || r.Fit.PValue > 1e-3 || !strings.Contains(r.Fit.Test, "once larger, it lies at -") {
+		t.Errorf("%+v, with error %v", r.Fit, err)
+	}
+}
+
+// The correction is simulated, and the many starts are random.
+func TestEverySeedReachesOneCorrectedMaximum(t *testing.T) {
+	var logs []float64
+	text, flags := wide+"demography: "+isolation+"}", []string{"data.snps_per_locus", "first", "inference.neighbours", "false"}
+	data := observedAt(t, parse(text, flags...), 0, 20_000, 20_000, 30_000, 10_000)
+	for seed := range 2 {
+		r, _, err := runIn(t, t.TempDir(), bySpectrum(text, append(flags, "seed", fmt.Sprint(seed+1))...), data, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		logs = append(logs, r.Likelihood.Log)
+	}
+	if math.Abs(logs[0]-logs[1]) > 0.02 {
+		t.Errorf("the maxima are %v", logs)
+	}
+}
+
 func choose(n, k int) float64 { return combin.GeneralizedBinomial(float64(n), float64(k)) }
 
 // The spectrum is exactly θ/i, for N = 5,000, and its populations stand in another order than the analysis's.

@@ -160,6 +160,6 @@ func (p *Pilot) place(names []string, observed []float64, draws []draw) {
 
 // Forecast returns the seconds that a run takes on the pilot's threads, given its loci and the CPU seconds of its other work.
 func (p *Pilot) Forecast(loci int64, other float64) float64 {
-	const start = 0.5 // CPU seconds for the broker and the report
+	const start = 0.2 // CPU seconds for the broker and the report
 	return min(overhead*(p.PerLocus*float64(loci)+(start+other)/float64(p.Threads)), 1e9)
 }

@@ -110,18 +110,16 @@ func (m *model) solve() (at []float64, cost float64) {
 			break
 		}
 	}
-	if m.restore(at) {
-		cost, _ = m.cost(at)
-	}
+	m.restore(at)
 	return at, cost
 }
 
-// restore moves a step back across each constraint whose curvature has taken it outside, and reports whether any had.
+// restore moves a step back across each constraint whose curvature has taken it outside.
 // Otherwise only tiny steps could follow such a constraint.
-func (m *model) restore(at []float64) (moved bool) {
+func (m *model) restore(at []float64) {
 	const rounds, overshoot = 4, 1.02
 	if m.Slacks == nil {
-		return false
+		return
 	}
 	for range rounds {
 		slacks := m.Slacks(nil, at)
@@ -133,9 +131,7 @@ func (m *model) restore(at []float64) (moved bool) {
 		for j, x := range at {
 			at[j] = min(max(x+length*m.normals[i][j], (x+m.Low[j])/2), (x+m.High[j])/2)
 		}
-		moved = true
 	}
-	return moved
 }
 
 // derivatives writes those of half the cost.

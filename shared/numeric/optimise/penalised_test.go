@@ -31,6 +31,9 @@ func TestPenalisedFollowsValleysBoundsAndConstraints(t *testing.T) {
 	}
 	ordered := box(1e-3, func(x, y float64) (a, b float64) { return 10 * (x - 3), 10 * (y - 1) })
 	ordered.Slacks = func(dst, at []float64) []float64 { return append(dst, at[1]-at[0]) }
+	// The nearest point of a disc lies a quarter of the way round it.
+	round := box(1e-3, func(x, y float64) (a, b float64) { return 100 * (x - 4), 100 * (y - 4) })
+	round.Slacks = func(dst, at []float64) []float64 { return append(dst, 2.5-at[0]*at[0]-at[1]*at[1]) }
 	for name, c := range map[string]struct {
 		*Penalised
 		x, y float64
@@ -39,6 +42,7 @@ func TestPenalisedFollowsValleysBoundsAndConstraints(t *testing.T) {
 		"beside a failing place": {box(1e-3, holed), 1, 1},
 		"a bound":                {box(1e-3, beyond), 5, 1},
 		"a constraint":           {ordered, 2, 2},
+		"a curved constraint":    {round, math.Sqrt(1.25), math.Sqrt(1.25)},
 	} {
 		end := c.Minimise(c.Evaluate([]float64{-1.2, 1})[0], Limits{Gain: 1e-6, Steps: 100})
 		if !(math.Abs(end.At[0]-c.x) < 0.01 && math.Abs(end.At[1]-c.y) < 0.1) {
