@@ -99,16 +99,17 @@ func TestFaultsChangeNoByte(t *testing.T) {
 }
 
 type deployment struct {
-	t        *testing.T
-	rng      *rand.Rand
-	brokers  *brokers
-	replicas map[string][]*process
-	flags    []string // of every replica
-	client   *process
-	js       jetstream.JetStream
-	vectors  atomic.Int64 // published so far
-	ended    atomic.Bool
-	news     chan struct{}
+	t         *testing.T
+	rng       *rand.Rand
+	brokers   *brokers
+	replicas  map[string][]*process
+	flags     []string // of every replica
+	client    *process
+	js        jetstream.JetStream
+	vectors   atomic.Int64 // published so far
+	ended     atomic.Bool
+	news      chan struct{}
+	restarted bool // a broker, by an earlier fault
 }
 
 func deploy(t *testing.T, rng *rand.Rand, limits string, flags []string) *deployment {
@@ -187,9 +188,15 @@ func (d *deployment) killLeader() {
 		return err
 	})
 	d.brokers.nodes[leader].kill()
-	if d.rng.IntN(2) == 0 { // Otherwise the other two must finish alone.
+	switch {
+	case d.rng.IntN(2) == 0:
 		d.brokers.revive()
-	}
+	case d.restarted:
+		// A node that restarted has no vote on a stream in memory until it has caught up, so the run may need all three.
+		time.Sleep(3 * patience)
+		d.brokers.revive()
+	} // Otherwise the other two must finish alone.
+	d.restarted = true
 }
 
 func (d *deployment) restartBrokers() {
@@ -201,6 +208,7 @@ func (d *deployment) restartBrokers() {
 		node.wait()
 	}
 	d.brokers.revive()
+	d.restarted = true
 }
 
 // pause stops a worker until another has taken its work over.
