@@ -161,8 +161,10 @@ def false_alarms(folder: Path, args: argparse.Namespace) -> None:
             done = peer.demeflow("stats", write_analysis(folder, loci, flaws, []), "--statistics", "pi", check=False)
             counts.update(set(re.findall(r"^Warning \((.*?)\)", done.err, re.MULTILINE)))
             counts["refused"] += done.status != 0
-            if done.status != 0:
-                print(loci, flaws, done.err[:300])
+            if done.status != 0 or "Warning" in done.err:
+                print(loci, flaws, done.err[:500])
+                if args.keep:
+                    shutil.copy(folder / "data.vcf", folder / f"{name}-{counts.total()}.vcf")
         print(f"{name}\t{args.runs}\t{dict(counts)}", flush=True)
 
 

@@ -101,12 +101,16 @@ func (ro *roster) choose(samples []string) error {
 		case !mapped:
 			ro.Audit.OnlyInVCF = append(ro.Audit.OnlyInVCF, name)
 		case open || slices.Contains(demes, deme):
-			if first := cmp.Or(firsts[deme], e); first.Population != e.Population {
+			key := deme
+			if open { // No model's list of demes would catch a slip.
+				key = popmap.LooseName(e.Population)
+			}
+			if first := cmp.Or(firsts[key], e); first.Population != e.Population {
 				return fault.At(d.Popmap, e.Line, "population %q here and %q on line %d would both be the deme %s; "+
 					"spell them alike, or make them differ in a letter or digit",
-					e.Population, first.Population, first.Line, deme)
+					e.Population, first.Population, first.Line, popmap.DemeName(first.Population))
 			}
-			members[deme], firsts[deme] = append(members[deme], name), e
+			members[deme], firsts[key] = append(members[deme], name), e
 		case chosen && !slices.ContainsFunc(demes, func(d string) bool { return strings.EqualFold(d, deme) }):
 			ro.Audit.Excluded = append(ro.Audit.Excluded, name) // `samples` has chosen the populations.
 		default:

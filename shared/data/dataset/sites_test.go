@@ -217,3 +217,11 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestTwoSpellingsOfAPopulationAreRefused(t *testing.T) {
+	for _, slip := range []string{"Côte", "côte.", "co\u0302te", "ｃôｔｅ"} {
+		folder := files{"x.vcf": vcfOf(snpAt("1", 5, ".")), "map.tsv": "a\tcôte\nb\t" + slip + "\nc\tB\nd\tB\n"}
+		_, err := tryLoad(t, folder, "loci: 1, length: 10", "")
+		wantRefusal(t, err, "map.tsv:2", "would both be the deme côte")
+	}
+}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/demeflow/demeflow/shared/fault"
 	"github.com/demeflow/demeflow/shared/format/tabular"
 )
@@ -190,6 +192,11 @@ func populationColumn(path string, heading row, rows []row, sampleColumn int, de
 		}
 	}
 	return columns[0], nil
+}
+
+// LooseName returns what is left of a label without its case, its final full stop and its choice among equal Unicode forms.
+func LooseName(label string) string {
+	return strings.ToLower(DemeName(strings.TrimSuffix(norm.NFKC.String(label), ".")))
 }
 
 // DemeName returns the deme that a population's label stands for. Demes are named like
