@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"runtime"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,6 +20,13 @@ import (
 
 var allRoles = contracts.Roles()
 
+// Messages are short-lived and the heap is small, so the collector would run every few of them. This raises its target.
+// Made before any other, its pages are never touched.
+var ballast = make([]byte, 24<<20)
+
+// lastWait is how long services may take to stop, beyond their drain. One block of loci cannot be interrupted, and may take minutes.
+const lastWait = 5 * time.Second
+
 // serveRoles runs services side by side until ctx ends or one of them fails.
 func serveRoles(ctx context.Context, env worker.Env, roles []string, withStatistics bool) error {
 	services := map[string]func(context.Context, worker.Env) error{
@@ -31,16 +39,26 @@ func serveRoles(ctx context.Context, env worker.Env, roles []string, withStatist
 		}
 		services["simulator"] = func(ctx context.Context, env worker.Env) error { return simulator.RunInto(ctx, env, sinks) }
 	}
-	// Messages are short-lived and the heap is small, so the collector would run every few of them.
-	// This ballast raises its target.
-	defer runtime.KeepAlive(make([]byte, 24<<20))
+	defer runtime.KeepAlive(ballast)
 	env.Studies = new(worker.Studies)
-	group, ctx := errgroup.WithContext(ctx)
+	told := ctx
+	group, ctx := errgroup.WithContext(told)
 	for _, role := range roles {
 		context.AfterFunc(ctx, env.Bus.Announce(role))
 		group.Go(func() error { return services[role](ctx, env) })
 	}
-	return group.Wait()
+	stopped := make(chan error, 1)
+	go func() { stopped <- group.Wait() }()
+	<-ctx.Done()
+	select {
+	case err := <-stopped:
+		return err
+	case <-time.After(env.Drain + lastWait): // The broker gives the job to another worker.
+		if told.Err() != nil {
+			return nil
+		}
+		return context.Cause(ctx)
+	}
 }
 
 // limitThreads holds the whole process to so many threads at once, whatever its roles and with

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/vmihailenco/msgpack/v5"
@@ -148,6 +149,18 @@ func TestPoisonIsSetAsideAndCounted(t *testing.T) {
 		t.Errorf("%d messages were kept for the operator", kept)
 	}
 	start(t, "submit", analysis, "--server", url, "--simulations", "99999999999").fails(2, "simulations")
+}
+
+func TestASignalEndsAServiceInTheMiddleOfABlock(t *testing.T) {
+	t.Parallel()
+	service, url := serveAll(t, "--threads", "1", "--drain", "0s")
+	// With so much recombination, one locus takes many minutes.
+	long := design{individuals: 50, loci: 2, length: 1_000_000, inference: tiny.inference}
+	submit(t, url, long.write(t), "--set", "genome.recombination_rate=2e-6", "--set", "N=10000")
+	eventually(t, "a job", func() bool { return service.metric(`demeflow_workers_busy{role="simulator"`) > 0 })
+	time.Sleep(time.Second) // for it to read the study
+	service.signal(syscall.SIGTERM)
+	service.succeeds()
 }
 
 func TestAServiceDrainsAndItsProbesFollowTheBroker(t *testing.T) {
