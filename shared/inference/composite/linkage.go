@@ -44,7 +44,8 @@ func (p *Problem) Link(f Fit) error {
 	if denser > 1 {
 		one.Covariate, one.Shift = 1, math.Log(denser)
 	}
-	pairs, err := p.simulate(f.Model, []simulation{one}, s, simulatedRows, linkedSNPs(p.SNPs())/denser)
+	// The less of the variance the rows must show, the fewer SNPs they need.
+	pairs, err := p.simulate(f.Model, []simulation{one}, s, simulatedRows, linkedSNPs(p.SNPs())/denser/min(math.Sqrt(denser), 3))
 	if err != nil {
 		return err
 	}

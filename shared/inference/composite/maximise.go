@@ -241,7 +241,7 @@ func (p *Problem) transfer(maxima []*Maximum, gain float64) error {
 			}
 		}
 		if m.earlier != nil {
-			jobs[i][0].Starts = append(jobs[i][0].Starts, m.earlier)
+			jobs[i] = append(jobs[i], Job{Model: m.Model, Starts: [][]float64{m.earlier}, Gain: gain})
 		}
 		m.Cost = math.Inf(1)
 	}
