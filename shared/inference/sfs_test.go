@@ -95,18 +95,20 @@ func TestABareSpectrumOfOnePanmicticPopulation(t *testing.T) {
 		text += fmt.Sprint(4*5000*1e-7*6e6/float64(max(a+b, 1))*choose(2, b)*choose(4, a)/choose(6, a+b), " ")
 	}
 	open := strings.Replace(split, "inference: {method: loclinear, simulations: 600}", "", 1)
-	a := parse(open, "samples.b", "1", "genome.loci", "6000", "parameters.T", "0.001", "genome.recombination_rate", "0",
-		"data.spectrum", testkit.Write(t, t.TempDir(), "x.fs", text))
-	r, _, err := runIn(t, t.TempDir(), a, must(dataset.Load(t.Context(), a, 1)), 1)
-	if err != nil {
-		t.Fatal(err)
-	}
-	// The SNPs of a locus with θ = 2 and six haplotypes have a variance of 2.28 times their mean (Watterson 1975).
-	// Their density is the allowance for bases that were hit twice.
-	p, l := r.Parameters[0].Value, r.Likelihood
-	if width := (p.Q975 - p.Q025) / (2 * 1.96 * 5000 * math.Hypot(math.Sqrt(2.28/l.SNPs), l.SNPs/6e6)); math.Abs(p.Mode/5000-1) > 0.005 || width < 0.8 || width > 1.2 ||
-		l.Saturated-l.Log > 3 || r.Method != "sfs" || !strings.Contains(fmt.Sprint(r.Caveats), "simulated") {
-		t.Errorf("%+v, %.2f times the exact width; %+v", p, width, l)
+	for _, length := range []float64{1000, 250} { // The shorter loci are simulated with denser SNPs.
+		a := parse(open, "samples.b", "1", "genome.loci", fmt.Sprint(6e6/length), "genome.length", fmt.Sprint(length),
+			"parameters.T", "0.001", "genome.recombination_rate", "0", "data.spectrum", testkit.Write(t, t.TempDir(), "x.fs", text))
+		r, _, err := runIn(t, t.TempDir(), a, must(dataset.Load(t.Context(), a, 1)), 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		// The SNPs of a locus with six haplotypes have a variance of 1 + 0.641·θ times their mean (Watterson 1975).
+		// Their density is the allowance for bases that were hit twice.
+		p, l := r.Parameters[0].Value, r.Likelihood
+		if width := (p.Q975 - p.Q025) / (2 * 1.96 * 5000 * math.Hypot(math.Sqrt((1+0.641*length/500)/l.SNPs), l.SNPs/6e6)); math.Abs(p.Mode/5000-1) > 0.005 || width < 0.85 || width > 1.15 ||
+			l.Saturated-l.Log > 3 || r.Method != "sfs" || !strings.Contains(fmt.Sprint(r.Caveats), "simulated") {
+			t.Errorf("%+v, %.2f times the exact width; %+v", p, width, l)
+		}
 	}
 }
 
