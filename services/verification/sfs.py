@@ -154,7 +154,8 @@ def main() -> None:
     args = parser.parse_args()
     for part in args.parts:
         if part in DESIGNS:
-            calibrate(part, args.truths)
+            if args.truths:
+                calibrate(part, args.truths)
             power(part, args.doubled)
         else:
             maxima(part, args.seeds)

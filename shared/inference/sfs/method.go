@@ -52,7 +52,7 @@ func suits(st *study.Study) (bool, string) {
 
 func cost(st *study.Study, data method.Data) (method.Cost, error) {
 	a := st.Analysis
-	const drawSteps = 2 // where the model is curved
+	const drawSteps = 3 // where the model is curved
 	work := 0.0
 	for i, m := range a.Models {
 		if len(m.Prior.Free) > MostParameters {
