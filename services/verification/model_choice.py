@@ -211,7 +211,9 @@ def main() -> None:
     """Run the study."""
     studies = {"default": by_default, "four": four_models, "init": as_init_writes}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", choices=studies, help="the four models by sfs or by tables, or the analysis that init writes")
+    parser.add_argument(
+        "study", choices=studies, help="the four models by sfs or by tables, or the analysis that init writes"
+    )
     parser.add_argument("--loci", type=int, default=5000)
     parser.add_argument("--inside", type=int, default=50, help="data sets for each of the four models")
     parser.add_argument("--outside", type=int, default=10, help="data sets for each other kind")
