@@ -117,7 +117,7 @@ def compare(populations: int, patience: float) -> None:
     ours = [read_result(folder / "run")["parameters"][k]["mode"] for k in keys]
 
     data, extrapolated = dadi.Spectrum.from_file(str(folder / "data.fs")), dadi.Numerics.make_extrap_func(diffusion)
-    print(f"{populations} populations: demeflow {cost:.1f} s, with its intervals", flush=True)
+    print(f"{populations} populations: demeflow {cost:.2f} s, with its intervals", flush=True)
     low, high = np.array([BOUNDS[k[0]] for k in keys]).T
     race("dadi", lambda x: extrapolated(x, data.sample_sizes, grids), data, ours, low, high, patience * cost)
     race("moments", lambda x: moment_equations(x, data.sample_sizes), data, ours, low, high, patience * cost)
@@ -150,7 +150,7 @@ def race(
     with contextlib.suppress(TimeoutError, SystemError):  # nlopt turns the one into the other.
         dadi.Inference.opt(np.sqrt(low * high), data, watched, [0], log_opt=True, lower_bound=low, upper_bound=high)
     state = "there" if best[-1] >= target else f"{target - best[-1]:.1f} short"
-    print(f"  {name}: {state} after {time.process_time() - began:.1f} s and {len(best) - 1} spectra", flush=True)
+    print(f"  {name}: {state} after {time.process_time() - began:.2f} s and {len(best) - 1} spectra", flush=True)
 
 
 def main() -> None:

@@ -47,9 +47,13 @@ func TestTheSpectrumFindsTheTruthAndLeavesAnIdleParameterAlone(t *testing.T) {
 
 func TestTheSpectrumRanksModelsAndRejectsAWrongOne(t *testing.T) {
 	a := bySpectrum(twoModels, "models.equal.weight", "1", "genome.loci", "500")
-	r, _, err := runIn(t, t.TempDir(), a, observedAt(t, a, 1, 10_000, 5000, 0.05), 2)
+	dir, again, data := t.TempDir(), t.TempDir(), observedAt(t, a, 1, 10_000, 5000, 0.05)
+	r, _, err := runIn(t, dir, a, data, 2)
 	if err != nil {
 		t.Fatal(err)
+	}
+	if _, _, err := runIn(t, again, a, data, 1); err != nil || !bytes.Equal(read(dir, result.ResultFile), read(again, result.ResultFile)) {
+		t.Errorf("one thread gave another result; %v", err)
 	}
 	wrong, right := r.Models[0].Value, r.Models[1].Value
 	if r.Choice.Best != "small" || right.Probability < 0.99 || right.BayesFactor < 100 || wrong.Likelihood.Criterion < right.Likelihood.Criterion+100 ||

@@ -1,6 +1,7 @@
 package composite
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/demeflow/demeflow/shared/model/analysis"
 	"github.com/demeflow/demeflow/shared/model/demography"
+	"github.com/demeflow/demeflow/shared/numeric/parallel"
 )
 
 // A Local is a fit with the directions in which its expected spectrum can move.
@@ -44,6 +46,28 @@ func (p *Problem) Near(f Fit, probes bool) (l *Local, err error) {
 		l.ancestral, l.others = p.probe(scenario)
 	}
 	return l, nil
+}
+
+// NearEach is [Problem.Near], with the probes, for several fits on the estimator's threads.
+func (p *Problem) NearEach(fits []Fit) ([]*Local, error) {
+	threads := max(1, min(p.Threads, len(fits)))
+	idle := make(chan *Problem, threads)
+	idle <- p
+	for range threads - 1 {
+		twin := *p
+		twin.local = evaluator{study: p.Study, patient: true}
+		if err := twin.local.aim(p.local.target); err != nil {
+			return nil, err
+		}
+		idle <- &twin
+	}
+	locals, errs := make([]*Local, len(fits)), make([]error, len(fits))
+	parallel.For(len(fits), 1, threads, func(i int) {
+		own := <-idle
+		defer func() { idle <- own }()
+		locals[i], errs[i] = own.Near(fits[i], true)
+	})
+	return locals, cmp.Or(errs...)
 }
 
 // probe changes a history in each way that the spectrum might show: a size over some stretch of time, a pulse

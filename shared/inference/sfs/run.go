@@ -25,8 +25,9 @@ func run(p *composite.Problem) (*result.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	best := 0
+	best, fits := 0, make([]composite.Fit, len(maxima))
 	for i, m := range maxima {
+		fits[i] = m.Fit
 		if m.Cost < maxima[best].Cost {
 			best = i
 		}
@@ -35,11 +36,9 @@ func run(p *composite.Problem) (*result.Outcome, error) {
 		return nil, err
 	}
 	out := &result.Outcome{Caveats: p.Caveats()}
-	locals := make([]*composite.Local, len(maxima))
-	for i, m := range maxima {
-		if locals[i], err = p.Near(m.Fit, true); err != nil {
-			return nil, err
-		}
+	locals, err := p.NearEach(fits)
+	if err != nil {
+		return nil, err
 	}
 	probabilities := []float64{1}
 	if len(maxima) > 1 {
