@@ -27,8 +27,9 @@ func (c *correction) scattered() bool {
 
 // removeSamples leaves out mislabelled samples, and relatives until no two are left.
 func (c *correction) removeSamples() {
-	a, scattered := c.Audit, c.scattered()
-	c.groups = a.Compare(c.Layout.Panel, &c.snps, scattered)
+	a := c.Audit
+	c.independent = c.scattered()
+	c.groups = a.Compare(c.Layout.Panel, &c.snps, c.independent)
 	report := func(kind finding.Kind, fields finding.Fields, names []string) bool {
 		fields["removed"] = names
 		return c.corrects(kind, fields, "Left out: %s.", audit.List(names, 8))
@@ -55,7 +56,7 @@ func (c *correction) removeSamples() {
 		c.drop(setOf(gone))
 		c.sample()
 		rest := audit.Audit{Samples: a.Samples}
-		c.groups = rest.Compare(c.Layout.Panel, &c.snps, scattered)
+		c.groups = rest.Compare(c.Layout.Panel, &c.snps, c.independent)
 		a.Explained = rest.Explained
 	}
 }

@@ -3,6 +3,7 @@ package dataset
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -297,4 +298,21 @@ func TestAnAssemblersLimitIsNamed(t *testing.T) {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}
+}
+
+func TestASampleMayLackHeterozygotesAlongOneStretch(t *testing.T) {
+	tags := spoil(simulated(t, 50_000, 20_000, ""), func(r row, _ *random.Stream) []row {
+		r.calls[0] = fmt.Sprintf("%c/%[1]c", r.calls[0][0])
+		return []row{r}
+	})
+	_, err := tryLoad(t, tags, surveyed, "")
+	wantRefusal(t, err, "no-heterozygotes")
+	stretch := spoil(tags, func(r row, _ *random.Stream) []row {
+		var pos int
+		_, _ = fmt.Sscan(r.head[1], &pos)
+		r.head[0], r.head[1] = "1", fmt.Sprint(300*(r.locus-1)+pos)
+		return []row{r}
+	})
+	stretch["x.vcf"] = regexp.MustCompile("##contig.*\n").ReplaceAllString(stretch["x.vcf"], "")
+	mustLoad(t, stretch, "length: 300", "locus: window, invariant_loci: absent")
 }

@@ -47,7 +47,9 @@ func (pl *placement) checkGenotypes() {
 	for i, s := range pl.Audit.Samples {
 		graded = graded || s.Heterozygosity > 0 && s.Heterozygosity*float64(calls(i)) < 20 && 4*calls(i) > 3*most
 	}
-	if len(homozygous) > 0 && (!graded || 4*len(homozygous) > len(pl.Audit.Samples)) {
+	// Along a stretch of one chromosome two haplotypes are identical with a chance of about 1/θ, however many loci it is cut into.
+	const manyLinked = 50_000 // SNPs
+	if len(homozygous) > 0 && (!graded && (pl.independent || most >= manyLinked) || 4*len(homozygous) > len(pl.Audit.Samples)) {
 		pl.doubt("data.vcf", finding.NoHeterozygotes, finding.Fields{"samples": homozygous, "snps": most})
 	}
 }

@@ -33,6 +33,7 @@ type placement struct {
 	onlyNulls      bool    // null alleles explain all the missing calls
 
 	// What the sites have evidently been through.
+	independent      bool // the SNPs lie all over a genome
 	oneEach, clumped bool
 	positions        evidence.Positions
 	spaced, thinned  int64 // the least distance between SNPs; and the same, if loci keep several
