@@ -155,9 +155,9 @@ def false_alarms(folder: Path, args: argparse.Namespace) -> None:
         pool, counts = data.genealogies(graph, 8000, args.seed), Counter[str]()
         for _ in range(args.runs):
             theta, cv, missing = (float(rng.choice(x)) for x in ([0.001, 0.002, 0.005], [0.0, 0.5, 1.0], [0.0, 0.2]))
-            flaws = Flaws(theta, cv=cv, missing=missing)
             loci = int(rng.choice([200, 1000, 4000]))
-            data.write(folder, pool, loci, replace(flaws, depths=rng.random() < 0.3), rng)
+            flaws = Flaws(theta, cv=cv, missing=missing, depths=rng.random() < 0.3)
+            data.write(folder, pool, loci, flaws, rng)
             done = peer.demeflow("stats", write_analysis(folder, loci, flaws, []), "--statistics", "pi", check=False)
             counts.update(set(re.findall(r"^Warning \((.*?)\)", done.err, re.MULTILINE)))
             counts["refused"] += done.status != 0

@@ -75,9 +75,11 @@ const fewestTransitions = 0.45
 // SNPs. A random error is a transition one time in three, and no history changes what kind a mutation is.
 func (c Changes) False(common Changes) float64 {
 	own, usual := c.Transitions/c.SNPs, common.Transitions/common.SNPs
-	se := math.Sqrt(usual * (1 - usual) * (1/c.SNPs + 1/common.SNPs))
+	// A share that is high by chance among few commoner SNPs would understate the variance, so both kinds give it.
+	pooled := (c.Transitions + common.Transitions) / (c.SNPs + common.SNPs)
+	se := math.Sqrt(pooled * (1 - pooled) * (1/c.SNPs + 1/common.SNPs))
 	// Selection and recurrent mutation make a difference of a few percent.
-	if share := (usual - own) / (usual - 1.0/3); usual > fewestTransitions && usual-own > 3.5*se && share > 0.1 {
+	if share := (usual - own) / (usual - 1.0/3); usual > fewestTransitions && usual-own > 4*se && share > 0.1 {
 		return min(share, 1)
 	}
 	return 0
