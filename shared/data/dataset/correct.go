@@ -90,12 +90,14 @@ func (c *correction) sample() {
 }
 
 // genotypes counts everyone's calls at a SNP of the store.
-func (c *correction) genotypes(s *site) evidence.Genotypes {
+func (c *correction) genotypes(s *site) evidence.Genotypes { return c.genotypesOf(s, c.everyone) }
+
+func (c *correction) genotypesOf(s *site, members []uint64) evidence.Genotypes {
 	var gaps []uint64
 	if s.gaps != none {
 		gaps = c.store.column(s.gaps)
 	}
-	return evidence.Count(c.store.column(s.alleles), gaps, c.everyone)
+	return evidence.Count(c.store.column(s.alleles), gaps, members)
 }
 
 // count counts some members' calls at a sampled SNP.

@@ -3,6 +3,7 @@ package dataset
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/demeflow/demeflow/shared/data/evidence"
 	"github.com/demeflow/demeflow/shared/finding"
@@ -55,6 +56,18 @@ func carriers(g evidence.Genotypes) int {
 	return 0
 }
 
+// carrierOfSingleton returns the function that finds the population of a SNP's only heterozygote.
+func (c *correction) carrierOfSingleton() func(*site) int {
+	panel := c.Layout.Panel
+	var members [][]uint64
+	for p := range panel.Populations {
+		members = append(members, panel.Mask(panel.Range(p)))
+	}
+	return func(s *site) int {
+		return max(0, slices.IndexFunc(members, func(m []uint64) bool { return c.genotypesOf(s, m).Heterozygous > 0 }))
+	}
+}
+
 // removeFalseHeterozygotes removes as many rare SNPs, in each class of allele balance, as exceed the true
 // ones there. A threshold would keep some errors and lose some true SNPs. It reports whether there were any.
 func (c *correction) removeFalseHeterozygotes() bool {
@@ -81,6 +94,18 @@ func (c *correction) removeFalseHeterozygotes() bool {
 	c.falseRate = float64(total) / c.bases()
 	// The true singletons are counted from about half of them, and weigh about twice as much as other SNPs.
 	c.uncertain(2 * math.Sqrt(float64(seen[1].Total()-surplus[1].Total())) / float64(max(c.seen.reasons[snp]-total, 1)))
+	// Errors fall on all samples alike, and true singletons do not, so each population loses its own number.
+	carrier := c.carrierOfSingleton()
+	singletons := make([]evidence.Balances, len(c.Layout.Panel.Populations))
+	for s := range c.allSNPs {
+		if s.balance != evidence.NoBalance && carriers(c.genotypes(s)) == 1 {
+			singletons[carrier(s)].Add(s.balance)
+		}
+	}
+	falseSingletons := make([]evidence.Balances, len(singletons))
+	for p := range singletons {
+		falseSingletons[p] = singletons[p].FalseAmong(&seen[1], &surplus[1])
+	}
 	rng := c.stream(forErrors)
 	for s := range c.allSNPs {
 		if s.balance == evidence.NoBalance {
@@ -88,6 +113,10 @@ func (c *correction) removeFalseHeterozygotes() bool {
 		}
 		k := carriers(c.genotypes(s))
 		left, wanted := seen[k].At(s.balance), surplus[k].At(s.balance)
+		if k == 1 {
+			p := carrier(s)
+			left, wanted = singletons[p].At(s.balance), falseSingletons[p].At(s.balance)
+		}
 		if *wanted > 0 && rng.IntN(*left) < *wanted {
 			*wanted--
 			c.leaveOut(s, erroneous)

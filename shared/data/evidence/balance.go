@@ -16,11 +16,14 @@ func BalanceClass(balance float64) int8 { return int8(min(max(math.Floor(2*balan
 // Balances counts sites by the class of their minor allele's balance.
 type Balances [48]int
 
+// half is the first class with half of the reads or more.
+const half = 24
+
 // Add counts a site.
-func (b *Balances) Add(class int8) { b[class+24]++ }
+func (b *Balances) Add(class int8) { b[class+half]++ }
 
 // At returns the count of a class.
-func (b *Balances) At(class int8) *int { return &b[class+24] }
+func (b *Balances) At(class int8) *int { return &b[class+half] }
 
 // Total returns the number of sites.
 func (b *Balances) Total() int { return b.between(0, len(b)) }
@@ -36,7 +39,7 @@ func (b *Balances) between(from, to int) (n int) {
 // are evidently many. True heterozygotes have the balance of those at common SNPs, and an error hardly ever has half of the
 // reads, so the classes from there up say how many are true.
 func (b *Balances) False(common *Balances, ceiling int8) (surplus Balances) {
-	const half, fewest = 24, 2 * enough
+	const fewest = 2 * enough
 	if common.between(half, len(b)) < fewest {
 		return surplus
 	}
@@ -59,4 +62,16 @@ func (b *Balances) False(common *Balances, ceiling int8) (surplus Balances) {
 		return Balances{}
 	}
 	return surplus
+}
+
+// FalseAmong returns how many are false in one part of some SNPs, given the surplus of all. The part has the same
+// share of the true ones in each class as it has of those with half of the reads or more.
+func (b *Balances) FalseAmong(all, surplus *Balances) (own Balances) {
+	share := float64(b.between(half, len(b))) / float64(max(1, all.between(half, len(b))))
+	for class, n := range surplus {
+		if n > 0 {
+			own[class] = max(0, b[class]-int(math.Round(share*float64(all[class]-n))))
+		}
+	}
+	return own
 }

@@ -113,3 +113,16 @@ func TestChooseDepthKeepsShallowData(t *testing.T) {
 		t.Errorf("min_depth %d keeps %.2f of the calls", depth, kept)
 	}
 }
+
+// Two populations have 300 errors each, beside true singletons in a ratio of 3 to 1.
+func TestEachPopulationLosesItsOwnFalseSingletons(t *testing.T) {
+	var diverse, poor, all, surplus Balances
+	*diverse.At(0), *diverse.At(-4) = 900, 90+300
+	*poor.At(0), *poor.At(-4) = 300, 30+300
+	*all.At(0), *all.At(-4), *surplus.At(-4) = 1200, 720, 600
+	for _, part := range []Balances{diverse, poor} {
+		if own := part.FalseAmong(&all, &surplus); *own.At(-4) != 300 || own.Total() != 300 {
+			t.Errorf("%d are taken as false, want 300", own.Total())
+		}
+	}
+}
