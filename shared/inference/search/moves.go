@@ -214,11 +214,24 @@ func (h *history) rearrangements(known settings) (all []move) {
 		for _, kept := range []clade{a, b} {
 			joined := kept | h.tree.sibling(branch)
 			guess := settings{at("N", joined): known[at("N mean", h.tree.parent(branch))]}
-			all = append(all, move{fmt.Sprint("join", branch, joined), h.with(func(c *history) {
+			exchanged := h.with(func(c *history) {
 				c.tree = slices.Clone(h.tree)
 				c.tree[slices.Index(c.tree, branch)] = joined
 				slices.Sort(c.tree)
-			}), fixed(varied(guess, joined)...)})
+			})
+			all = append(all, move{fmt.Sprint("join", branch, joined), exchanged, fixed(varied(guess, joined)...)})
+			// Admixture can make two populations look like sisters. Neither the exchange nor the pulse then gains alone.
+			if kept.leaf() && h.allows("pulse") {
+				q, f := pulseInto(kept, branch&^kept)
+				var guesses []settings
+				for _, share := range []float64{0.15, 0.35} {
+					admixed := maps.Clone(guess)
+					admixed[at("f", q[0], q[1])], admixed[at("T flow", q[0], q[1])+placed] = share, 0.85
+					guesses = append(guesses, varied(admixed, joined)...)
+				}
+				to := exchanged.with(func(c *history) { c.flows[q] = f })
+				all = append(all, move{fmt.Sprint("join admixed", branch, joined), to, fixed(guesses...)})
+			}
 		}
 	}
 	for _, p := range h.orderedFlows() {
@@ -229,11 +242,7 @@ func (h *history) rearrangements(known settings) (all []move) {
 		}
 		t, from := h.tree.regraft(dest, source)
 		guess, kept := carry(from)
-		donor := clade(1) << sister.first()
-		q, f := pair{donor, dest}, flow{pulse, toSecond}
-		if dest < donor {
-			q, f.direction = pair{dest, donor}, toFirst
-		}
+		q, f := pulseInto(dest, sister)
 		guess[at("f", q[0], q[1])], guess[at("T flow", q[0], q[1])+placed] = 0.3, 0.9
 		all = append(all, move{fmt.Sprint("regraft", dest, source), h.with(func(c *history) {
 			delete(c.flows, p)
@@ -241,6 +250,15 @@ func (h *history) rearrangements(known settings) (all []move) {
 		}), fixed(append(varied(guess, dest|source), guess)...)})
 	}
 	return all
+}
+
+// pulseInto returns a pulse into a population from the first one of a clade.
+func pulseInto(dest, from clade) (pair, flow) {
+	donor := clade(1) << from.first()
+	if dest < donor {
+		return pair{dest, donor}, flow{pulse, toFirst}
+	}
+	return pair{donor, dest}, flow{pulse, toSecond}
 }
 
 // derive adds each branch's harmonic mean size, and for one population its size at each time of a walk.

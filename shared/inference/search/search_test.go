@@ -112,6 +112,18 @@ func TestThePriorOverHistoriesAddsUp(t *testing.T) {
 	}
 }
 
+func TestSistersMayInsteadBeAdmixed(t *testing.T) {
+	f, _ := testFamily(t, 3)
+	const a, b, c = 1, 2, 4
+	reaches := slices.ContainsFunc(f.plain(tree{a, b, a | b, c, a | b | c}).moves(settings{}), func(m move) bool {
+		h := m.to.(*history)
+		return slices.Contains(h.tree, b|c) && h.flows[pair{a, b}] == flow{pulse, toSecond}
+	})
+	if !reaches {
+		t.Error("no move makes b the sister of c, with a pulse from a")
+	}
+}
+
 func TestQuantitiesOfAGraph(t *testing.T) {
 	g, err := demography.Read("g.yaml", []byte(`time_units: years
 generation_time: 2
