@@ -138,7 +138,7 @@ tasks:
     desc: Measure every table estimator's coverage on a RAD split and on Elleouet & Aitken's model 2
     cmds: ["go run ./services/verification/calibration {{.CLI_ARGS}} services/verification/calibration/*.yaml"]
   study:model-choice:
-    desc: "Check a model choice's probabilities and p-values on msprime's data: -- four | init"
+    desc: "Check a model choice's probabilities and p-values on msprime's data: -- default | four | init"
     deps: [build]
     cmds: ["{{.STUDY}}/model_choice.py {{.CLI_ARGS}}"]
   study:sequential:
