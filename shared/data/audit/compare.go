@@ -307,8 +307,8 @@ func leading(matrix [][]float64, shift float64) (value float64, vector []float64
 	for i := range vector {
 		vector[i] = math.Cos(float64(i*i + 1))
 	}
-	const mostRounds = 200 // An axis that has not settled by then explains within 2% as much as the next, and is as good as any.
-	for range min(mostRounds, 1e9/len(matrix)/len(matrix)) {
+	// The axes' digits are part of a run's name, so other limits would lose a stored run.
+	for range min(1000, 1e9/len(matrix)/len(matrix)) {
 		for i, row := range matrix {
 			next[i] = floats.Dot(row, vector) + shift*vector[i]
 		}
@@ -318,7 +318,7 @@ func leading(matrix [][]float64, shift float64) (value float64, vector []float64
 			break
 		}
 		floats.Scale(1/norm, next)
-		settled := floats.Distance(next, vector, 2) < 1e-6
+		settled := floats.Distance(next, vector, 2) < 1e-9
 		vector, next = next, vector
 		if settled {
 			break
