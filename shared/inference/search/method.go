@@ -67,7 +67,7 @@ func cost(st *study.Study, data method.Data) (method.Cost, error) {
 }
 
 // usualShare is how much of its budget a search spends, as measured on simulated data.
-var usualShare = [MostPopulations + 1]float64{1: 0.3, 1, 0.7, 0.7, 0.7, 0.7, 0.7, 0.7}
+var usualShare = [MostPopulations + 1]float64{1: 0.2, 1, 0.7, 0.7, 0.7, 0.7, 0.7, 0.7}
 
 // testDiversity scales the prior that test data is drawn from, when no other analysis makes it.
 const testDiversity = 2e-3
