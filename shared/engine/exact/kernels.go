@@ -4,22 +4,35 @@ import "math"
 
 // The portable kernels round as the vector ones do, so both give the same bits.
 
-// advanceGo adds weight·newer to sum, and sets older to (2 + scale·diagonal)·newer − older.
-func advanceGo(older, newer, diagonal, sum []lanes, weight, scale float64) {
+// advanceGo adds weight·newer to sum, and sets the rows' sums along each axis. It sets older to 2·newer − older,
+// plus all that the term has from a row itself and from those below it.
+func advanceGo(older, newer, sum, along []lanes, belows []below, t *groupTerm) {
 	for row := range older {
 		for l, x := range newer[row] {
-			sum[row][l] = math.FMA(weight, x, sum[row][l])
-			older[row][l] = math.FMA(math.FMA(scale, diagonal[row][l], 2), x, -older[row][l])
+			sum[row][l] = math.FMA(t.weight, x, sum[row][l])
+			kept, carried := x+x-older[row][l], 0.0
+			for axis, b := range belows[row*t.axes:][:t.axes] {
+				w, lower := &t.byAxis[b.weights], t.sums[b.sum][l]
+				kept = math.FMA(w.diagonal[l], x, kept)
+				carried = math.FMA(w.leaving[l], lower, carried)
+				along[row*t.axes+axis][l] = math.FMA(w.own[l], x, w.carried[l]*lower)
+			}
+			older[row][l] = kept + carried
 		}
 	}
 }
 
-// sumAlongGo sets each row of dst to that of src plus the row of dst below it.
-func sumAlongGo(dst, src []lanes, below []int32) {
-	dst[0] = lanes{}
-	for row, lower := range below {
-		for l, x := range src[row] {
-			dst[row][l] = x + dst[lower][l]
+// addMovesGo adds what lineages bring that migrate.
+func addMovesGo(dst []lanes, moves []move, t *groupTerm) {
+	for row := range dst {
+		for l, higher := range dst[row] {
+			lower := 0.0
+			for _, m := range moves[row*t.routes:][:t.routes] {
+				w := &t.byRoute[m.weights]
+				higher = math.FMA(w.higher[l], t.sums[m.higher][l], higher)
+				lower = math.FMA(w.lower[l], t.sums[m.lower][l], lower)
+			}
+			dst[row][l] = higher + lower
 		}
 	}
 }

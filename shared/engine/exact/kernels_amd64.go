@@ -5,10 +5,10 @@ import "golang.org/x/sys/cpu"
 var vectors = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
 //go:noescape
-func advanceAVX2(older, newer, diagonal, sum []lanes, weight, scale float64)
+func advanceAVX2(older, newer, sum, along []lanes, belows []below, t *groupTerm)
 
 //go:noescape
-func sumAlongAVX2(dst, src []lanes, below []int32)
+func addMovesAVX2(dst []lanes, moves []move, t *groupTerm)
 
 //go:noescape
 func addTermsAVX2(dst, src []lanes, terms []term, rate *lanes)
@@ -22,19 +22,19 @@ func toCountsAVX2(dst, src []lanes, matrix []float64, n, lines int)
 //go:noescape
 func pairStepAVX2(rows []pairRow, links []link, lengths []int32, t *pairTerm)
 
-func advance(older, newer, diagonal, sum []lanes, weight, scale float64) {
+func advance(older, newer, sum, along []lanes, belows []below, t *groupTerm) {
 	if vectors {
-		advanceAVX2(older, newer, diagonal, sum, weight, scale)
+		advanceAVX2(older, newer, sum, along, belows, t)
 	} else {
-		advanceGo(older, newer, diagonal, sum, weight, scale)
+		advanceGo(older, newer, sum, along, belows, t)
 	}
 }
 
-func sumAlong(dst, src []lanes, below []int32) {
+func addMoves(dst []lanes, moves []move, t *groupTerm) {
 	if vectors {
-		sumAlongAVX2(dst, src, below)
+		addMovesAVX2(dst, moves, t)
 	} else {
-		sumAlongGo(dst, src, below)
+		addMovesGo(dst, moves, t)
 	}
 }
 

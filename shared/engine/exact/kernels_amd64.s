@@ -3,63 +3,87 @@
 
 // Each function does the work of its twin in kernels.go. A row is one register.
 
-DATA two<>+0(SB)/8, $2.0
-GLOBL two<>(SB), RODATA|NOPTR, $8
-
-// func advanceAVX2(older, newer, diagonal, sum []lanes, weight, scale float64)
-TEXT ·advanceAVX2(SB), NOSPLIT, $0-112
+// func advanceAVX2(older, newer, sum, along []lanes, belows []below, t *groupTerm)
+TEXT ·advanceAVX2(SB), NOSPLIT, $0-128
 	MOVQ         older_base+0(FP), DI
 	MOVQ         older_len+8(FP), CX
 	MOVQ         newer_base+24(FP), SI
-	MOVQ         diagonal_base+48(FP), DX
-	MOVQ         sum_base+72(FP), BX
-	VBROADCASTSD weight+96(FP), Y4
-	VBROADCASTSD scale+104(FP), Y5
-	VBROADCASTSD two<>(SB), Y6
+	MOVQ         sum_base+48(FP), DX
+	MOVQ         along_base+72(FP), R8
+	MOVQ         belows_base+96(FP), BX
+	MOVQ         t+120(FP), AX
+	MOVQ         groupTerm_sums(AX), R9
+	MOVQ         groupTerm_byAxis(AX), R10
+	MOVQ         groupTerm_axes(AX), R11
+	VBROADCASTSD groupTerm_weight(AX), Y8
 	SHLQ         $5, CX
 	XORQ         AX, AX
-	JMP          test
 
 row:
 	VMOVUPD     (SI)(AX*1), Y0
-	VMOVUPD     (BX)(AX*1), Y1
-	VMOVUPD     (DX)(AX*1), Y2
-	VFMADD231PD Y4, Y0, Y1
-	VFMADD213PD Y6, Y5, Y2
-	VFMSUB213PD (DI)(AX*1), Y0, Y2
-	VMOVUPD     Y1, (BX)(AX*1)
-	VMOVUPD     Y2, (DI)(AX*1)
-	ADDQ        $32, AX
+	VMOVUPD     (DX)(AX*1), Y1
+	VFMADD231PD Y8, Y0, Y1
+	VMOVUPD     Y1, (DX)(AX*1)
+	VADDPD      Y0, Y0, Y1
+	VSUBPD      (DI)(AX*1), Y1, Y1
+	VXORPD      Y2, Y2, Y2
+	LEAQ        (BX)(R11*below__size), R15
 
-test:
-	CMPQ AX, CX
-	JLT  row
+axis:
+	MOVL         below_sum(BX), R12
+	IMUL3L       $axisWeights__size, below_weights(BX), R13
+	SHLQ         $5, R12
+	VMOVUPD      (R9)(R12*1), Y3
+	VFMADD231PD  axisWeights_diagonal(R10)(R13*1), Y0, Y1
+	VFMADD231PD  axisWeights_leaving(R10)(R13*1), Y3, Y2
+	VMULPD       axisWeights_carried(R10)(R13*1), Y3, Y4
+	VFMADD231PD  axisWeights_own(R10)(R13*1), Y0, Y4
+	VMOVUPD      Y4, (R8)
+	ADDQ         $32, R8
+	ADDQ         $below__size, BX
+	CMPQ         BX, R15
+	JNE          axis
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, (DI)(AX*1)
+	ADDQ         $32, AX
+	CMPQ         AX, CX
+	JLT          row
 	VZEROUPPER
 	RET
 
-// func sumAlongAVX2(dst, src []lanes, below []int32)
-TEXT ·sumAlongAVX2(SB), NOSPLIT, $0-72
-	MOVQ    dst_base+0(FP), DI
-	MOVQ    src_base+24(FP), SI
-	MOVQ    below_base+48(FP), BX
-	MOVQ    below_len+56(FP), CX
-	VXORPD  Y0, Y0, Y0
-	VMOVUPD Y0, (DI)
-	XORQ    AX, AX
-	JMP     test
+// func addMovesAVX2(dst []lanes, moves []move, t *groupTerm)
+TEXT ·addMovesAVX2(SB), NOSPLIT, $0-56
+	MOVQ   dst_base+0(FP), DI
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   moves_base+24(FP), BX
+	MOVQ   t+48(FP), AX
+	MOVQ   groupTerm_sums(AX), SI
+	MOVQ   groupTerm_byRoute(AX), DX
+	IMUL3Q $move__size, groupTerm_routes(AX), R11
 
 row:
-	MOVL    (BX), DX
-	SHLQ    $5, DX
-	VMOVUPD (SI)(AX*1), Y0
-	VADDPD  (DI)(DX*1), Y0, Y0
-	VMOVUPD Y0, (DI)(AX*1)
-	ADDQ    $32, AX
-	ADDQ    $4, BX
+	VMOVUPD (DI), Y0
+	VXORPD  Y1, Y1, Y1
+	LEAQ    (BX)(R11*1), R12
 
-test:
-	SUBQ $1, CX
-	JGE  row
+route:
+	MOVL        move_higher(BX), R8
+	MOVL        move_lower(BX), R9
+	IMUL3L      $routeWeights__size, move_weights(BX), R10
+	SHLQ        $5, R8
+	SHLQ        $5, R9
+	VMOVUPD     (SI)(R8*1), Y2
+	VMOVUPD     (SI)(R9*1), Y3
+	VFMADD231PD routeWeights_higher(DX)(R10*1), Y2, Y0
+	VFMADD231PD routeWeights_lower(DX)(R10*1), Y3, Y1
+	ADDQ        $move__size, BX
+	CMPQ        BX, R12
+	JNE         route
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, (DI)
+	ADDQ        $32, DI
+	DECQ        CX
+	JNZ         row
 	VZEROUPPER
 	RET
 

@@ -2,4 +2,4 @@
 
 package exact
 
-var advance, sumAlong, addTerms, addSource, toCounts, pairStep = advanceGo, sumAlongGo, addTermsGo, addSourceGo, toCountsGo, pairStepGo
+var advance, addMoves, addTerms, addSource, toCounts, pairStep = advanceGo, addMovesGo, addTermsGo, addSourceGo, toCountsGo, pairStepGo

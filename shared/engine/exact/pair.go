@@ -60,7 +60,7 @@ func (s *space) pairPlan(axes [2]int) *pairPlan {
 		plan.lengths = append(plan.lengths, int32(len(plan.rows)-start))
 	}
 	for own, axis := range axes {
-		for _, t := range s.newRoute(axis, axes[1-own]) {
+		for _, t := range s.route(axis, axes[1-own]) {
 			l := &plan.links[places[t.row]]
 			// The first sum is the neighbour in the chain, plus the sum below that.
 			l.from[own] = [3]int32{places[s.rowsBelow(axis)[t.from[0]]], places[t.from[1]], places[t.from[2]]}

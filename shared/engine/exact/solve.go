@@ -29,6 +29,8 @@ type memory struct {
 	spare    [4][]lanes
 	weights  []float64 // of a Chebyshev series
 	byDegree [2][]lanes
+	byAxis   []axisWeights
+	byRoute  []routeWeights
 	pairRows []pairRow
 	// approximate says that the last table took steps, whose number a refinement would raise.
 	approximate bool

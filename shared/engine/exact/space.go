@@ -29,11 +29,11 @@ type space struct {
 	degrees []int16 // by row, then axis
 
 	// Made when first needed.
-	below   [][]int32            // by axis: the row with two degrees fewer
-	sources [][]term             // by axis
-	routes  map[[2]int][]term    // by their axes
-	pairs   map[[2]int]*pairPlan // likewise
-	mixes   map[int]*mixPlan     // by the axis that the first one moves to
+	below   [][]int32             // by axis: the row with two degrees fewer
+	sources [][]term              // by axis
+	pairs   map[[2]int]*pairPlan  // by their axes
+	groups  map[string]*groupPlan // by their axes and routes
+	mixes   map[int]*mixPlan      // by the axis that the first one moves to
 	picks   map[pickKey][]int32
 }
 
@@ -80,7 +80,7 @@ func (c *spaces) build(masks []mask) (*space, error) {
 	axes := len(masks)
 	s := &space{
 		masks: masks, most: make([]int, axes), strides: make([]int64, axes), below: make([][]int32, axes), sources: make([][]term, axes),
-		routes: map[[2]int][]term{}, pairs: map[[2]int]*pairPlan{}, mixes: map[int]*mixPlan{}, picks: map[pickKey][]int32{},
+		pairs: map[[2]int]*pairPlan{}, groups: map[string]*groupPlan{}, mixes: map[int]*mixPlan{}, picks: map[pickKey][]int32{},
 	}
 	// Three spare digits keep a step off an axis's end from landing on another moment.
 	stride := int64(1)
@@ -159,6 +159,11 @@ func (s *space) shifted(offset int64) []int32 {
 	return rows
 }
 
+// moved returns, for each row, those with a degree fewer on one axis, and one more and one fewer on another.
+func (s *space) moved(from, to int) (higher, lower []int32) {
+	return s.shifted(s.strides[to] - s.strides[from]), s.shifted(-s.strides[to] - s.strides[from])
+}
+
 func (s *space) rowsBelow(axis int) []int32 {
 	if s.below[axis] == nil {
 		s.below[axis] = s.shifted(-2 * s.strides[axis])
@@ -177,17 +182,8 @@ func timesY(a int) (up, down float64) {
 
 // route returns what lineages that migrate from one axis to another add to the moments' rates of change, beside
 // the diagonal. It reads sums along the first axis, which are moments of Legendre polynomials, as H_a′ = (2a−1)·P_(a−1).
-func (s *space) route(from, to int) []term {
-	terms, ok := s.routes[[2]int{from, to}]
-	if !ok {
-		terms = s.newRoute(from, to)
-		s.routes[[2]int{from, to}] = terms
-	}
-	return terms
-}
-
-func (s *space) newRoute(from, to int) (terms []term) {
-	higher, lower := s.shifted(s.strides[to]-s.strides[from]), s.shifted(-s.strides[to]-s.strides[from])
+func (s *space) route(from, to int) (terms []term) {
+	higher, lower := s.moved(from, to)
 	below := s.rowsBelow(from)
 	for row := range s.keys {
 		if a := s.degree(row, from); a > 0 {
@@ -283,7 +279,7 @@ func (s *space) mix(axis int) *mixPlan {
 		return plan
 	}
 	plan = &mixPlan{}
-	higher, lower := s.shifted(s.strides[axis]-s.strides[0]), s.shifted(-s.strides[axis]-s.strides[0])
+	higher, lower := s.moved(0, axis)
 	below := s.rowsBelow(0)
 	for row := range s.keys {
 		b := s.degree(row, 0)
