@@ -31,6 +31,8 @@ func (s *Solver) migrate(i, count int) error {
 			}
 			if s.exponential(&op, pieces) {
 				return nil
+			} else if m.space.lowered {
+				return errLowCeiling
 			}
 		}
 	})

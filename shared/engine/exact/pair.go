@@ -132,6 +132,9 @@ func (s *Solver) pairExponential(op *operator, spare *float64) error {
 		}
 		sum, miss := m.pairPiece(op, plan, series, piece)
 		if !(miss <= s.rounding()) {
+			if m.space.lowered {
+				return errLowCeiling
+			}
 			piece /= most
 			continue
 		}

@@ -7,16 +7,22 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
 	"github.com/demeflow/demeflow/shared/testkit"
 )
 
-// wideModel draws three demes from priors far wider than init's, often at their very ends.
-func wideModel(t *testing.T, r *rapid.T) Model {
-	draw := func(low, high float64) float64 {
+// logEighths returns a function that draws one of nine values, evenly spaced in their logarithms.
+func logEighths(r *rapid.T) func(low, high float64) float64 {
+	return func(low, high float64) float64 {
 		return low * math.Pow(high/low, float64(rapid.IntRange(0, 8).Draw(r, "eighths"))/8)
 	}
+}
+
+// wideModel draws three demes from priors far wider than init's, often at their very ends.
+func wideModel(t *testing.T, r *rapid.T) Model {
+	draw := logEighths(r)
 	epoch := func() string {
 		if rapid.IntRange(0, 3).Draw(r, "shape") > 0 {
 			return fmt.Sprintf("{start_size: %g}", draw(100, 1e6))
@@ -62,11 +68,7 @@ func TestTablesAgreeInTheCornersOfWidePriors(t *testing.T) {
 		solved++
 		joint, large, small := cells[:90], cells[90:115], slices.Clone(cells[115:])
 		for n := 24; n > 5; n-- {
-			fewer := make([]float64, n)
-			for k := range fewer {
-				fewer[k] = (large[k]*float64(n-k) + large[k+1]*float64(k+1)) / float64(n)
-			}
-			large = fewer
+			large = projected(large, []int{n}, 0)
 		}
 		tolerance := 1e-6
 		if s.memory.approximate {
@@ -89,5 +91,67 @@ func TestTablesAgreeInTheCornersOfWidePriors(t *testing.T) {
 	})
 	if solved < 80 {
 		t.Errorf("only %d models were solved", solved)
+	}
+}
+
+// projected returns a table's cells for one haplotype fewer of a population.
+func projected(cells []float64, sizes []int, population int) []float64 {
+	n, inner := sizes[population], 1
+	for _, size := range sizes[population+1:] {
+		inner *= size + 1
+	}
+	var fewer []float64
+	for block := range slices.Chunk(cells, (n+1)*inner) {
+		for at, x := range block[:n*inner] {
+			k := at / inner
+			fewer = append(fewer, (x*float64(n-k)+block[at+inner]*float64(k+1))/float64(n))
+		}
+	}
+	return fewer
+}
+
+// A larger sample has higher ceilings, and the degrees near them hardly reach its projection.
+func TestDegreesAboveTheCeilingsReachNoCell(t *testing.T) {
+	const more = 4 // haplotypes
+	lowered := 0
+	testkit.Property(t, func(r *rapid.T) {
+		sizes := rapid.SampledFrom([][]int{{16, 16, 0}, {4, 24, 0}, {40, 40, 0}, {4, 4, 8}}).Draw(r, "sizes")
+		larger := slices.Clone(sizes)
+		for p := range larger {
+			larger[p] += more * min(larger[p], 1)
+		}
+		draw := logEighths(r)
+		text := fmt.Sprintf(`time_units: generations
+demes:
+- {name: A, epochs: [{start_size: %g}]}
+- {name: B, ancestors: [A], start_time: %[2]g, epochs: [{start_size: %g}]}
+- {name: C, ancestors: [A], start_time: %[2]g, epochs: [{start_size: 10000}]}
+migrations: [{source: A, dest: B, rate: %[4]g}, {source: B, dest: C, rate: %g}]
+`, draw(2e3, 1e5), draw(100, 1e4), draw(2e3, 1e5), draw(1e-6, 1e-3), draw(1e-6, 1e-3))
+		s := solver(t, false, sizes, larger)
+		cells, err := s.one(model(t, text, "A", "B", "C"))
+		if err != nil {
+			r.Fatal(err)
+		}
+		got, want := cells[:s.tables[0].cells], cells[s.tables[0].cells:]
+		for p := range larger {
+			for ; larger[p] > sizes[p]; larger[p]-- {
+				want = projected(want, larger, p)
+			}
+		}
+		total := floats.Sum(got)
+		for c := 1; c < len(got)-1; c++ {
+			if miss := math.Abs(got[c]-want[c]) / total; !(miss < Rounding*2) {
+				r.Fatalf("cell %d is off by %g of the total", c, miss)
+			}
+		}
+		for _, sp := range s.tables[0].spaces.known {
+			if sp.lowered {
+				lowered++
+			}
+		}
+	})
+	if lowered < 10 {
+		t.Errorf("only %d spaces had a ceiling", lowered)
 	}
 }

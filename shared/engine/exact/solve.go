@@ -78,9 +78,9 @@ func (s *Solver) solveTable(t *table, dst [][]float64, nodes [][]node, errs []er
 				all = append(all, lane{&m.programs[i], n, i})
 			}
 		}
-		counts := s.stepCounts(all)
+		shared := schedule{s.stepCounts(all), s.ceilings(t, all)}
 		for batch := range slices.Chunk(all, width) {
-			s.solveLanes(t, batch, counts, dst, errs)
+			s.solveLanes(t, batch, shared, dst, errs)
 		}
 	}
 	for i, j := range same {
@@ -95,12 +95,16 @@ func (s *Solver) solveTable(t *table, dst [][]float64, nodes [][]node, errs []er
 }
 
 // solveLanes solves up to four lanes. If they fail together, each has its own try.
-func (s *Solver) solveLanes(t *table, batch []lane, counts []int, dst [][]float64, errs []error) {
+func (s *Solver) solveLanes(t *table, batch []lane, shared schedule, dst [][]float64, errs []error) {
 	m := &s.memory
 	for l := range m.lanes {
 		m.lanes[l] = batch[min(l, len(batch)-1)]
 	}
-	err := s.run(t, counts)
+	err := s.run(t, shared)
+	if errors.Is(err, errLowCeiling) {
+		shared.ceilings = nil
+		err = s.run(t, shared)
+	}
 	switch {
 	case err == nil:
 		cells := s.transform(t)
@@ -114,17 +118,17 @@ func (s *Solver) solveLanes(t *table, batch []lane, counts []int, dst [][]float6
 		errs[batch[0].index] = err
 	default:
 		for l := range batch {
-			s.solveLanes(t, batch[l:l+1], counts, dst, errs)
+			s.solveLanes(t, batch[l:l+1], shared, dst, errs)
 		}
 	}
 }
 
 // run takes the lanes from the root to the present.
-func (s *Solver) run(t *table, counts []int) error {
+func (s *Solver) run(t *table, shared schedule) error {
 	m := &s.memory
 	steps := m.lanes[0].steps
 	var err error
-	if m.space, err = t.spaces.get(axesAt(steps, len(steps), len(t.sizes))); err != nil {
+	if m.space, err = shared.spaceAt(t, steps, len(steps)); err != nil {
 		return err
 	}
 	for i := len(steps) - 1; i >= 0 && err == nil; i-- {
@@ -132,11 +136,11 @@ func (s *Solver) run(t *table, counts []int) error {
 		case resting:
 			s.rest(i)
 		case drifting:
-			s.drift(i, counts[i])
+			s.drift(i, shared.counts[i])
 		case migrating:
-			err = s.migrate(i, counts[i])
+			err = s.migrate(i, shared.counts[i])
 		case mixing, widening:
-			err = s.reshape(t, i)
+			err = s.reshape(t, shared, i)
 		}
 	}
 	return err
@@ -150,28 +154,43 @@ var ownAxes = func() (masks [MaxPopulations]mask) {
 	return masks
 }()
 
-// axesAt returns the axes just younger than a step.
-func axesAt(steps []step, step, populations int) []mask {
-	for _, s := range slices.Backward(steps[:step]) {
-		if s.older != nil {
-			return s.older
+// axesAt returns the axes just younger than a step, and the step that made them, or -1.
+func axesAt(steps []step, step, populations int) (axes []mask, since int) {
+	for i := step - 1; i >= 0; i-- {
+		if steps[i].older != nil {
+			return steps[i].older, i
 		}
 	}
-	return ownAxes[:populations]
+	return ownAxes[:populations], -1
+}
+
+// A schedule is what the lanes of one form share, by step, so that the differences between them are smooth.
+type schedule struct {
+	counts   []int
+	ceilings [][]int
+}
+
+// spaceAt returns the space just younger than a step.
+func (c schedule) spaceAt(t *table, steps []step, step int) (*space, error) {
+	axes, since := axesAt(steps, step, len(t.sizes))
+	if since < 0 || c.ceilings == nil {
+		return t.spaces.get(axes, nil)
+	}
+	return t.spaces.get(axes, c.ceilings[since])
 }
 
 // reshape goes from a step's older axes to its younger ones.
-func (s *Solver) reshape(t *table, i int) error {
+func (s *Solver) reshape(t *table, shared schedule, i int) error {
 	m := &s.memory
 	st := &m.lanes[0].steps[i]
-	younger, err := t.spaces.get(axesAt(m.lanes[0].steps, i, len(t.sizes)))
+	younger, err := shared.spaceAt(t, m.lanes[0].steps, i)
 	if err != nil {
 		return err
 	}
 	key, larger := pickKey{larger: m.space, moved: -1}, m.moments
 	if st.kind == mixing {
 		var room [17]mask
-		if key.larger, err = t.spaces.get(append(append(room[:0], younger.masks[st.from]), st.older...)); err != nil {
+		if key.larger, err = t.spaces.get(append(append(room[:0], younger.masks[st.from]), st.older...), nil); err != nil {
 			return err
 		}
 		key.moved, key.kept = st.from, len(st.older) >= len(younger.masks)

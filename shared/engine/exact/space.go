@@ -24,6 +24,7 @@ func newSpaces(sizes []int, folded bool) *spaces {
 type space struct {
 	masks   []mask
 	most    []int // the greatest degree on each axis
+	lowered bool  // by a ceiling
 	strides []int64
 	keys    []int64 // rising: the sum of degree × stride
 	degrees []int16 // by row, then axis
@@ -54,16 +55,22 @@ func (c *spaces) haplotypes(m mask) (n int) {
 	return n
 }
 
-func (c *spaces) get(masks []mask) (*space, error) {
+// get returns the space of some axes. Ceilings, if there are any, leave out the degrees above them.
+func (c *spaces) get(masks []mask, ceilings []int) (*space, error) {
 	var room [64]byte
-	key := room[:0]
-	for _, m := range masks {
-		key = append(key, byte(m), byte(m>>8))
+	var mostRoom [17]int
+	key, most := room[:0], mostRoom[:0]
+	for axis, m := range masks {
+		most = append(most, c.haplotypes(m))
+		if ceilings != nil {
+			most[axis] = min(most[axis], ceilings[axis])
+		}
+		key = append(key, byte(m), byte(m>>8), byte(most[axis]), byte(most[axis]>>8))
 	}
 	if s, ok := c.known[string(key)]; ok {
 		return s, nil
 	}
-	s, err := c.build(slices.Clone(masks))
+	s, err := c.build(slices.Clone(masks), slices.Clone(most))
 	if err != nil {
 		return nil, err
 	}
@@ -76,16 +83,17 @@ func (c *spaces) get(masks []mask) (*space, error) {
 	return s, nil
 }
 
-func (c *spaces) build(masks []mask) (*space, error) {
+func (c *spaces) build(masks []mask, most []int) (*space, error) {
 	axes := len(masks)
 	s := &space{
-		masks: masks, most: make([]int, axes), strides: make([]int64, axes), below: make([][]int32, axes), sources: make([][]term, axes),
+		masks: masks, most: most, strides: make([]int64, axes), below: make([][]int32, axes), sources: make([][]term, axes),
 		pairs: map[[2]int]*pairPlan{}, groups: map[string]*groupPlan{}, mixes: map[int]*mixPlan{}, picks: map[pickKey][]int32{},
 	}
 	// Three spare digits keep a step off an axis's end from landing on another moment.
 	stride := int64(1)
 	for axis, m := range slices.Backward(masks) {
-		s.most[axis], s.strides[axis] = c.haplotypes(m), stride
+		s.lowered = s.lowered || most[axis] < c.haplotypes(m)
+		s.strides[axis] = stride
 		if float64(stride)*float64(s.most[axis]+3) > math.MaxInt64/4 {
 			return nil, errTooLarge
 		}
@@ -124,8 +132,8 @@ func (c *spaces) build(masks []mask) (*space, error) {
 			}
 			return least
 		}
-		most := take(0)
-		for a := 0; a <= most && len(s.keys) <= MaxMoments; a++ {
+		last := min(take(0), most[axis])
+		for a := 0; a <= last && len(s.keys) <= MaxMoments; a++ {
 			degrees[axis] = int16(a)
 			if axis == axes-1 {
 				fill(axes, total+a, key+int64(a))
