@@ -72,6 +72,22 @@ func TestTheTestOfFitPointsToTheAncestor(t *testing.T) {
 	}
 }
 
+// The data cannot tell v from −v, so the prior's densities at ±1 share the posterior: 1/(1 + e) of it is below 0.
+// The estimate of |v| has a standard error of under 0.02, which moves that share by under 0.004.
+func TestASecondMaximumGetsItsShareOfThePosterior(t *testing.T) {
+	const priors = "parameters: {v: {normal: {mean: 0.5, sd: 1, min: -3, max: 3}}, T: 7000 * exp(v * v), X: 10000, A: 10000, B: 10000}\n"
+	a := bySpectrum(priors+smallStudy+"demography: "+isolation+"}", "inference.neighbours", "false")
+	r, _, err := runIn(t, t.TempDir(), a, observedAt(t, a, 0, 1), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The mean of ±1 gives their shares.
+	v, _ := r.Parameters.Get("v")
+	if below := (1 - v.Mean/math.Abs(v.Mode)) / 2; math.Abs(below-1/(1+math.E)) > 0.15 || v.Q025 > -0.9 || v.Q975 < 0.9 {
+		t.Errorf("%.3f of the posterior is below 0, in\n%s", below, r.Text())
+	}
+}
+
 // The correction is simulated, and the many starts are random.
 func TestEverySeedReachesOneCorrectedMaximum(t *testing.T) {
 	var logs []float64

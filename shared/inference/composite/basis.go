@@ -2,6 +2,7 @@ package composite
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -13,6 +14,7 @@ import (
 // covariance along those, though not that of all the bins.
 type basis struct {
 	weights    []float64 // by bin: 1 over its Poisson standard deviation
+	unseen     []float64 // by bin: the variance that the rows cannot show
 	directions [][]float64
 	most       int
 }
@@ -20,14 +22,58 @@ type basis struct {
 // leastVariance keeps the many bins that expect next to nothing from deciding.
 const leastVariance = 0.05
 
+// newBasis suits fits. Its allowance for rare clumps of SNPs errs on the wide side.
 func (p *Problem) newBasis(expected []float64) *basis {
-	const rowsEach = 4 // direction, for the covariance to be worth inverting
-	b := &basis{weights: make([]float64, len(expected)), most: len(p.linkage.rows) / rowsEach}
+	b := p.emptyBasis(expected)
 	for bin, mean := range expected {
 		// The count matters only where it is far above the expectation: weights that followed it would bias the fit.
 		b.weights[bin] = 1 / math.Sqrt(max(mean, p.Counts[bin]/2-2)+leastVariance)
+		if l := &p.linkage; l.unseen == nil {
+			b.unseen[bin] = p.lacking(bin, mean)
+		} else {
+			b.unseen[bin] = l.unseen[bin] + l.surplus[bin] + l.poisson[bin]
+		}
 	}
 	return b
+}
+
+// newTestBasis suits the test of fit. Directions that followed the counts would pick out their chance peaks, and an allowance
+// in any but the rare bins would make it lenient.
+func (p *Problem) newTestBasis(expected []float64) *basis {
+	const rare = 3 // expected SNPs
+	b := p.emptyBasis(expected)
+	for bin, mean := range expected {
+		b.weights[bin] = 1 / math.Sqrt(mean+leastVariance)
+		if l := &p.linkage; l.unseen == nil {
+			b.unseen[bin] = p.lacking(bin, mean) / (1 + p.Counts[bin])
+		} else {
+			b.unseen[bin] = l.unseen[bin] + l.surplus[bin]/(1+mean*mean/(rare*rare)) + l.poisson[bin]
+		}
+	}
+	return b
+}
+
+func (p *Problem) emptyBasis(expected []float64) *basis {
+	const rowsEach = 4 // direction, for the covariance to be worth inverting
+	return &basis{weights: make([]float64, len(expected)), unseen: make([]float64, len(expected)), most: len(p.linkage.rows) / rowsEach}
+}
+
+// lacking is the variance of the SNPs that the data's blocks happen to lack in a bin, which they cannot show.
+func (p *Problem) lacking(bin int, expected float64) float64 {
+	const most = 2 // More are lacking because the model is wrong.
+	return min(max(0, expected-p.Counts[bin]), most)
+}
+
+// sums returns the changes along which the coordinates are some classes' sums of counts.
+func (b *basis) sums(classes []class) (changes [][]float64) {
+	for _, class := range classes {
+		change := slices.Clone(class.weights)
+		for bin, w := range b.weights {
+			change[bin] /= w * w
+		}
+		changes = append(changes, change)
+	}
+	return changes
 }
 
 func (b *basis) weighted(bins []float64) []float64 {
@@ -94,22 +140,15 @@ func (b *basis) products(changes ...[][]float64) *mat.Dense {
 }
 
 // covariance returns that of the data's coordinates.
-func (p *Problem) covariance(b *basis, expected []float64) *mat.Dense {
+func (p *Problem) covariance(b *basis) *mat.Dense {
 	// Projection smooths a spectrum, and leaves some directions so little variance that the least error of
 	// the expectation would show in them.
 	const floor = 0.02
 	sum := b.products(p.linkage.rows, p.linkage.far, p.linkage.noise)
-	unseen := make([]float64, len(expected))
+	unseen, scaled := make([]float64, len(b.weights)), make([]float64, len(b.weights))
 	for bin, w := range b.weights {
-		// Blocks cannot show the variance of SNPs that they happen to lack.
-		unseen[bin] = w * w * leastVariance
-		if p.linkage.unseen == nil {
-			unseen[bin] += w * w * min(max(0, expected[bin]-p.Counts[bin]), 2)
-		} else {
-			unseen[bin] += w * w * (p.linkage.unseen[bin] + p.linkage.poisson[bin])
-		}
+		unseen[bin] = w*w*leastVariance + w*w*b.unseen[bin]
 	}
-	scaled := make([]float64, len(expected))
 	for i, direction := range b.directions {
 		floats.MulTo(scaled, direction, unseen)
 		row := sum.RawRowView(i)

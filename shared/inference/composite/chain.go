@@ -34,17 +34,11 @@ func (d *drawer) newChain() *chain {
 
 func (c *chain) logDensity(at, moved []float64) float64 {
 	floats.SubTo(moved, at, c.mode.At)
-	sum := 0.0
-	for j, x := range at {
-		if !(x > c.low[j] && x < c.high[j]) {
-			return math.Inf(-1)
-		}
-		sum -= moved[j] * (c.gradient[j] + floats.Dot(c.gram.RawRowView(j), moved)/2)
-		if c.unit[j] == 0 && !c.Free[j].Log { // Its prior is a density of the value, and the coordinate is a logarithm.
-			sum += x
-		}
+	sum := c.logPrior(at)
+	for j, x := range moved {
+		sum -= x * (c.gradient[j] + floats.Dot(c.gram.RawRowView(j), moved)/2)
 	}
-	return sum + c.LogDensity(c.values(at))
+	return sum
 }
 
 // mix moves a draw in place, a few times along each of the posterior's axes.

@@ -5,9 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/demeflow/demeflow/shared/numeric/optimise"
 	"github.com/demeflow/demeflow/shared/numeric/random"
-	"gonum.org/v1/gonum/floats"
 )
 
 // Draws are made by randomising and then optimising (Oliver et al. 1996; Bardsley et al. 2014): each is the best
@@ -20,13 +21,20 @@ type drawJob struct {
 	Seed  uint64    `msgpack:"seed"`
 	Weigh bool      `msgpack:"weigh"`
 	Work  float64   `msgpack:"work"` // if above 0, about the most for each draw
+	// A draw is also sought from its own draw of the prior, or from the best of some values, and the better fit is kept.
+	FromPrior bool        `msgpack:"from_prior"`
+	Starts    [][]float64 `msgpack:"starts"`
+}
+
+func (j *drawJob) suits(parameters int) bool {
+	return len(j.Mode) == parameters && !slices.ContainsFunc(j.Starts, func(values []float64) bool { return len(values) != parameters })
 }
 
 const (
 	// DrawsEach is the draws of one job.
 	DrawsEach = 4
-	// Before the values come the work, the draws that the tangent did not give, and each draw's log weight.
-	drawTerms = 2 + DrawsEach
+	// Before the values come the work, and each draw's log weight.
+	drawTerms = 1 + DrawsEach
 	// slowDraw is how many times the work of the mode's tangent a draw may take. Stiff corners would take far more.
 	slowDraw = 30
 	// mostWeight keeps one draw from standing for a whole model.
@@ -57,6 +65,7 @@ func (e *evaluator) newDrawer(m *Model, job *drawJob) *drawer {
 type trial struct {
 	cost     optimise.Penalised
 	mode     optimise.Point
+	centre   []float64 // the prior's draw
 	at       []float64
 	promised float64
 }
@@ -66,8 +75,8 @@ func (d *drawer) next() (*trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{cost: *d.cost}
-	t.cost.Centre, t.cost.Noise = d.place(centre), make([]float64, d.cost.Count)
+	t := &trial{cost: *d.cost, centre: d.place(centre)}
+	t.cost.Centre, t.cost.Noise = slices.Clone(t.centre), make([]float64, d.cost.Count)
 	for j, x := range t.cost.Centre {
 		t.cost.Centre[j] = d.score(j, x)
 	}
@@ -85,34 +94,69 @@ func (d *drawer) evidence(around optimise.Point) float64 {
 	return -least/2 - volume
 }
 
+func (d *drawer) trials(count int) (trials []*trial, places [][]float64, err error) {
+	for range count {
+		t, err := d.next()
+		if err != nil {
+			return nil, nil, err
+		}
+		trials, places = append(trials, t), append(places, t.at)
+	}
+	return trials, places, nil
+}
+
+// borneOut reports whether the cost at the tangent's draw is what the tangent promised.
+func (t *trial) borneOut(end optimise.Point) bool { return math.Abs(end.Cost-t.promised) < straight }
+
+// cheapest returns the best of some points of the plain cost, under the trial's.
+func (t *trial) cheapest(points []optimise.Point) optimise.Point {
+	best := optimise.Point{Cost: math.Inf(1)}
+	for _, plain := range points {
+		if point := t.cost.Point(plain.At, slices.Clone(plain.Residuals)); point.Cost < best.Cost {
+			best = point
+		}
+	}
+	return best
+}
+
 func (e *evaluator) draw(m *Model, job *drawJob, terms []float64) error {
+	const gain, steps = 0.12, 20
 	before, d := e.solver.Work, e.newDrawer(m, job)
 	tangent := e.solver.Work - before
-	trials, places := make([]*trial, DrawsEach), make([][]float64, DrawsEach)
-	for i := range trials {
-		var err error
-		if trials[i], err = d.next(); err != nil {
-			return err
-		}
-		places[i] = trials[i].at
+	follow := func(t *trial, from optimise.Point, ceiling float64) optimise.Point {
+		limit := e.solver.Work + min(slowDraw*tangent, max(cmp.Or(job.Work, math.Inf(1)), 3*tangent))
+		spent := func() bool { return e.solver.Work > limit }
+		return t.cost.Minimise(from, optimise.Limits{Gain: gain, Steps: steps, Ceiling: ceiling, Spent: spent})
+	}
+	trials, places, err := d.trials(DrawsEach)
+	if err != nil {
+		return err
+	}
+	var starts []optimise.Point
+	for some := range slices.Chunk(job.Starts, DrawsEach) {
+		starts = append(starts, d.cost.Evaluate(d.places(some)...)...)
 	}
 	for i, plain := range d.cost.Evaluate(places...) {
 		t := trials[i]
 		end := t.cost.Point(plain.At, plain.Residuals)
-		if !(math.Abs(end.Cost-t.promised) < straight) {
-			terms[1]++
+		if !t.borneOut(end) {
 			if !(end.Cost < t.mode.Cost) {
 				end = t.mode
 			}
-			limit := e.solver.Work + min(slowDraw*tangent, max(cmp.Or(job.Work, math.Inf(1)), 3*tangent))
-			end = t.cost.Minimise(end, optimise.Limits{Gain: 0.12, Steps: 20, Spent: func() bool { return e.solver.Work > limit }})
+			end = follow(t, end, 0)
+		}
+		if job.FromPrior {
+			starts = d.cost.Evaluate(t.centre)
+		}
+		if other := follow(t, t.cheapest(starts), end.Cost); other.Cost < end.Cost {
+			end = other
 		}
 		copy(terms[drawTerms+i*len(end.At):], d.values(end.At))
 		if job.Weigh {
 			floats.Sub(end.Residuals, t.cost.Noise)
 			end = d.cost.Point(end.At, end.Residuals)
 			end.Tangent = d.cost.Differentiate(end.At)
-			terms[2+i] = d.evidence(end) - d.evidence(d.mode)
+			terms[1+i] = d.evidence(end) - d.evidence(d.mode)
 		}
 	}
 	terms[0] = e.solver.Work - before
@@ -125,18 +169,22 @@ type Sample struct {
 	// Weights are each draw's own estimate of the evidence, over the mode's (Oliver 2017). Where the model is linear they
 	// are 1. They are larger where the data constrain less, as for a change of size just after a split.
 	Weights []float64
-	curved  int // the draws that the tangent did not give
 }
 
 // Draw returns at least so many draws around each fit, under the metric. Unless they are weighed, their weights are 1.
 func (p *Problem) Draw(fits []Fit, counts []int, weigh bool) ([]Sample, error) {
+	return p.draw(fits, counts, drawJob{Weigh: weigh})
+}
+
+func (p *Problem) draw(fits []Fit, counts []int, job drawJob) ([]Sample, error) {
 	var tasks []task
 	var owners []int
 	most := 0
 	for i, f := range fits {
 		for range (counts[i] + DrawsEach - 1) / DrawsEach {
 			t := newTask(f.Model)
-			t.Draw = &drawJob{f.Values, p.Seed(), weigh, p.DrawWork}
+			job.Mode, job.Seed, job.Work = f.Values, p.Seed(), p.DrawWork
+			t.Draw = new(job)
 			tasks, owners = append(tasks, t), append(owners, i)
 			most = max(most, len(f.Values))
 		}
@@ -146,9 +194,8 @@ func (p *Problem) Draw(fits []Fit, counts []int, weigh bool) ([]Sample, error) {
 	for k, row := range rows {
 		s, free := &samples[owners[k]], len(fits[owners[k]].Values)
 		p.Work += row[0]
-		s.curved += int(row[1])
 		for n := range DrawsEach {
-			weight := min(math.Exp(row[2+n]), mostWeight)
+			weight := min(math.Exp(row[1+n]), mostWeight)
 			if math.IsNaN(weight) {
 				weight = 1
 			}
@@ -156,35 +203,4 @@ func (p *Problem) Draw(fits []Fit, counts []int, weigh bool) ([]Sample, error) {
 		}
 	}
 	return samples, err
-}
-
-// Posterior returns draws around one fit: a thousand where its tangent gives them, and otherwise as many as some
-// work allows, but at least the fewest.
-func (p *Problem) Posterior(f Fit, work float64, fewest int) ([][]float64, error) {
-	const first, most = 32, 1000
-	before := p.Work
-	all, err := p.Draw([]Fit{f}, []int{first}, false)
-	if err != nil || len(f.Values) == 0 {
-		return all[0].Values, err
-	}
-	draws := all[0].Values
-	if all[0].curved > first/16 {
-		affordable := int(min(work/(p.Work-before)*first, most))
-		all, err = p.Draw([]Fit{f}, []int{max(affordable, fewest, first) - first}, false)
-		return slices.Concat(draws, all[0].Values), err
-	}
-	d := p.local.newDrawer(f.Model, &drawJob{Mode: f.Values, Seed: p.Seed()})
-	chain := d.newChain()
-	draws = nil
-	for try := 0; len(draws) < most && try < 2*most; try++ {
-		t, err := d.next()
-		if err != nil {
-			return nil, err
-		}
-		chain.mix(t.at)
-		if values := d.values(t.at); d.Allows(values) {
-			draws = append(draws, values)
-		}
-	}
-	return draws, nil
 }

@@ -5,10 +5,11 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/demeflow/demeflow/shared/numeric/linear"
 	"github.com/demeflow/demeflow/shared/numeric/optimise"
 	"github.com/demeflow/demeflow/shared/numeric/random"
-	"gonum.org/v1/gonum/floats"
 )
 
 // A Job is one fit of one model. It is a pure function of its fields and the target.

@@ -116,3 +116,11 @@ func spectrumWork(st *study.Study, d *spectrum.Design, model int) float64 {
 	slices.Sort(works)
 	return works[1]
 }
+
+// PosteriorWork is about what [Problem.Posterior] takes, given the work of one step of a fit.
+func PosteriorWork(parameters int, step, effort float64) float64 {
+	const drawSteps = 3 // where the model is curved
+	// Models of up to six parameters are seldom curved, and those of ten always are.
+	curved := min(max(float64(parameters-6)/4, 0), 1)
+	return curved * max(effort*fewestDraws*drawSteps*step, min(mostDraws*drawSteps*step, effort*drawWork))
+}

@@ -13,55 +13,50 @@ import (
 	"github.com/demeflow/demeflow/shared/output/result"
 )
 
-// The shares of the false alarms that the three tests get. The tests overlap, so these may add up to a little over 1.
-// A change of size above the root has most, as it is what models most often lack, and it biases split times the most.
-const ancestralShare, probesShare, classesShare = 0.75, 0.2, 0.1
+// The shares of the false alarms that the three tests get. A change of size above the root has most, as it is what models
+// most often lack, and it biases split times the most.
+const ancestralShare, probesShare, classesShare = 0.7, 0.2, 0.1
 
 // Goodness tests a fit that has its probes. A chi-squared over all bins has little power, as linked SNPs scatter
-// each of them. This looks along one change of size above the root, then along all the probes, and then along classes of
-// SNPs too. Each test is of what the model's own parameters cannot take up.
+// each of them. This looks along one change of size above the root, then along the other probes, and then along classes of
+// SNPs. Each test is of what neither the model's own parameters nor the tests before it take up, so they are independent.
 func (p *Problem) Goodness(l *Local) *result.Fit {
-	classes := p.classes()
-	b := p.newBasis(l.Expected)
+	b := p.newTestBasis(l.Expected)
 	b.extend(l.tangents, shortestTangent)
-	var sums [][]float64
-	for _, class := range classes {
-		// A sum of counts is the coordinate along this change.
-		change := slices.Clone(class.weights)
-		for bin, w := range b.weights {
-			change[bin] /= w * w
-		}
-		sums = append(sums, change)
-	}
-	var pValues, shares []float64
-	var chiSquared, freedom float64
-	aimed := ""
-	hotelling := func(before int, share float64) {
-		if len(b.directions) > before {
-			var pValue float64
-			chiSquared, freedom, pValue = p.hotelling(b, l)
-			pValues, shares = append(pValues, pValue), append(shares, share)
-		}
-	}
 	own := len(b.directions)
 	b.extend(l.ancestral, 1)
 	b.extend(l.others, 1)
-	hotelling(own, probesShare)
-	if z, pValue, ok := p.ancestralScore(b, l, own); ok {
+
+	var pValues, shares []float64
+	var tested chiSquared
+	aimed := ""
+	if probe, z, pValue := p.ancestralScore(b, l, own); probe != nil {
 		pValues, shares = append(pValues, pValue), append(shares, ancestralShare)
 		aimed = fmt.Sprintf(" Towards an ancestor that was once larger, it lies at %.1f standard errors.", z)
+		tested = p.unexplained(b, l, farInMany).along(probe)
 	}
-	probed := len(b.directions)
-	b.extend(sums, 2)
-	hotelling(probed, classesShare)
+	test := func(share float64) {
+		const leastFreedom = 0.5 // With less, the model's own parameters take up the new directions.
+		if all := p.unexplained(b, l, farInMany).inAll(); all.freedom > tested.freedom+leastFreedom {
+			pValues, shares = append(pValues, all.beyond(tested, len(p.linkage.rows))), append(shares, share)
+			tested = all
+		}
+	}
+	if len(b.directions) > own {
+		test(probesShare)
+	}
+	classes, probed := p.classes(), len(b.directions)
+	b.extend(b.sums(classes), 2)
+	if len(b.directions) > probed {
+		test(classesShare)
+	}
 
 	fit := &result.Fit{Draws: len(p.linkage.rows), PValue: 1}
 	for i, pValue := range pValues { // Šidák's correction, with weights.
-		tests := max(1, linear.Sum(shares)/(ancestralShare+probesShare+classesShare)/shares[i])
-		fit.PValue = min(fit.PValue, -math.Expm1(tests*math.Log1p(-pValue)))
+		fit.PValue = min(fit.PValue, -math.Expm1(linear.Sum(shares)/shares[i]*math.Log1p(-pValue)))
 	}
 	fit.Test = fmt.Sprintf("Along the directions in which other histories would move it, the spectrum lies at a chi-squared of %.1f "+
-		"from its expectation, on %.0f degrees of freedom, allowing for linkage.", chiSquared, freedom) + aimed
+		"from its expectation, on %.0f degrees of freedom, allowing for linkage.", tested.value, tested.freedom) + aimed
 	for _, class := range classes {
 		if check, ok := p.check(class, l.Expected, len(classes)); ok {
 			fit.Checks = append(fit.Checks, check)
@@ -71,52 +66,71 @@ func (p *Problem) Goodness(l *Local) *result.Fit {
 	return fit
 }
 
-// unexplained returns the data's whitened residual in a basis, with its whitener and its covariance before whitening.
-// The events that reach far are few, so their effect is far from normal, and its variance is multiplied.
-func (p *Problem) unexplained(b *basis, l *Local, farTimes float64) (residual []float64, white linear.Whitener, covariance *mat.Dense) {
-	covariance = linear.Plus(p.covariance(b, l.Expected), farTimes-1, b.products(p.linkage.far))
-	// A parameter takes up a residual only as far as its prior reaches.
-	white = linear.NewWhitener(linear.Plus(covariance, 1, b.products(l.tangents)))
-	residual = b.along(floats.SubTo(make([]float64, len(p.Counts)), p.Counts, l.Expected))
-	return linear.RowTimes(residual, white.Forward), white, covariance
+// The events that reach far are few, so their effect is far from normal, and its variance is multiplied. One smooth
+// direction adds up many events, but among many directions some follow a single one.
+const farInOne, farInMany = 2, 16
+
+// A residual is the data's, in a basis that is whitened.
+type residual struct {
+	*basis
+	white      linear.Whitener
+	whitened   []float64
+	covariance *mat.Dense // of whitened: 0 along what the parameters take up, and otherwise 1
 }
 
-// ancestralScore is Rao's score test of the change of size above the root that the data would show best, if they would
-// show any. The basis's other directions take out what they can of the noise along it.
-func (p *Problem) ancestralScore(b *basis, l *Local, own int) (z, pValue float64, ok bool) {
-	const farTimes = 2 // One smooth direction adds up many events.
+func (p *Problem) unexplained(b *basis, l *Local, farTimes float64) residual {
+	covariance := linear.Plus(p.covariance(b), farTimes-1, b.products(p.linkage.far))
+	// A parameter takes up a residual only as far as its prior reaches.
+	r := residual{basis: b, white: linear.NewWhitener(linear.Plus(covariance, 1, b.products(l.tangents)))}
+	r.whitened, r.covariance = r.whiten(floats.SubTo(make([]float64, len(p.Counts)), p.Counts, l.Expected)), r.white.Inside(covariance)
+	return r
+}
+
+func (r residual) whiten(change []float64) []float64 {
+	return linear.RowTimes(r.basis.along(change), r.white.Forward)
+}
+
+// A chiSquared is a squared length of a residual, and its mean if the model is true.
+type chiSquared struct{ value, freedom float64 }
+
+func (r residual) inAll() chiSquared {
+	return chiSquared{linear.SquaredNorm(r.whitened), mat.Trace(r.covariance)}
+}
+
+func (r residual) along(change []float64) chiSquared {
+	aim := r.whiten(change)
+	x, norm := floats.Dot(aim, r.whitened), linear.SquaredNorm(aim)
+	return chiSquared{x * x / norm, floats.Dot(linear.RowTimes(aim, r.covariance), aim) / norm}
+}
+
+// beyond returns the p-value of what a Hotelling statistic adds to that of some of its directions (Rao 1948), where so many
+// rows gave the covariance.
+func (c chiSquared) beyond(part chiSquared, rows int) float64 {
+	n := float64(rows)
+	law := distuv.Beta{Alpha: (n - c.freedom) / 2, Beta: max(c.freedom-part.freedom, 1) / 2}
+	return law.CDF(min((n-1+part.value)/(n-1+c.value), 1))
+}
+
+// ancestralScore is Rao's score test of the change of size above the root that the data would show best. The probe is nil if
+// they would show none. The basis's other directions take out what they can of the noise along it.
+func (p *Problem) ancestralScore(b *basis, l *Local, own int) (probe []float64, z, pValue float64) {
 	if len(b.directions) == own {
-		return 0, 0, false
+		return nil, 0, 1
 	}
-	residual, white, covariance := p.unexplained(b, l, farTimes)
-	information := 2.0 // With less, even a doubling would lie within a standard error.
-	var aim []float64
-	for _, probe := range l.ancestral {
-		if whitened := linear.RowTimes(b.along(probe), white.Forward); linear.SquaredNorm(whitened) > information {
-			aim, information = whitened, linear.SquaredNorm(whitened)
+	r, information := p.unexplained(b, l, farInOne), 2.0 // With less, even a doubling would lie within a standard error.
+	for _, change := range l.ancestral {
+		if shown := linear.SquaredNorm(r.whiten(change)); shown > information {
+			probe, information = change, shown
 		}
 	}
-	if aim == nil {
-		return 0, 0, false
+	if probe == nil {
+		return nil, 0, 1
 	}
 	// Weights that were estimated from the rows make the score scatter more than the rows show.
-	rows := float64(len(p.linkage.rows))
+	rows, score := float64(len(p.linkage.rows)), r.along(probe)
 	freedom := rows - 1 - float64(len(b.directions)-own)
-	z = floats.Dot(aim, residual) / math.Sqrt(floats.Dot(linear.RowTimes(aim, white.Inside(covariance)), aim)) * freedom / (rows - 1)
-	return z, 2 * distuv.StudentsT{Sigma: 1, Nu: freedom}.CDF(-math.Abs(z)), true
-}
-
-// hotelling tests all of a basis's directions.
-func (p *Problem) hotelling(b *basis, l *Local) (chiSquared, freedom, pValue float64) {
-	const farTimes = 16 // Among so many directions, some follow a single event.
-	residual, white, covariance := p.unexplained(b, l, farTimes)
-	chiSquared = linear.SquaredNorm(residual)
-	freedom = max(mat.Trace(white.Inside(covariance)), 1)
-	rows := float64(len(p.linkage.rows))
-	f := chiSquared * (rows - freedom) / (freedom * (rows - 1))
-	// The survival function of Snedecor's F, in the form that keeps small values.
-	law := distuv.Beta{Alpha: (rows - freedom) / 2, Beta: freedom / 2}
-	return chiSquared, freedom, law.CDF((rows - freedom) / (rows - freedom + freedom*f))
+	z = math.Copysign(math.Sqrt(score.value/score.freedom), floats.Dot(r.whiten(probe), r.whitened)) * freedom / (rows - 1)
+	return probe, z, 2 * distuv.StudentsT{Sigma: 1, Nu: freedom}.CDF(-math.Abs(z))
 }
 
 func (p *Problem) check(class class, expected []float64, classes int) (result.Check, bool) {
@@ -138,55 +152,4 @@ func (p *Problem) check(class class, expected []float64, classes int) (result.Ch
 	c.Z, c.Q025, c.Q975 = (c.Observed-c.Mean)/sd, c.Mean-1.96*sd, c.Mean+1.96*sd
 	c.PValue, c.Misfit = 2*distuv.UnitNormal.CDF(-math.Abs(c.Z)), math.Abs(c.Z) > result.ZLimit(classes)
 	return c, true
-}
-
-// Likelihood describes a fit. Its effective parameters are tr(J·H⁻¹) of Varin & Vidoni (2005), over the
-// directions in which the data outweigh the prior.
-func (p *Problem) Likelihood(l *Local) *result.Likelihood {
-	grid, names := p.Grid, p.Study.Layout.Panel.Populations
-	out := &result.Likelihood{SNPs: p.SNPs(), Blocks: len(p.deviations), Folded: grid.Folded, Pairwise: grid.Pairwise}
-	scale := linear.Sum(p.Counts) / linear.Sum(l.Expected)
-	for bin, count := range p.Counts {
-		out.Log += logPoisson(count, l.Expected[bin])
-		out.Multinomial += logPoisson(count, scale*l.Expected[bin])
-		out.Saturated += logPoisson(count, count)
-	}
-	for _, row := range p.linkage.noise {
-		effect := 0.0
-		for bin, x := range row {
-			effect += x * (p.Counts[bin] - l.Expected[bin]) / (l.Expected[bin] + leastVariance)
-		}
-		out.Error = math.Hypot(out.Error, effect)
-	}
-	b := p.newBasis(l.Expected)
-	b.extend(l.tangents, shortestTangent)
-	if len(b.directions) > 0 {
-		informed := linear.Spectral(b.products(l.tangents), func(x float64) float64 { return x / (1 + x) })
-		out.Parameters = mat.Trace(linear.Product(informed, p.covariance(b, l.Expected)))
-	}
-	out.Criterion = 2 * (out.Parameters - out.Log)
-	margin := func(populations ...int) {
-		m := result.Margin{Observed: grid.Margin(p.Counts, populations...), Expected: grid.Margin(l.Expected, populations...)}
-		for _, q := range populations {
-			m.Populations = append(m.Populations, names[q].Name)
-			m.Haplotypes = append(m.Haplotypes, grid.Holding(populations...).Size(q))
-		}
-		out.Margins = append(out.Margins, m)
-	}
-	for q, size := range grid.Sizes {
-		out.Haplotypes.Add(names[q].Name, size)
-		margin(q)
-		for other := range q {
-			margin(other, q)
-		}
-	}
-	return out
-}
-
-func logPoisson(count, mean float64) float64 {
-	if count == 0 {
-		return -mean
-	}
-	factorial, _ := math.Lgamma(count + 1)
-	return count*math.Log(mean) - mean - factorial
 }

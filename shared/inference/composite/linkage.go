@@ -15,8 +15,9 @@ type linkage struct {
 	rows  [][]float64 // from blocks of the data, or of simulated loci
 	far   [][]float64 // linkage beyond a simulated window
 	noise [][]float64 // of the correction
-	// unseen is, by bin, the variance that the rows hold too few SNPs to show. It is nil for the data's own blocks.
-	unseen []float64
+	// By bin, the variance that the rows hold too few SNPs to show, and that of the SNPs that the data have beyond the
+	// expected ones. Both are nil for the data's own blocks.
+	unseen, surplus []float64
 	// poisson is, by bin, the variance that the rows lack for having [Problem.denser] SNPs.
 	poisson []float64
 }
@@ -67,7 +68,7 @@ func (p *Problem) Link(f Fit) error {
 	seen := sumRows(rows)
 	p.linkage.rows, p.linkage.far = deviations(rows, times), nil
 	p.linkage.poisson = floats.ScaleTo(make([]float64, len(expected)), 1-1/denser, expected)
-	p.linkage.unseen = unseenVariance(p.linkage.rows, seen, expected, p.Counts)
+	p.linkage.unseen, p.linkage.surplus = unseenVariance(p.linkage.rows, seen, expected, p.Counts)
 	if s.window > 0 {
 		p.linkage.far = p.longRange(&c, s)
 	}
@@ -101,11 +102,13 @@ func linkedSNPs(observed float64) float64 { return min(max(observed/2, fewestLin
 
 // unseenVariance allows for the clumps in which linked SNPs come: one long branch can put dozens into a rare bin.
 // A simulation may happen to have none in a bin, and the data to have one. The data's own blocks would show both.
-func unseenVariance(rows [][]float64, seen, expected, counts []float64) []float64 {
+func unseenVariance(rows [][]float64, seen, expected, counts []float64) (unseen, surplus []float64) {
 	const surplusWeight = 1.5 // A surplus is likelier to be one large clump than several usual ones.
-	unseen, variance, mean := make([]float64, len(seen)), 0.0, 0.0
+	unseen, surplus = make([]float64, len(seen)), make([]float64, len(seen))
+	variance, mean := 0.0, 0.0
 	for bin, count := range seen {
-		unseen[bin] = expected[bin]*rareBin/(rareBin+count*count/rareBin) + surplusWeight*max(0, counts[bin]-expected[bin])
+		unseen[bin] = expected[bin] * rareBin / (rareBin + count*count/rareBin)
+		surplus[bin] = surplusWeight * max(0, counts[bin]-expected[bin])
 		if count < 30*rareBin {
 			mean += expected[bin]
 			for _, row := range rows {
@@ -113,8 +116,10 @@ func unseenVariance(rows [][]float64, seen, expected, counts []float64) []float6
 			}
 		}
 	}
-	floats.Scale(variance/max(mean, 1), unseen) // by the rare bins' variance for each SNP
-	return unseen
+	clump := variance / max(mean, 1) // the rare bins' variance for each SNP
+	floats.Scale(clump, unseen)
+	floats.Scale(clump, surplus)
+	return unseen, surplus
 }
 
 // longRange gives the linkage that windows miss. A coalescence or a migrant t generations ago is shared by a

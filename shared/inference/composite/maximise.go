@@ -5,8 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/demeflow/demeflow/shared/numeric/random"
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/demeflow/demeflow/shared/numeric/random"
 )
 
 // A Maximum is the best of a model's fits to the Poisson likelihood.

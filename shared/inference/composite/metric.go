@@ -65,7 +65,7 @@ func (p *Problem) Weigh(fits ...*Local) {
 	// (Dodelson & Schneider 2013).
 	rows, spare := float64(len(p.linkage.rows)), float64(len(b.directions)-own)
 	inflation := (rows - 1) / (rows - spare - 3) * (1 + spare/rows)
-	variances, rotation := linear.Eigen(p.covariance(b, fits[0].Expected))
+	variances, rotation := linear.Eigen(p.covariance(b))
 	m := &metric{Weights: b.weights}
 	for k, variance := range variances {
 		direction := make([]float64, len(b.weights))

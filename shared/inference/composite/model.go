@@ -89,10 +89,34 @@ func (c *coordinates) from(j int, x float64) float64 {
 func (c *coordinates) place(values []float64) []float64 {
 	at := make([]float64, len(values))
 	for j, value := range values {
-		margin := 1e-7 * (c.high[j] - c.low[j])
-		at[j] = min(max(c.to(j, max(value, c.Free[j].Low)), c.low[j]+margin), c.high[j]-margin)
+		at[j] = c.placeOne(j, value)
 	}
 	return at
+}
+
+func (c *coordinates) placeOne(j int, value float64) float64 {
+	margin := 1e-7 * (c.high[j] - c.low[j])
+	return min(max(c.to(j, max(value, c.Free[j].Low)), c.low[j]+margin), c.high[j]-margin)
+}
+
+func (c *coordinates) places(all [][]float64) (places [][]float64) {
+	for _, values := range all {
+		places = append(places, c.place(values))
+	}
+	return places
+}
+
+// logPrior is the log of the prior's density in these coordinates, but for a constant.
+func (c *coordinates) logPrior(at []float64) (sum float64) {
+	for j, x := range at {
+		if !(x > c.low[j] && x < c.high[j]) {
+			return math.Inf(-1)
+		}
+		if c.unit[j] == 0 && !c.Free[j].Log { // Its prior is a density of the value, and the coordinate is a logarithm.
+			sum += x
+		}
+	}
+	return sum + c.LogDensity(c.values(at))
 }
 
 func (c *coordinates) values(at []float64) []float64 {

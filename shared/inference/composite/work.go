@@ -25,12 +25,13 @@ func simulationShape(st *study.Study, o study.Order) (study.Shape, error) {
 	return shape, err
 }
 
-// A task is a model, and one of three things to do with it.
+// A task is a model, and one of four things to do with it.
 type task struct {
 	Text     string      `msgpack:"text"`
 	Index    int         `msgpack:"index"`
 	Fit      *Job        `msgpack:"fit"`
 	Draw     *drawJob    `msgpack:"draw"`
+	SMC      *smcJob     `msgpack:"smc"`
 	Simulate *simulation `msgpack:"simulate"`
 }
 
@@ -98,8 +99,10 @@ func (h *handler) handle(ctx context.Context, o study.Order, index int, values [
 	switch {
 	case t.Fit != nil && len(t.Fit.Starts) > 0 && o.Terms >= fitTerms+free:
 		err = h.fit(m, t.Fit, sums.Terms)
-	case t.Draw != nil && len(t.Draw.Mode) == free && h.Metric != nil && o.Terms >= drawTerms+DrawsEach*free:
+	case t.Draw != nil && t.Draw.suits(free) && h.Metric != nil && o.Terms >= drawTerms+DrawsEach*free:
 		err = h.draw(m, t.Draw, sums.Terms)
+	case t.SMC != nil && free > 0 && h.Metric != nil && o.Terms == smcTermsFor(free):
+		err = h.sample(m, t.SMC, sums.Terms)
 	case t.Simulate != nil && len(t.Simulate.Values) == free && o.Terms == 1+2*h.grid.Bins:
 		err = h.simulate(ctx, o, index, m, t.Simulate, sums.Terms)
 	default:

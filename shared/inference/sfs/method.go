@@ -52,7 +52,6 @@ func suits(st *study.Study) (bool, string) {
 
 func cost(st *study.Study, data method.Data) (method.Cost, error) {
 	a := st.Analysis
-	const drawSteps = 3 // where the model is curved
 	work := 0.0
 	for i, m := range a.Models {
 		if len(m.Prior.Free) > MostParameters {
@@ -60,9 +59,8 @@ func cost(st *study.Study, data method.Data) (method.Cost, error) {
 				"the method sfs takes at most %d parameters in a model; use fewer, or another method", MostParameters)
 		}
 		maximum, step := composite.MaximumWork(st, i)
-		// Models of up to six parameters are seldom curved, and those of ten always are. Of many models, most are lost.
-		curved, share := min(max(float64(len(m.Prior.Free)-6)/4, 0), 1), max(0.25, 1/float64(i+1))
-		work += maximum + curved*max(share*fewestDraws*drawSteps*step, min(1000*drawSteps*step, share*drawWork))
+		// Of many models, most are lost.
+		work += maximum + composite.PosteriorWork(len(m.Prior.Free), step, max(lostEffort, 1/float64(i+1)))
 	}
 	return composite.Forecast(st, data, work)
 }

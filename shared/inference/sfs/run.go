@@ -12,13 +12,8 @@ import (
 	"github.com/demeflow/demeflow/shared/output/result"
 )
 
-const (
-	// drawWork is what one model's draws may take, about a second, before their number falls below a thousand.
-	drawWork    = 5e8
-	fewestDraws = 160
-	// A model that is less probable than lost has a quarter of those, as it has next to no part in any answer.
-	lost = 0.001
-)
+// A model that is less probable than lost has a share of the usual effort in its draws, as it has next to no part in any answer.
+const lost, lostEffort = 0.001, 0.25
 
 func run(p *composite.Problem) (*result.Outcome, error) {
 	maxima, err := p.Maximise(p.Models(), true)
@@ -70,11 +65,11 @@ func describe(p *composite.Problem, m *composite.Maximum, l *composite.Local, pr
 		posterior.Findings = append(posterior.Findings, finding.NotConverged.With(finding.Fields{"starts": starts}))
 	}
 	p.WeighAround(l)
+	effort := 1.0
 	if probability < lost {
-		posterior.Draws, err = p.Posterior(m.Fit, drawWork/4, fewestDraws/4)
-	} else {
-		posterior.Draws, err = p.Posterior(m.Fit, drawWork, fewestDraws)
+		effort = lostEffort
 	}
+	posterior.Draws, err = p.Posterior(m, effort)
 	return posterior, err
 }
 
