@@ -16,6 +16,7 @@ type basis struct {
 	weights    []float64 // by bin: 1 over its Poisson standard deviation
 	unseen     []float64 // by bin: the variance that the rows cannot show
 	directions [][]float64
+	rows       float64 // behind the covariance, in effect
 	most       int
 }
 
@@ -55,7 +56,28 @@ func (p *Problem) newTestBasis(expected []float64) *basis {
 
 func (p *Problem) emptyBasis(expected []float64) *basis {
 	const rowsEach = 4 // direction, for the covariance to be worth inverting
-	return &basis{weights: make([]float64, len(expected)), unseen: make([]float64, len(expected)), most: len(p.linkage.rows) / rowsEach}
+	b := &basis{weights: make([]float64, len(expected)), unseen: make([]float64, len(expected)), rows: p.effectiveRows(expected)}
+	b.most = int(b.rows) / rowsEach
+	return b
+}
+
+// effectiveRows is how many rows the covariance is worth (Satterthwaite 1946). With millions of SNPs, most of it
+// can be the correction's noise, which has few.
+func (p *Problem) effectiveRows(expected []float64) float64 {
+	total := func(rows [][]float64) (sum float64) {
+		for _, row := range rows {
+			for bin, x := range row {
+				sum += x * x / (expected[bin] + leastVariance)
+			}
+		}
+		return sum
+	}
+	rows, noise := float64(len(p.linkage.rows)), total(p.linkage.noise)
+	if noise == 0 {
+		return rows
+	}
+	share := noise / (noise + total(p.linkage.rows))
+	return min(rows, 1/(share*share/correctionRows+(1-share)*(1-share)/rows))
 }
 
 // lacking is the variance of the SNPs that the data's blocks happen to lack in a bin, which they cannot show.

@@ -38,7 +38,7 @@ func (p *Problem) Goodness(l *Local) *result.Fit {
 	test := func(share float64) {
 		const leastFreedom = 0.5 // With less, the model's own parameters take up the new directions.
 		if all := p.unexplained(b, l, farInMany).inAll(); all.freedom > tested.freedom+leastFreedom {
-			pValues, shares = append(pValues, all.beyond(tested, len(p.linkage.rows))), append(shares, share)
+			pValues, shares = append(pValues, all.beyond(tested, b.rows)), append(shares, share)
 			tested = all
 		}
 	}
@@ -103,10 +103,9 @@ func (r residual) along(change []float64) chiSquared {
 	return chiSquared{x * x / norm, floats.Dot(linear.RowTimes(aim, r.covariance), aim) / norm}
 }
 
-// beyond returns the p-value of what a Hotelling statistic adds to that of some of its directions (Rao 1948), where so many
-// rows gave the covariance.
-func (c chiSquared) beyond(part chiSquared, rows int) float64 {
-	n := float64(rows)
+// beyond returns the p-value of what a Hotelling statistic adds to that of some of its directions (Rao 1948), where
+// n rows gave the covariance.
+func (c chiSquared) beyond(part chiSquared, n float64) float64 {
 	law := distuv.Beta{Alpha: (n - c.freedom) / 2, Beta: max(c.freedom-part.freedom, 1) / 2}
 	return law.CDF(min((n-1+part.value)/(n-1+c.value), 1))
 }
@@ -127,9 +126,9 @@ func (p *Problem) ancestralScore(b *basis, l *Local, own int) (probe []float64, 
 		return nil, 0, 1
 	}
 	// Weights that were estimated from the rows make the score scatter more than the rows show.
-	rows, score := float64(len(p.linkage.rows)), r.along(probe)
-	freedom := rows - 1 - float64(len(b.directions)-own)
-	z = math.Copysign(math.Sqrt(score.value/score.freedom), floats.Dot(r.whiten(probe), r.whitened)) * freedom / (rows - 1)
+	score := r.along(probe)
+	freedom := b.rows - 1 - float64(len(b.directions)-own)
+	z = math.Copysign(math.Sqrt(score.value/score.freedom), floats.Dot(r.whiten(probe), r.whitened)) * freedom / (b.rows - 1)
 	return probe, z, 2 * distuv.StudentsT{Sigma: 1, Nu: freedom}.CDF(-math.Abs(z))
 }
 

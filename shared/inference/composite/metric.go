@@ -63,7 +63,7 @@ func (p *Problem) Weigh(fits ...*Local) {
 
 	// An estimated covariance makes its inverse too large (Hartlap et al. 2007), and adds to the estimates' scatter
 	// (Dodelson & Schneider 2013).
-	rows, spare := float64(len(p.linkage.rows)), float64(len(b.directions)-own)
+	rows, spare := b.rows, float64(len(b.directions)-own)
 	inflation := (rows - 1) / (rows - spare - 3) * (1 + spare/rows)
 	variances, rotation := linear.Eigen(p.covariance(b))
 	m := &metric{Weights: b.weights}

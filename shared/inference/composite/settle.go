@@ -21,8 +21,9 @@ const (
 	fewestSimulated, mostSimulated = 5e3, 5e4 // SNPs, for each of those times
 	correctionRows                 = 64
 	mostRough                      = 5
-	// classSNPs is the weight of its class in a bin's ratio.
-	classSNPs = 20
+	// classSNPs is the weight of its class in a bin's ratio. More would bias a class whose ratios differ, as under max_obs_het,
+	// by much in its sum, though little in each bin.
+	classSNPs = 2
 )
 
 // Corrected reports whether the data has flaws that the exact spectrum does not mirror.
@@ -139,7 +140,7 @@ func (p *Problem) correct(f Fit, times float64) (Fit, error) {
 	}
 	t := p.local.target
 	middle := p.pool(centre[0], plain)
-	t.Correction = newCorrection(binClasses(p.Grid), middle, plain)
+	t.Correction = newCorrection(binClasses(p.Grid), centre[0], middle, plain)
 	for i := 0; i < len(moves); i += 2 {
 		v, err := p.curve(f.Model, t.Correction.Class, moves[i:i+2], moved[i:i+2], middle)
 		if err != nil {
@@ -187,16 +188,30 @@ func classRatios(class []int, sum study.Paired) (total float64, classes []float6
 	return math.Log(ratio), classes
 }
 
-func newCorrection(class []int, sum study.Paired, exact []float64) *correction {
+func newCorrection(class []int, rows []study.Paired, sum study.Paired, exact []float64) *correction {
 	c := &correction{Class: class, Ratio: make([]float64, len(class)), Extra: make([]float64, len(class))}
 	total, classes := classRatios(class, sum)
 	share := linear.Sum(exact) / max(linear.Sum(sum.Plain), 1e-9)
+	pooled := 0.0
+	for _, row := range rows {
+		pooled += linear.Sum(row.Plain)
+	}
+	scale := linear.Sum(sum.Plain) / max(pooled, 1e-9) // by [Problem.pool]
 	for bin, k := range class {
 		usual := math.Exp(total + classes[k])
 		// A bin with far more than its class's ratio gets SNPs from other bins, which need not grow with it.
 		surplus := max(0, sum.Flawed[bin]-2*usual*sum.Plain[bin]-3*math.Sqrt(sum.Flawed[bin]))
 		c.Extra[bin] = share * surplus
-		c.Ratio[bin] = (sum.Flawed[bin] - surplus + classSNPs*min(usual, 1)) / (sum.Plain[bin] + classSNPs*min(usual, 1)/usual)
+		weight := classSNPs * min(usual, 1)
+		flawed, plain := sum.Flawed[bin]-surplus+weight, sum.Plain[bin]+weight/usual
+		// A plain ratio of small counts is too large on average. Beale's (1962) takes that out, by how the rows vary together.
+		var products, squares float64
+		for _, row := range rows {
+			products += row.Flawed[bin] * scale * row.Plain[bin]
+			squares += scale * row.Plain[bin] * scale * row.Plain[bin]
+		}
+		products *= 1 - surplus/max(sum.Flawed[bin], 1)
+		c.Ratio[bin] = (flawed*plain + products) / (plain*plain + squares)
 	}
 	return c
 }
