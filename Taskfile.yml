@@ -154,7 +154,7 @@ tasks:
     deps: [build]
     cmds: ["{{.STUDY}}/expected.py agreement {{.CLI_ARGS}}"]
   study:sfs:
-    desc: "Score the method sfs: -- linked | one-snp | chromosomes | tutorial | kingfishers | anolis"
+    desc: "Score the method sfs: -- linked | one-snp | chromosomes | priors | tutorial | kingfishers | anolis"
     deps: [build]
     cmds: ["{{.STUDY}}/sfs.py {{.CLI_ARGS}}"]
   study:search:

@@ -50,13 +50,15 @@ func (f *analysisFlags) load(path string, s selection) (*analysis.Analysis, erro
 			a, err = a.Set(assignment)
 		}
 	}
-	if err == nil && f.Method == analysis.SearchKey && a.Search == nil {
-		a, err = a.AsSearch()
-	}
 	if err != nil {
 		return nil, err
 	}
-	_, err = catalogue.Asked(a)
+	asked, err := catalogue.Asked(a)
+	if f.Method != "" && asked != nil && asked.OwnModels && a.Search == nil {
+		if a, err = a.AsSearch(); err != nil {
+			return nil, err
+		}
+	}
 	return a, cmp.Or(a.Check(), err)
 }
 

@@ -3,6 +3,7 @@
 import argparse
 import json
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 import msprime
@@ -43,18 +44,22 @@ def first_snp(trees: tskit.TreeSequence, rng: np.random.Generator) -> Locus:
     return Locus(locus.positions[:1], locus.calls[:1])
 
 
-def write_one_snp(folder: Path, truth: Truth, rng: np.random.Generator, loci: int) -> Json:
-    """Write the first SNP of each of some short loci, which have about two."""
-    length = round(2 / (RATE * branch_length(truth)))
-    replicates = msprime.sim_ancestry(
+def genealogies(truth: Truth, length: int, count: int, seed: int) -> Iterator[tskit.TreeSequence]:
+    yield from msprime.sim_ancestry(
         truth.samples,
         demography=demography(truth.graph),
         sequence_length=length,
         recombination_rate=RATE / 2,
-        num_replicates=loci,
+        num_replicates=count,
         record_provenance=False,
-        random_seed=int(rng.integers(1, 2**32)),
+        random_seed=seed,
     )
+
+
+def write_one_snp(folder: Path, truth: Truth, rng: np.random.Generator, loci: int) -> Json:
+    """Write the first SNP of each of some short loci, which have about two."""
+    length = round(2 / (RATE * branch_length(truth)))
+    replicates = genealogies(truth, length, loci, int(rng.integers(1, 2**32)))
     write_data(folder, truth.samples, (first_snp(trees, rng) for trees in replicates))
     return {
         "genome": {"loci": loci, "length": length, "mutation_rate": RATE, "recombination_rate": RATE / 2},
@@ -66,13 +71,7 @@ def write_chromosomes(folder: Path, truth: Truth, rng: np.random.Generator) -> J
     """Write the folded spectrum of two chromosomes."""
     length, cells = round(SNPS / (2 * RATE * branch_length(truth))), np.zeros((21, 21))
     for seed in rng.integers(1, 2**32, 2):
-        trees = msprime.sim_ancestry(
-            truth.samples,
-            demography=demography(truth.graph),
-            sequence_length=length,
-            recombination_rate=RATE / 2,
-            random_seed=seed,
-        )
+        trees = next(genealogies(truth, length, 1, seed))
         sets = [trees.samples(population=p) for p in (1, 2)]
         lengths = trees.allele_frequency_spectrum(sets, mode="branch", polarised=True, span_normalise=False)
         cells += rng.poisson(RATE * np.maximum(lengths, 0))
@@ -115,6 +114,17 @@ def power(design: str, count: int) -> None:
     print(f"{design}: a doubled ancestor is rejected in {rejected} of {count}", flush=True)
 
 
+def from_priors(count: int) -> None:
+    """Validate each design on truths from its own priors, where right intervals cover 95% whatever the data can tell."""
+    for design in sorted(Path(__file__).with_name("designs").glob("*.yaml")):
+        shutil.rmtree(folder := OUT / design.stem, ignore_errors=True)
+        done = demeflow("validate", design, f"--pods={count}", "--out", folder, "--threads=1")
+        scores = json.loads((folder / "validation.json").read_text())
+        held = [parameter["coverage95"] for parameter in scores["parameters"].values()]
+        print(f"{design.stem}: intervals hold {np.mean(held):.1%} ({min(held):.0%} to {max(held):.0%}); ", end="")
+        print(f"{scores['fit_rejected05']:.0%} rejected; {done.cpu_seconds / count:.2f} CPU-s", flush=True)
+
+
 def real_analyses() -> dict[str, Path]:
     """Return dadi's tutorial, and what init writes for two RAD data sets."""
     files = {"tutorial": ROOT.parent / "shared/analyses/dadi-yri-ceu.yaml"}
@@ -147,7 +157,7 @@ def maxima(name: str, seeds: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=[*DESIGNS, "tutorial", "kingfishers", "anolis"])
+    parser.add_argument("parts", nargs="*", default=[*DESIGNS, "priors", "tutorial", "kingfishers", "anolis"])
     parser.add_argument("--truths", type=int, default=100)
     parser.add_argument("--doubled", type=int, default=30)
     parser.add_argument("--seeds", type=int, default=20)
@@ -157,6 +167,8 @@ def main() -> None:
             if args.truths:
                 calibrate(part, args.truths)
             power(part, args.doubled)
+        elif part == "priors":
+            from_priors(args.truths)
         else:
             maxima(part, args.seeds)
 

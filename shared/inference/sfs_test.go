@@ -73,7 +73,7 @@ func TestTheTestOfFitPointsToTheAncestor(t *testing.T) {
 }
 
 // The data cannot tell v from −v, so the prior's densities at ±1 share the posterior: 1/(1 + e) of it is below 0.
-// The estimate of |v| has a standard error of under 0.02, which moves that share by under 0.004.
+// Its estimate from the draws scatters by about 0.02, so right draws fail for one seed in 10,000.
 func TestASecondMaximumGetsItsShareOfThePosterior(t *testing.T) {
 	const priors = "parameters: {v: {normal: {mean: 0.5, sd: 1, min: -3, max: 3}}, T: 7000 * exp(v * v), X: 10000, A: 10000, B: 10000}\n"
 	a := bySpectrum(priors+smallStudy+"demography: "+isolation+"}", "inference.neighbours", "false")
@@ -83,7 +83,7 @@ func TestASecondMaximumGetsItsShareOfThePosterior(t *testing.T) {
 	}
 	// The mean of ±1 gives their shares.
 	v, _ := r.Parameters.Get("v")
-	if below := (1 - v.Mean/math.Abs(v.Mode)) / 2; math.Abs(below-1/(1+math.E)) > 0.15 || v.Q025 > -0.9 || v.Q975 < 0.9 {
+	if below := (1 - v.Mean/math.Abs(v.Mode)) / 2; math.Abs(below-1/(1+math.E)) > 0.08 || v.Q025 > -0.9 || v.Q975 < 0.9 {
 		t.Errorf("%.3f of the posterior is below 0, in\n%s", below, r.Text())
 	}
 }
@@ -171,6 +171,34 @@ func TestValidationNestsSpectra(t *testing.T) {
 	v, files, rows := validate(t, bySpectrum(split), Request{Pods: 3}, 2)
 	if s, _ := v.Parameters.Get("N"); rows != 0 || v.Failed != 0 || s.Pods != 3 || s.RPE > 0.1 {
 		t.Errorf("%d rows, %d failed, %+v in\n%s", rows, v.Failed, s, files[result.PodsFile])
+	}
+}
+
+const threeEpochs = `parameters:
+  {T: {loguniform: [500, 5e4]}, D: {loguniform: [500, 5e4]}, X: {loguniform: [3e3, 1e5]}, A: {loguniform: [1e3, 1e5]}, B: {loguniform: [3e3, 1e5]}}
+demography: {time_units: generations, demes: [{name: a, epochs: [{start_size: X, end_time: T + D}, {start_size: A, end_time: T}, {start_size: B}]}]}
+samples: {a: 8}
+genome: {loci: 1000, length: 100, mutation_rate: 2e-7, recombination_rate: 0}
+`
+
+// Draws that stayed near the maximum covered 65% in the first design, and a correction shrunk towards its classes 55% in the second.
+// Right intervals fail for one seed in 130 if all of a data set's miss together, and for fewer otherwise.
+func TestSpectrumIntervalsHoldTruthsFromThePrior(t *testing.T) {
+	const pods = 30
+	for name, a := range map[string]*analysis.Analysis{
+		"three epochs": bySpectrum(threeEpochs),
+		"max_obs_het": bySpectrum(wide+"demography: "+isolation+"}", "data.max_obs_het", "0.4", "samples", "{a: 12, b: 12}",
+			"genome", "{loci: 1000, length: 200, mutation_rate: 4e-8, recombination_rate: 0}",
+			"parameters.T", "{loguniform: [5e3, 2e4]}", "parameters.X", "{loguniform: [8e3, 2e4]}", "parameters.A", "1e4", "parameters.B", "1e4"),
+	} {
+		v, _, _ := validate(t, a, Request{Pods: pods}, 2)
+		covered := 0.0
+		for _, entry := range v.Parameters {
+			covered += entry.Value.Coverage / float64(len(v.Parameters))
+		}
+		if covered < 0.82 || v.Rejected > 0.22 {
+			t.Errorf("%s: intervals cover %.2f, and %.2f of the fits are rejected", name, covered, v.Rejected)
+		}
 	}
 }
 
