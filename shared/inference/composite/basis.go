@@ -15,6 +15,7 @@ import (
 type basis struct {
 	weights    []float64 // by bin: 1 over its Poisson standard deviation
 	unseen     []float64 // by bin: the variance that the rows cannot show
+	signed     bool      // so along each direction, one bin's surplus makes up for another's lack
 	directions [][]float64
 	rows       float64 // behind the covariance, in effect
 	most       int
@@ -30,9 +31,9 @@ func (p *Problem) newBasis(expected []float64) *basis {
 		// The count matters only where it is far above the expectation: weights that followed it would bias the fit.
 		b.weights[bin] = 1 / math.Sqrt(max(mean, p.Counts[bin]/2-2)+leastVariance)
 		if l := &p.linkage; l.unseen == nil {
-			b.unseen[bin] = p.lacking(bin, mean)
+			b.unseen[bin] = leastVariance + max(p.lacking(bin, mean), 0)
 		} else {
-			b.unseen[bin] = l.unseen[bin] + l.surplus[bin] + l.poisson[bin]
+			b.unseen[bin] = leastVariance + l.unseen[bin] + l.surplus[bin] + l.poisson[bin]
 		}
 	}
 	return b
@@ -45,10 +46,11 @@ func (p *Problem) newTestBasis(expected []float64) *basis {
 	b := p.emptyBasis(expected)
 	for bin, mean := range expected {
 		b.weights[bin] = 1 / math.Sqrt(mean+leastVariance)
+		rarity := 1 / (1 + mean*mean/(rare*rare))
 		if l := &p.linkage; l.unseen == nil {
-			b.unseen[bin] = p.lacking(bin, mean) / (1 + p.Counts[bin])
+			b.unseen[bin], b.signed = rarity*p.lacking(bin, mean), true
 		} else {
-			b.unseen[bin] = l.unseen[bin] + l.surplus[bin]/(1+mean*mean/(rare*rare)) + l.poisson[bin]
+			b.unseen[bin] = l.unseen[bin] + rarity*l.surplus[bin] + l.poisson[bin]
 		}
 	}
 	return b
@@ -80,10 +82,10 @@ func (p *Problem) effectiveRows(expected []float64) float64 {
 	return min(rows, 1/(share*share/correctionRows+(1-share)*(1-share)/rows))
 }
 
-// lacking is the variance of the SNPs that the data's blocks happen to lack in a bin, which they cannot show.
+// lacking is the variance of the SNPs that the data's blocks happen to lack in a bin, which they cannot show. A surplus makes it negative.
 func (p *Problem) lacking(bin int, expected float64) float64 {
 	const most = 2 // More are lacking because the model is wrong.
-	return min(max(0, expected-p.Counts[bin]), most)
+	return min(max(expected-p.Counts[bin], -most), most)
 }
 
 // sums returns the changes along which the coordinates are some classes' sums of counts.
@@ -161,23 +163,28 @@ func (b *basis) products(changes ...[][]float64) *mat.Dense {
 	return sum
 }
 
+// independent returns the covariance of the coordinates, were the bins independent with some variances.
+func (b *basis) independent(variances []float64) *mat.Dense {
+	k := len(b.directions)
+	sum, weighted, scaled := mat.NewDense(k, k, nil), b.weighted(b.weighted(variances)), make([]float64, len(variances))
+	for i, direction := range b.directions {
+		floats.MulTo(scaled, direction, weighted)
+		for j, other := range b.directions {
+			sum.Set(i, j, floats.Dot(scaled, other))
+		}
+	}
+	return sum
+}
+
 // covariance returns that of the data's coordinates.
 func (p *Problem) covariance(b *basis) *mat.Dense {
 	// Projection smooths a spectrum, and leaves some directions so little variance that the least error of
 	// the expectation would show in them.
 	const floor = 0.02
-	sum := b.products(p.linkage.rows, p.linkage.far, p.linkage.noise)
-	unseen, scaled := make([]float64, len(b.weights)), make([]float64, len(b.weights))
-	for bin, w := range b.weights {
-		unseen[bin] = w*w*leastVariance + w*w*b.unseen[bin]
+	unseen := b.independent(b.unseen)
+	if b.signed {
+		unseen = linear.Spectral(unseen, func(variance float64) float64 { return max(variance, 0) })
 	}
-	for i, direction := range b.directions {
-		floats.MulTo(scaled, direction, unseen)
-		row := sum.RawRowView(i)
-		for j, other := range b.directions {
-			row[j] += floats.Dot(scaled, other)
-		}
-		row[i] += floor
-	}
-	return sum
+	sum := linear.Plus(b.products(p.linkage.rows, p.linkage.far, p.linkage.noise), 1, unseen)
+	return linear.Plus(sum, 1, linear.Diagonal(linear.Repeat(floor, len(b.directions))))
 }
