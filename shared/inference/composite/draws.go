@@ -46,9 +46,10 @@ const (
 // A drawer holds what all draws around a mode share.
 type drawer struct {
 	*coordinates
-	cost *optimise.Penalised
-	mode optimise.Point
-	rng  random.Stream
+	cost        *optimise.Penalised
+	mode        optimise.Point
+	rng         random.Stream
+	tangentWork float64 // of the mode and its tangent
 }
 
 func (e *evaluator) newDrawer(m *Model, job *drawJob) *drawer {
@@ -56,8 +57,10 @@ func (e *evaluator) newDrawer(m *Model, job *drawJob) *drawer {
 	d.cost = e.cost(m, d.coordinates)
 	defer func(before bool) { e.patient = before }(e.patient)
 	e.patient = true
+	work := e.solver.Work
 	d.mode = d.cost.Evaluate(d.place(job.Mode))[0]
 	d.mode.Tangent = d.cost.Differentiate(d.mode.At)
+	d.tangentWork = e.solver.Work - work
 	return d
 }
 
@@ -121,10 +124,10 @@ func (t *trial) cheapest(points []optimise.Point) optimise.Point {
 
 func (e *evaluator) draw(m *Model, job *drawJob, terms []float64) error {
 	const gain, steps = 0.12, 20
-	before, d := e.solver.Work, e.newDrawer(m, job)
-	tangent := e.solver.Work - before
+	before := e.solver.Work
+	d := e.newDrawer(m, job)
 	follow := func(t *trial, from optimise.Point, ceiling float64) optimise.Point {
-		limit := e.solver.Work + min(slowDraw*tangent, max(cmp.Or(job.Work, math.Inf(1)), 3*tangent))
+		limit := e.solver.Work + min(slowDraw*d.tangentWork, max(cmp.Or(job.Work, math.Inf(1)), 3*d.tangentWork))
 		spent := func() bool { return e.solver.Work > limit }
 		return t.cost.Minimise(from, optimise.Limits{Gain: gain, Steps: steps, Ceiling: ceiling, Spent: spent})
 	}

@@ -25,8 +25,8 @@ func (p *Problem) Posterior(m *Maximum, effort float64) ([][]float64, error) {
 	if len(m.Values) == 0 {
 		return make([][]float64, mostDraws), nil
 	}
-	before, d := p.local.solver.Work, p.local.newDrawer(m.Model, &drawJob{Mode: m.Values, Seed: p.Seed()})
-	eachSpectrum := (p.local.solver.Work - before) / float64(len(m.Values)+2)
+	d := p.local.newDrawer(m.Model, &drawJob{Mode: m.Values, Seed: p.Seed()})
+	eachSpectrum := d.tangentWork / float64(len(m.Values)+2)
 	places, linear, err := d.tryTangent()
 	if err != nil {
 		return nil, err

@@ -65,16 +65,5 @@ func (p *Parameter) WithinLogUniform(low, high float64) {
 	p.Narrowing, p.Verdict, p.Note = judged.Narrowing, judged.Verdict, judged.Note
 }
 
-// reachMaximum extends an interval to a bound on which the likelihood has its maximum, so that it holds the mode.
-func (p *Parameter) reachMaximum() {
-	if p.Bounds == nil {
-		return
-	}
-	near := numeric.Distance(p.Q025, p.Q975, p.Log) / 50
-	if numeric.Distance(p.Mode, p.Bounds[1], p.Log) < near {
-		p.Q975 = max(p.Q975, p.Mode)
-	}
-	if numeric.Distance(p.Bounds[0], p.Mode, p.Log) < near {
-		p.Q025 = min(p.Q025, p.Mode)
-	}
-}
+// reachMaximum extends an interval to the likelihood's maximum, which may lie on a bound, or on a peak that holds little of the posterior.
+func (p *Parameter) reachMaximum() { p.Q025, p.Q975 = min(p.Q025, p.Mode), max(p.Q975, p.Mode) }
