@@ -63,16 +63,19 @@ func Pilot(_ context.Context, _ *study.Study, _ *genotype.Block, threads int) (*
 	return &pilot.Pilot{Threads: threads}, nil
 }
 
+// trialsEach is the spectra that a step of a fit usually tries, beside those of its tangent.
+const trialsEach = 8
+
 // MaximumWork forecasts the [exact.Solver.Work] of a thorough [Problem.Maximise] for one of the analysis's models, and of a
 // tangent with its trial steps at the maximum.
 func MaximumWork(st *study.Study, model int) (work, step float64) {
 	// The usual steps of a start, and of the fits that finish the best.
 	const startSteps, lastSteps = 10, 20
 	design, d := st.Spectrum.Design, float64(len(st.Analysis.Models[model].Prior.Free))
-	step = (d + 8) * spectrumWork(st, design, model)
+	step = (d + trialsEach) * spectrumWork(st, design, model)
 	start := startSteps * step
 	if coarse := coarseBudget(st.Analysis, design).smaller(design); coarse != nil {
-		start = startSteps * (d + 8) * spectrumWork(st, coarse, model)
+		start = startSteps * (d + trialsEach) * spectrumWork(st, coarse, model)
 	}
 	work = (8+3*d)*start + lastSteps*step
 	if corrected(st, design) {
@@ -119,8 +122,12 @@ func spectrumWork(st *study.Study, d *spectrum.Design, model int) float64 {
 
 // PosteriorWork is about what [Problem.Posterior] takes, given the work of one step of a fit.
 func PosteriorWork(parameters int, step, effort float64) float64 {
-	const drawSteps = 3 // where the model is curved
-	// Models of up to six parameters are seldom curved, and those of ten always are.
-	curved := min(max(float64(parameters-6)/4, 0), 1)
-	return curved * max(effort*fewestDraws*drawSteps*step, min(mostDraws*drawSteps*step, effort*drawWork))
+	const drawSteps = 8 // of both fits of a draw
+	d := float64(parameters)
+	work := step / (d + trialsEach) * smcSpectra(parameters, d)
+	if work > effort*smcWork {
+		work = max(effort*fewestDraws*drawSteps*step, effort*drawWork)
+	}
+	// Models of up to seven parameters are seldom curved, and those of nine nearly always are.
+	return min(max((d-7)/2, 0), 1) * work
 }

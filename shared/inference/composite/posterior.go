@@ -35,7 +35,7 @@ func (p *Problem) Posterior(m *Maximum, effort float64) ([][]float64, error) {
 	if linear && len(rivals) == 0 {
 		return d.alongTangent()
 	}
-	if eachSpectrum*d.smcSpectra() < effort*smcWork {
+	if _, narrowing := d.cost.Laplace(d.mode); eachSpectrum*smcSpectra(len(m.Values), narrowing) < effort*smcWork {
 		if draws, err := p.sampled(m.Model, effort*smcWork*smcOverrun); draws != nil || err != nil {
 			return draws, err
 		}
@@ -70,13 +70,6 @@ func (d *drawer) alongTangent() (draws [][]float64, err error) {
 		}
 	}
 	return draws, nil
-}
-
-// smcSpectra is about how many spectra sequential Monte Carlo takes. Its stages follow how far the data narrow the prior.
-func (d *drawer) smcSpectra() float64 {
-	const fewestStages, narrowingEach = 3, 1.2 // in logarithms
-	_, narrowing := d.cost.Laplace(d.mode)
-	return (smcTakes + fewestStages + narrowing/narrowingEach) * float64(smcJobs*particlesEach*sweepsFor(len(d.Free)))
 }
 
 // rivals returns the values at which starts ended that the data may not rule out, and that lie far from the best one.

@@ -35,6 +35,12 @@ func smcTermsFor(parameters int) int { return smcTerms + smcTakes*particlesEach*
 // sweepsFor is how often each particle is offered a move in each stage.
 func sweepsFor(parameters int) int { return 4 + parameters }
 
+// smcSpectra is about how many spectra all the jobs take. Their stages follow the log of how far the data narrow the prior.
+func smcSpectra(parameters int, narrowing float64) float64 {
+	const fewestStages, narrowingEach = 3, 1.2
+	return (smcTakes + fewestStages + narrowing/narrowingEach) * float64(smcJobs*particlesEach*sweepsFor(parameters))
+}
+
 type particle struct {
 	at         []float64
 	chiSquared float64 // infinite without a spectrum
