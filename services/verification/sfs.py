@@ -100,12 +100,12 @@ def fit(design: str, doubled: bool, i: int) -> tuple[Truth, Json]:
     return truth, run(folder, "plain", json.loads(saved.read_text()) | plain_split() | ALONE)
 
 
-def calibrate(design: str, count: int) -> None:
-    fits = [fit(design, False, i) for i in range(count)]
+def calibrate(design: str, first: int, count: int) -> None:
+    fits = [fit(design, False, i) for i in range(first, first + count)]
     held = {name: sum(holds(r["parameters"][name], t.values[name]) for t, r in fits) for name in fits[0][0].values}
     p = np.array([result["fit"]["p_value"] for _, result in fits])
     print(f"{design}: of {count}, intervals hold {held}, or {sum(held.values()) / (4 * count):.1%}; ", end="")
-    print(f"p is at most 0.01, 0.05 and 0.5 in {[int((p <= level).sum()) for level in (0.01, 0.05, 0.5)]}; ", end="")
+    print(f"p is at most 0.01, 0.05, 0.2 and 0.5 in {[int((p <= level).sum()) for level in (0.01, 0.05, 0.2, 0.5)]}; ", end="")
     print(f"{np.median([result['seconds'] for _, result in fits]):.2f} CPU-s", flush=True)
 
 
@@ -159,13 +159,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=[*DESIGNS, "priors", "tutorial", "kingfishers", "anolis"])
     parser.add_argument("--truths", type=int, default=100)
+    parser.add_argument("--first", type=int, default=0, help="the first of the truths")
     parser.add_argument("--doubled", type=int, default=30)
     parser.add_argument("--seeds", type=int, default=20)
     args = parser.parse_args()
     for part in args.parts:
         if part in DESIGNS:
             if args.truths:
-                calibrate(part, args.truths)
+                calibrate(part, args.first, args.truths)
             power(part, args.doubled)
         elif part == "priors":
             from_priors(args.truths)
