@@ -181,7 +181,7 @@ samples: {a: 8}
 genome: {loci: 1000, length: 100, mutation_rate: 2e-7, recombination_rate: 0}
 `
 
-// Draws that stayed near the maximum covered 65% in the first design, and a correction shrunk towards its classes 55% in the second.
+// Draws that stay near the maximum cover 61% in the first design, and a correction that is shrunk far 63% in the second.
 // Right intervals fail for one seed in 130 if all of a data set's miss together, and for fewer otherwise.
 func TestSpectrumIntervalsHoldTruthsFromThePrior(t *testing.T) {
 	const pods = 30

@@ -186,6 +186,8 @@ func (s *surroundings) test(posterior *result.Posterior) error {
 	if posterior.Likelihood != nil {
 		return nil
 	}
+	s.Roughen(false) // A million SNPs would show a rough spectrum's error.
+	defer s.Roughen(true)
 	l, err := s.Near(s.own.Fit, true)
 	if err == nil {
 		posterior.SpectrumFit = s.Goodness(l)
