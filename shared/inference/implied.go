@@ -1,6 +1,7 @@
 package inference
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 
@@ -17,6 +18,16 @@ func addImplied(a *analysis.Analysis, e *result.Estimate, populations []string) 
 	if model < 0 || e.Scenario == nil || e.MarginsOnly || len(e.Parameters) == 0 {
 		return
 	}
+	// Each quantity asks for the same draws' graphs.
+	graphs := map[string]*demography.Graph{}
+	graphAt := func(values []float64) *demography.Graph {
+		key, _ := binary.Append(nil, binary.LittleEndian, values) // It takes any numbers.
+		if _, known := graphs[string(key)]; !known {
+			s, _ := a.Scenario(model, values) // One that fails has no graph.
+			graphs[string(key)] = s.Graph
+		}
+		return graphs[string(key)]
+	}
 	add := func(name, unit string, role analysis.Role, of func(*demography.Graph) float64) {
 		known := slices.ContainsFunc(e.Parameters, func(p result.Entry[result.Parameter]) bool {
 			other := p.Value.Role
@@ -27,11 +38,10 @@ func addImplied(a *analysis.Analysis, e *result.Estimate, populations []string) 
 			return
 		}
 		p := e.Derive(name, func(draw []float64) float64 {
-			s, err := a.Scenario(model, draw[:len(a.Models[model].Prior.Free)])
-			if err != nil {
-				return math.NaN()
+			if g := graphAt(draw[:len(a.Models[model].Prior.Free)]); g != nil {
+				return of(g)
 			}
-			return of(s.Graph)
+			return math.NaN()
 		})
 		if p == nil {
 			return

@@ -46,7 +46,8 @@ func (p *Problem) Link(f Fit) error {
 		one.Covariate, one.Shift = 1, math.Log(denser)
 	}
 	// The less of the variance the rows must show, the fewer SNPs they need.
-	pairs, err := p.simulate(f.Model, []simulation{one}, s, simulatedRows, linkedSNPs(p.SNPs())/denser/min(math.Sqrt(denser), 3))
+	wanted := linkedSNPs(p.SNPs()) / denser / min(math.Sqrt(denser), 3)
+	pairs, err := p.simulate(f.Model, []simulation{one}, s, simulatedRows, flawedTerms(p.Grid.Bins), wanted)
 	if err != nil {
 		return err
 	}

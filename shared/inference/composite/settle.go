@@ -122,7 +122,7 @@ func (p *Problem) correct(f Fit, times float64) (Fit, error) {
 		return f, err
 	}
 	s, snps := p.sampling(&c, p.Counts), min(max(p.SNPs(), fewestSimulated), mostSimulated)
-	centre, err := p.simulate(f.Model, []simulation{{Values: f.Values}}, s, correctionRows, times*snps)
+	centre, err := p.simulate(f.Model, []simulation{{Values: f.Values}}, s, correctionRows, pairedTerms(p.Grid.Bins), times*snps)
 	if err != nil {
 		return f, err
 	}
@@ -134,7 +134,7 @@ func (p *Problem) correct(f Fit, times float64) (Fit, error) {
 			}
 		}
 	}
-	moved, err := p.simulate(f.Model, moves, s, 2, max(1, times/4)*snps)
+	moved, err := p.simulate(f.Model, moves, s, 2, pairedTerms(p.Grid.Bins), max(1, times/4)*snps)
 	if err != nil {
 		return f, err
 	}

@@ -21,6 +21,10 @@ type simulation struct {
 	Stream    int     `msgpack:"stream"`
 }
 
+// The terms of a simulation are its loci and its flawed spectrum, and then the plain one if there is room.
+func flawedTerms(bins int) int { return 1 + bins }
+func pairedTerms(bins int) int { return 1 + 2*bins }
+
 func (s *simulation) scenario(m *Model) (analysis.Scenario, error) {
 	c, err := m.Scenario(s.Values)
 	if err == nil && s.Covariate > 0 && s.Covariate <= len(covariates) {
@@ -92,7 +96,7 @@ func (p *Problem) sampling(c *analysis.Scenario, expected []float64) sampling {
 }
 
 // simulate returns rows for each of some simulations, with about so many SNPs in all the rows of one.
-func (p *Problem) simulate(m *Model, all []simulation, s sampling, rows int, snps float64) ([][]study.Paired, error) {
+func (p *Problem) simulate(m *Model, all []simulation, s sampling, rows, terms int, snps float64) ([][]study.Paired, error) {
 	const mostLoci = 3e6 // some seconds' worth, where few loci have a SNP
 	var tasks []task
 	p.streams++
@@ -103,10 +107,10 @@ func (p *Problem) simulate(m *Model, all []simulation, s sampling, rows int, snp
 		tasks = append(tasks, slices.Repeat([]task{t}, rows)...)
 	}
 	bins := p.Grid.Bins
-	done, err := p.order(Simulations, tasks, 1+2*bins, int(math.Ceil(min(snps/s.snpsEach, mostLoci)/float64(rows))))
+	done, err := p.order(Simulations, tasks, terms, int(math.Ceil(min(snps/s.snpsEach, mostLoci)/float64(rows))))
 	pairs := make([][]study.Paired, len(all))
-	for i, terms := range done {
-		pairs[i/rows] = append(pairs[i/rows], study.Paired{Loci: terms[0], Flawed: terms[1:][:bins], Plain: terms[1+bins:]})
+	for i, row := range done {
+		pairs[i/rows] = append(pairs[i/rows], study.Paired{Loci: row[0], Flawed: row[1:][:bins], Plain: row[1+bins:]})
 	}
 	return pairs, err
 }

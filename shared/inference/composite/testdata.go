@@ -50,12 +50,12 @@ func SimulatedUnder(script *method.Script, t method.Task, m *Model, values []flo
 	one := newTask(m)
 	one.Simulate = &simulation{Values: values, Stream: int(p.Seed() >> 33)}
 	count, each := testBlocks(t.Study)
-	rows, err := p.order(Simulations, slices.Repeat([]task{one}, count), 1+2*grid.Bins, each)
+	rows, err := p.order(Simulations, slices.Repeat([]task{one}, count), flawedTerms(grid.Bins), each)
 	if err != nil {
 		return nil, err
 	}
 	for i, terms := range rows {
-		rows[i] = terms[1:][:grid.Bins]
+		rows[i] = terms[1:]
 	}
 	return testData(t.Study, rows)
 }

@@ -103,7 +103,7 @@ func (h *handler) handle(ctx context.Context, o study.Order, index int, values [
 		err = h.draw(m, t.Draw, sums.Terms)
 	case t.SMC != nil && free > 0 && h.Metric != nil && o.Terms == smcTermsFor(free):
 		err = h.sample(m, t.SMC, sums.Terms)
-	case t.Simulate != nil && len(t.Simulate.Values) == free && o.Terms == 1+2*h.grid.Bins:
+	case t.Simulate != nil && len(t.Simulate.Values) == free && (o.Terms == flawedTerms(h.grid.Bins) || o.Terms == pairedTerms(h.grid.Bins)):
 		err = h.simulate(ctx, o, index, m, t.Simulate, sums.Terms)
 	default:
 		err = errStrangeTask
