@@ -14,12 +14,14 @@ import numpy as np
 
 import peer
 import undeclared_data as data
+from assembly import Assembler
 from undeclared_data import TRUTH, Flaws
 
 ERRORS, SINGLETONS, HITS, RELATIVES = "false-heterozygotes", "singleton-excess", "multiple-hits", "related-samples"
 INBREEDING, DROPOUT, PARALOGS, MISLABELLED = "heterozygote-deficit", "allele-dropout", "paralogs", "mislabelled-samples"
 POOLED, UNSEEN, DOUBT = "pooled-populations", "multiple-hits-unseen", "singletons-in-doubt"
-CAUSES = {ERRORS, SINGLETONS, HITS, RELATIVES, INBREEDING, DROPOUT, PARALOGS, MISLABELLED, POOLED, UNSEEN, DOUBT}
+LIMIT = "assembler-limit"
+CAUSES = {ERRORS, SINGLETONS, HITS, RELATIVES, INBREEDING, DROPOUT, PARALOGS, MISLABELLED, POOLED, UNSEEN, DOUBT, LIMIT}
 
 CASES: dict[str, tuple[Flaws, set[str]]] = {
     "clean": (Flaws(), set()),
@@ -58,10 +60,26 @@ CASES: dict[str, tuple[Flaws, set[str]]] = {
     for least in (6, 20)
 }
 
+YOUNG, OLD, ABSENT = Flaws(theta=0.01), Flaws(theta=0.003, generations=60_000), {"invariant_loci": "absent"}
+CASES |= {
+    f"assembly, {name}": (flaws, {LIMIT})
+    for name, flaws in {
+        "young, M 2, n 1": replace(YOUNG, assembler=Assembler(2, 1)),
+        "young, M 2, n 2": replace(YOUNG, assembler=Assembler(2, 2), missing=0.1, settings=ABSENT),
+        "young, M 4, n 4, r 0.8": replace(YOUNG, assembler=Assembler(4, 4, presence=0.8)),
+        "young, M 3, n 3, one to one": replace(YOUNG, assembler=Assembler(3, 3, one_to_one=True), missing=0.1),
+        "old, M 2, n 1": replace(OLD, assembler=Assembler(2, 1), missing=0.2, uneven=True, settings=ABSENT),
+        "old, M 2, n 1, 3 + 3": replace(OLD, assembler=Assembler(2, 1), missing=0.2, sequenced=3, settings=ABSENT),
+        "old, M 2, n 2, r 0.8": replace(OLD, assembler=Assembler(2, 2, presence=0.8), missing=0.05),
+        "old, M 3, n 3": replace(OLD, assembler=Assembler(3, 3), missing=0.1),
+    }.items()
+}
 
-def write_analysis(folder: Path, loci: int, flaws: Flaws, accept: list[str], neighbours: bool = True) -> Path:
+
+def write_analysis(folder: Path, flaws: Flaws, accept: list[str], neighbours: bool = True) -> Path:
+    loci = int((folder / "loci.txt").read_text())
     analysis = {
-        "parameters": {name: {"loguniform": [x / 10, 10 * x]} for name, x in TRUTH.items()},
+        "parameters": {name: {"loguniform": [x / 10, 10 * x]} for name, x in flaws.truth.items()},
         "demography": data.split({name: name for name in TRUTH}),
         "genome": {"loci": loci, "length": data.LENGTH, "mutation_rate": flaws.mutation_rate, "recombination_rate": 0},
         "data": {"vcf": "data.vcf", "popmap": "popmap.tsv"} | flaws.settings | ({"accept": accept} if accept else {}),
@@ -70,18 +88,16 @@ def write_analysis(folder: Path, loci: int, flaws: Flaws, accept: list[str], nei
     return folder / "analysis.json"
 
 
-def pool_in(folder: Path, loci: int, seed: int) -> data.Genealogies:
-    path = folder / f"pool-{loci}-{seed}.npz"
+def pool_in(folder: Path, flaws: Flaws, loci: int, seed: int) -> data.Genealogies:
+    path = folder / f"pool-{flaws.generations:.0f}-{loci}-{seed}.npz"
     if not path.exists():
-        np.savez(path, **vars(data.genealogies(data.split(TRUTH), loci, seed)))
+        np.savez(path, **vars(data.genealogies(data.split(flaws.truth), loci, seed)))
     return data.Genealogies(**np.load(path))
 
 
 def fit(folder: Path, flaws: Flaws, args: argparse.Namespace) -> tuple[peer.Json, float] | None:
     """Return a run's result and its CPU time, unless it is refused."""
-    analysis = write_analysis(
-        folder, args.loci, flaws, sorted(CAUSES - {POOLED}) if args.accept else [], not args.alone
-    )
+    analysis = write_analysis(folder, flaws, sorted(CAUSES - {POOLED}) if args.accept else [], not args.alone)
     shutil.rmtree(folder / "out", ignore_errors=True)
     method = ["--method", args.method] if args.method else []
     done = peer.demeflow("run", analysis, "--out", folder / "out", "--threads", "1", *method, check=False)
@@ -92,7 +108,6 @@ def fit(folder: Path, flaws: Flaws, args: argparse.Namespace) -> tuple[peer.Json
 
 
 def coverage(folder: Path, args: argparse.Namespace) -> None:
-    pool = pool_in(folder, args.pool, args.seed)
     print(
         "case\tAD\truns\trefused\theld\tnamed\tother causes\testimate over truth: "
         + ", ".join(TRUTH)
@@ -109,6 +124,7 @@ def coverage(folder: Path, args: argparse.Namespace) -> None:
                 place = folder / "-".join(map(str, key))
                 if not (place / "data.vcf").exists():
                     place.mkdir(exist_ok=True)
+                    pool = pool_in(folder, flaws, args.pool, args.seed)
                     data.write(place, pool, args.loci, replace(flaws, depths=depths), np.random.default_rng(key))
                 if fitted := fit(place, flaws, args):
                     result, seconds = fitted
@@ -118,7 +134,10 @@ def coverage(folder: Path, args: argparse.Namespace) -> None:
                         found - wanted - ({HITS} if flaws.theta >= 0.01 else set())
                     )  # Such diversity has hits.
                     rows.append(
-                        [[result["parameters"][p][q] / x for q in ("q025", "median", "q975")] for p, x in TRUTH.items()]
+                        [
+                            [result["parameters"][p][q] / x for q in ("q025", "median", "q975")]
+                            for p, x in flaws.truth.items()
+                        ]
                     )
             if rows:
                 low, middle, high = np.moveaxis(np.array(rows), 2, 0)
@@ -158,7 +177,7 @@ def false_alarms(folder: Path, args: argparse.Namespace) -> None:
             loci = int(rng.choice([200, 1000, 4000]))
             flaws = Flaws(theta, cv=cv, missing=missing, depths=rng.random() < 0.3)
             data.write(folder, pool, loci, flaws, rng)
-            done = peer.demeflow("stats", write_analysis(folder, loci, flaws, []), "--statistics", "pi", check=False)
+            done = peer.demeflow("stats", write_analysis(folder, flaws, []), "--statistics", "pi", check=False)
             counts.update(set(re.findall(r"^Warning \((.*?)\)", done.err, re.MULTILINE)))
             counts["refused"] += done.status != 0
             if done.status != 0 or "Warning" in done.err:

@@ -1,6 +1,7 @@
 """RAD-seq data with flaws that no analysis declares. Genealogies are msprime's; nothing is shared with the product."""
 
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 
 import msprime
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import peer
+from assembly import Assembler, assemble
 from peer import Json
 
 SAMPLES = {"A": 10, "B": 10}
@@ -74,7 +76,14 @@ class Flaws:
     depths: bool = True  # the VCF has AD and DP
     depth: float = 30
     shallow: bool = False  # depth varies widely between loci and samples, and an allele without a read is not called
+    assembler: Assembler | None = None
+    generations: float = TRUTH["T"]  # since the split
+    sequenced: int = 10  # individuals of each population
     settings: Json = field(default_factory=dict)  # under data, in the analysis
+
+    @property
+    def truth(self) -> dict[str, float]:
+        return TRUTH | {"T": self.generations}
 
     @property
     def mutation_rate(self) -> float:
@@ -126,7 +135,7 @@ def inheritance(loci: int, flaws: Flaws, rng: Random) -> NDArray[np.int64]:
 
 
 def write(folder: Path, pool: Genealogies, loci: int, flaws: Flaws, rng: Random) -> None:
-    """Write data.vcf and popmap.tsv, for loci drawn from the pool."""
+    """Write data.vcf, popmap.tsv and the number of loci that the user is told, for loci drawn from the pool."""
     chosen = rng.choice(len(pool.below), loci, replace=False)
     states, source = sequences(pool, chosen, flaws, rng), inheritance(loci, flaws, rng)
     null = np.zeros((loci, HAPLOTYPES), np.int8)
@@ -137,6 +146,11 @@ def write(folder: Path, pool: Genealogies, loci: int, flaws: Flaws, rng: Random)
     present &= rng.random((loci, INDIVIDUALS, 1)) >= (
         rng.beta(0.7, 0.7 / flaws.missing - 0.7, (loci, 1, 1)) if flaws.uneven else flaws.missing
     )
+    present[:, np.arange(INDIVIDUALS) % SAMPLES["A"] >= flaws.sequenced] = False
+    if flaws.assembler:
+        origins, present = assemble(np.take_along_axis(states, source[:, None], axis=2), present, flaws.assembler)
+        states, source, loci = states[origins], source[origins], len(origins)
+    (folder / "loci.txt").write_text(str(loci))
 
     copies = present.astype(np.int64)
     if flaws.shallow:
@@ -208,6 +222,8 @@ def write_vcf(
     samples = {f"{deme}_{i + 1}": deme for deme, n in SAMPLES.items() for i in range(n)}
     if flaws.mislabelled:
         samples["B_10"] = "A"
+    sequenced = np.arange(INDIVIDUALS) % SAMPLES["A"] < flaws.sequenced
+    samples, text = dict(compress(samples.items(), sequenced)), text[:, sequenced]
     (folder / "popmap.tsv").write_text("".join(f"{name}\t{deme}\n" for name, deme in samples.items()))
     with (folder / "data.vcf").open("w") as vcf:
         vcf.write(
