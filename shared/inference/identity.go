@@ -46,6 +46,7 @@ var layoutWords = map[string]string{
 	"Records": "the pattern of missing calls", "Missing": "the share of missing calls", "Depths": "the depth of the calls",
 	"Filter": "the set of filters", "SNPLoss": "the share of SNPs left out", "Chromosomes": "the order of the loci",
 	"Hits": "the correction for multiple hits", "Inbreeding": "the correction for inbreeding", "Dropout": "the correction for dropout",
+	"Assembly": "the correction for the assembler's limit",
 }
 
 // layoutSettings lists the fields of a layout that are set.

@@ -3,38 +3,71 @@ package dataset
 import (
 	"fmt"
 	"math/bits"
+	"os"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/demeflow/demeflow/shared/data/evidence"
 	"github.com/demeflow/demeflow/shared/finding"
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
+	"github.com/demeflow/demeflow/shared/popgen/observe"
 )
 
-// checkAssembler looks for a de novo assembler's limit on the differences within a locus, which takes the most diverged loci.
-func (c *correction) checkAssembler() {
-	if c.oneEach || c.spaced > 0 || c.Layout.Panel.Ploidy != 2 || c.a.Data.Locus == "window" || c.a.Data.Locus == "bed" {
-		return
-	}
-	report := func(d *evidence.Differences, least int, what string) bool {
+// findAssembly looks for a de novo assembler's limits on the differences within a locus. It returns them with the
+// plainest sign of them, which is nil if there is none.
+func (c *correction) findAssembly() (limits observe.Assembly, sign finding.Fields) {
+	// shows returns the limit that some counts show, or 0.
+	shows := func(d *evidence.Differences, least int, what string) int {
 		limit, seen, fewest := d.Limit(least)
-		if limit > 0 {
-			c.Audit.Warn(finding.AssemblerLimit, finding.Fields{"limit": limit, "what": what, "seen": int(seen), "fewest": int(fewest)})
+		if limit > 0 && sign == nil {
+			sign = finding.Fields{"limit": limit, "what": what, "seen": int(seen), "fewest": int(fewest)}
 		}
-		return limit > 0
+		return limit
 	}
 	panel := c.Layout.Panel
 	for p := range panel.Populations {
 		for q := range p {
 			what := fmt.Sprintf("differences fixed between %s and %s", panel.Populations[q].Name, panel.Populations[p].Name)
-			if report(c.fixedDifferences(panel.Mask(panel.Range(p)), panel.Mask(panel.Range(q))), 1, what) {
-				return
+			shows(c.fixedDifferences(panel.Mask(panel.Range(p)), panel.Mask(panel.Range(q))), 1, what)
+		}
+	}
+	// A branch or an individual without a SNP is not seen, so that class says nothing.
+	homozygous, heterozygous := c.branches()
+	shows(&heterozygous, 2, "SNPs with the same genotypes")
+	shows(&homozygous, 2, "SNPs with the same genotypes")
+	var everyone evidence.Differences
+	capped := false
+	for i, d := range c.heterozygousSites() {
+		capped = shows(&d, 2, "heterozygous sites in "+c.roster.samples[i]) > 0 || capped
+		floats.Add(everyone[:], d[:])
+	}
+	if sign == nil {
+		return limits, nil
+	}
+	limits.Within = heterozygous.End(1)
+	limits.Between = homozygous.EndBeside(&heterozygous, limits.Within)
+	limits.Within = max(limits.Within, limits.Between)
+	if capped && os.Getenv("NOCAP") == "" {
+		limits.Heterozygous = everyone.End(2)
+	}
+	return limits, sign
+}
+
+// branches counts those of the sampled loci by their SNPs: the ones that part no individual's haplotypes, and the others.
+func (c *correction) branches() (homozygous, heterozygous evidence.Differences) {
+	var brancher observe.Brancher
+	var l genotype.Locus
+	for i := range c.snps.Loci() {
+		c.snps.View(&l, i)
+		for _, b := range brancher.Branches(&l, c.everyone) {
+			if b.Heterozygous {
+				heterozygous.Add(b.SNPs)
+			} else {
+				homozygous.Add(b.SNPs)
 			}
 		}
 	}
-	// A locus with no heterozygous site may have no record, so that class says nothing.
-	for i, d := range c.heterozygousSites() {
-		if report(&d, 2, "heterozygous sites in "+c.roster.samples[i]) {
-			return
-		}
-	}
+	return homozygous, heterozygous
 }
 
 // fixedDifferences counts the sampled loci at which two populations have calls. A locus counts only if it has another SNP,

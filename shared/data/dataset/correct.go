@@ -41,6 +41,9 @@ func (pl *placement) correct() error {
 		c.sample()
 	}
 	c.removeSamples()
+	if diploid && c.mirrorAssembly() {
+		c.sample()
+	}
 	if diploid && !calledFromReads {
 		c.dropSingletons()
 	}
@@ -49,7 +52,6 @@ func (pl *placement) correct() error {
 		c.mirrorHomozygosity(!calledFromReads)
 	}
 	c.checkEmptyLoci()
-	c.checkAssembler()
 	return nil
 }
 
@@ -69,6 +71,9 @@ func (c *correction) corrects(kind finding.Kind, fields finding.Fields, format s
 func (c *correction) uncertain(se float64) {
 	c.Audit.ScaleError = math.Round(1e4*math.Hypot(c.Audit.ScaleError, se)) / 1e4
 }
+
+// longestTag is the most bases that a RAD locus has, on average.
+const longestTag = 1000
 
 // mostSampled is the number of SNPs that measure a flaw to within a fraction of a percent.
 const mostSampled = 200_000

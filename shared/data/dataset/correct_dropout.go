@@ -10,9 +10,8 @@ import (
 // mirrorDropout gives simulated loci a restriction site, if heterozygotes are lacking most where calls
 // are missing too. It returns the F_IS that this explains.
 func (c *correction) mirrorDropout(matings []*mating) float64 {
-	const longestLocus = 1000 // bases
 	// The site's length is measured against the diversity, which a thinned VCF does not show.
-	if c.oneEach || c.spaced > 0 || len(c.loci) == 0 || c.bases() > longestLocus*float64(len(c.loci)+c.nameless) ||
+	if c.oneEach || c.spaced > 0 || len(c.loci) == 0 || c.bases() > longestTag*float64(len(c.loci)+c.nameless) ||
 		len(c.loci)+c.nameless > MaxLoci {
 		return 0
 	}

@@ -73,7 +73,8 @@ func (c *correction) mirrorHits() {
 		}
 	case c.accepts(finding.MultipleHits):
 		return
-	case hits.Third < someThirds || evident < 0.8:
+	// An assembler leaves the age of a split to the few SNPs that populations share, and two hits at a base make such SNPs.
+	case (hits.Third < someThirds || evident < 0.8) && !c.assembled():
 		c.thinForHits(hits, evident)
 		return
 	default:

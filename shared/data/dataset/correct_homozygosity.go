@@ -29,7 +29,12 @@ func (c *correction) mirrorHomozygosity(mirror bool) {
 	if !mirror {
 		return
 	}
-	shared := c.mirrorDropout(matings)
+	var shared float64
+	if c.assembled() { // The loci that would show null alleles have been left out.
+		shared = splitDeficit(matings)
+	} else {
+		shared = c.mirrorDropout(matings)
+	}
 	coefficients := make([]float64, c.Layout.Panel.Individuals())
 	var found []string
 	se := 0.0

@@ -38,7 +38,7 @@ func (pl *placement) inferLengths() []float64 {
 		if i+1 < len(reach) {
 			r -= reach[i+1]
 		}
-		if d.OnlyVariable {
+		if pl.Layout.OnlyVariable {
 			r *= -math.Expm1(-mean * float64(i+1) / perPart)
 		}
 		total, bases = total+r, bases+r*length*float64(i+1)/evidence.LengthClasses

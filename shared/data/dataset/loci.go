@@ -101,7 +101,7 @@ func (pl *placement) placeLoci() error {
 	}
 	pl.checkSpacing(groups)
 	if pl.a.Data.OnlyVariable {
-		pl.invariantKnown, pl.nameless, pl.Audit.Loci.Invariant = false, 0, "left out, of the data and the simulations alike"
+		pl.keepOnlyVariable()
 		if pl.a.Genome.Loci > 0 {
 			pl.note("With `invariant_loci: absent` the VCF gives the number of loci, so genome.loci counts only for a design without data.")
 		}
@@ -114,6 +114,12 @@ func (pl *placement) placeLoci() error {
 				"or, if the number is unknown,")
 	}
 	return nil
+}
+
+// keepOnlyVariable has a locus count only if it has a SNP.
+func (pl *placement) keepOnlyVariable() {
+	pl.Layout.OnlyVariable, pl.invariantKnown, pl.nameless = true, false, 0
+	pl.Audit.Loci.Invariant = "left out, of the data and the simulations alike"
 }
 
 // checkNames finds chromosomes that the VCF spells otherwise, for which a setting would do nothing.

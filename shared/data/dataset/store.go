@@ -25,6 +25,7 @@ const (
 	failed
 	unpolarised
 	paralogous
+	misassembled
 	outside
 	reasons
 )
@@ -35,6 +36,7 @@ var reasonTexts = [reasons][2]string{
 	shallow:      {"shallow", "monomorphic without the calls below min_depth or min_gq"},
 	erroneous:    {"false_heterozygote", "false heterozygotes, by their share of the reads"},
 	paralogous:   {"paralog", "in collapsed paralogs"},
+	misassembled: {"split_locus", "in loci that the assembler may have split"},
 	uncalled:     {"uncalled", "without a call in these samples"},
 	indel:        {"indel", "indels"},
 	star:         {"spanning_deletion", "with no ALT allele but * or N"},

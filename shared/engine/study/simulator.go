@@ -129,6 +129,7 @@ func (s *Simulator) Block(dst *genotype.Block, block int) error {
 	layout := s.study.Layout
 	s.rng = s.study.stream(s.order, s.index, forLoci, block)
 	dst.Reset(layout.Panel.Words())
+	s.mirror.StartBlock()
 	first, end := s.study.Span(s.order, block)
 	simulate := (*coalescent.Workspace).Simulate
 	if s.study.Analysis.Genome.Algorithm == "smc-prime" {

@@ -17,9 +17,12 @@ var (
 	}
 	dropoutStep = Step{
 		Key: "vcf", Words: says("allele dropout"), Nonlinear: "which haplotypes drop out depends on the genealogy",
-		acts:  func(l *Layout, _ Errors) bool { return l.Dropout > 0 },
-		apply: (*Mirror).dropAlleles,
-		omit:  func(l *Layout, _ *Errors) { l.Dropout = 0 },
+		acts: func(l *Layout, _ Errors) bool { return l.Dropout > 0 },
+		apply: func(m *Mirror, l *genotype.Locus, _ int, _ *random.Stream) error {
+			m.dropNulls(l)
+			return nil
+		},
+		omit: func(l *Layout, _ *Errors) { l.Dropout = 0 },
 	}
 )
 
@@ -61,10 +64,10 @@ func (m *Mirror) findNulls(l *genotype.Locus, shape bases, rng *random.Stream) {
 	}
 }
 
-// dropAlleles reads an individual with one null haplotype as homozygous for the other, and one with two as missing.
-func (m *Mirror) dropAlleles(l *genotype.Locus, _ int, _ *random.Stream) error {
+// dropNulls reads an individual with one null haplotype as homozygous for the other, and one with two as missing.
+func (m *Mirror) dropNulls(l *genotype.Locus) {
 	if slices.Max(m.nulls) == 0 {
-		return nil
+		return
 	}
 	for len(l.Missing) < len(l.Alleles) {
 		l.Missing = append(l.Missing, 0)
@@ -77,5 +80,4 @@ func (m *Mirror) dropAlleles(l *genotype.Locus, _ int, _ *random.Stream) error {
 			column[w] = (column[w]&^null | other&null) &^ gaps[w]
 		}
 	}
-	return nil
 }

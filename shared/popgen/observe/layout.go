@@ -36,6 +36,8 @@ type Layout struct {
 	Inbreeding []float64 `json:"Inbreeding,omitempty"` // each individual's coefficient, or none
 	// Dropout is the bases in which a mutation makes a null allele. They are the last [Layout.DropoutBases] of each shape.
 	Dropout float64 `json:"Dropout,omitempty"`
+	// Assembly needs OnlyVariable, since a locus that it splits is simulated again.
+	Assembly Assembly `json:"Assembly,omitempty,omitzero"`
 
 	// Chromosomes numbers each locus's chromosome, where loci lie in order along chromosomes and
 	// may be linked. It is empty when each locus stands alone.

@@ -20,6 +20,9 @@ type Mirror struct {
 	identical   []uint64 // the second haplotypes that are copies of the first
 	nulls       []uint64 // the haplotypes of the locus that drop out
 	hitter      hitter
+	catalogue   catalogue
+	brancher    Brancher
+	overdrawn   int     // loci lost to the assembler, beyond those that the kept ones allow for
 	filters     bool    // some polymorphic site without gaps may fail the sieve
 	active      []*Step // those that act with these errors, other than filters
 }

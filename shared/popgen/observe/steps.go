@@ -26,6 +26,7 @@ var steps = []Step{
 	sequencingStep,
 	gapStep,
 	dropoutStep,
+	assemblyStep, // It draws no random number, and comes before the loss of SNPs that the assembler saw.
 	lossStep,
 	switchStep,
 	polarityStep,

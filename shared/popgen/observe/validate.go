@@ -136,6 +136,8 @@ func (l *Layout) checkFlaws() error {
 		return errors.New("the coefficients of inbreeding do not fit the samples")
 	case notShare(l.Dropout/1000) || (l.Dropout > 0 || len(l.Inbreeding) > 0) && l.Panel.Ploidy != 2:
 		return fmt.Errorf("a restriction site of %v bases, or inbreeding, at a ploidy of %d", l.Dropout, l.Panel.Ploidy)
+	case l.Assembly != Assembly{} && (l.Assembly.Between < 1 || l.Assembly.Within < l.Assembly.Between || l.Panel.Ploidy != 2 || !l.OnlyVariable):
+		return fmt.Errorf("an assembly of %+v, which needs limits, diploids and only variable loci", l.Assembly)
 	}
 	return nil
 }

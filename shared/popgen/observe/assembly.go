@@ -1,0 +1,66 @@
+package observe
+
+import (
+	"slices"
+
+	"github.com/demeflow/demeflow/shared/numeric/random"
+	"github.com/demeflow/demeflow/shared/popgen/genotype"
+)
+
+// An Assembly is a de novo assembler's limits on mismatches, and the loci that count after it. As in Stacks 2, two haplotypes are
+// in one piece of a locus if steps within the limits lead from one to the other. The zero value is no limit.
+type Assembly struct {
+	Within  int `json:"Within"`  // between an individual's two haplotypes: Stacks's M
+	Between int `json:"Between"` // between any two: Stacks's n
+	// Heterozygous, if above 0, is the most such sites at which an individual is still called at a locus.
+	Heterozygous int `json:"Heterozygous"`
+	Calls        int `json:"Calls"` // the fewest individuals that a locus must have
+}
+
+// Allows reports whether the limits can have left all of a locus's branches in one piece.
+func (a Assembly) Allows(branches []Branch) bool {
+	return !slices.ContainsFunc(branches, func(b Branch) bool { return b.SNPs > a.Within || !b.Heterozygous && b.SNPs > a.Between })
+}
+
+var assemblyStep = Step{
+	Key: "vcf", Words: says("the splitting of diverged loci by the assembler"),
+	Nonlinear: "whether an assembler splits a locus depends on all its SNPs",
+	acts:      func(l *Layout, _ Errors) bool { return l.Assembly != Assembly{} },
+	apply:     (*Mirror).assemble,
+	omit:      func(l *Layout, _ *Errors) { l.Assembly = Assembly{} },
+}
+
+// Under a history that splits nearly every locus, the search for the others would not end. So once a block has lost
+// mostLostEach for each that it kept, and spareLosses more, its other loci stay as they come. That is far from any data
+// with a limit. Where four loci in five are lost, it happens to one block in ten thousand.
+const mostLostEach, spareLosses = 9, 50
+
+// StartBlock forgets the loci so far, so that a block does not depend on those before it.
+func (m *Mirror) StartBlock() { m.overdrawn = 0 }
+
+// assemble leaves a locus its largest piece. If that does not count it takes all the SNPs, so that the locus is simulated again.
+func (m *Mirror) assemble(l *genotype.Locus, _ int, _ *random.Stream) error {
+	switch {
+	case m.overdrawn > spareLosses:
+	case m.keepPiece(l):
+		m.overdrawn -= mostLostEach
+	default:
+		m.overdrawn++
+		truncate(l, 0)
+	}
+	return nil
+}
+
+// keepPiece reads the haplotypes outside the largest piece as null alleles, and reports whether the locus then counts.
+func (m *Mirror) keepPiece(l *genotype.Locus) bool {
+	limits := m.layout.Assembly
+	if l.Sites() <= limits.Between {
+		return true
+	}
+	m.catalogue.build(l, limits, m.layout.Panel.Haplotypes())
+	if m.catalogue.largest(m.nulls) < limits.Calls {
+		return false
+	}
+	m.dropNulls(l)
+	return limits.Allows(m.brancher.Branches(l, m.calls))
+}
