@@ -61,7 +61,7 @@ CASES: dict[str, tuple[Flaws, set[str]]] = {
 }
 
 YOUNG, OLD, ABSENT = Flaws(theta=0.01), Flaws(theta=0.003, generations=60_000), {"invariant_loci": "absent"}
-CASES |= {
+CASES |= {"clean, old split": (replace(OLD, missing=0.1), set())} | {
     f"assembly, {name}": (flaws, {LIMIT})
     for name, flaws in {
         "young, M 2, n 1": replace(YOUNG, assembler=Assembler(2, 1)),
