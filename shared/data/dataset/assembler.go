@@ -3,7 +3,6 @@ package dataset
 import (
 	"fmt"
 	"math/bits"
-	"os"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -36,9 +35,8 @@ func (c *correction) findAssembly() (limits observe.Assembly, sign finding.Field
 	shows(&heterozygous, 2, "SNPs with the same genotypes")
 	shows(&homozygous, 2, "SNPs with the same genotypes")
 	var everyone evidence.Differences
-	capped := false
 	for i, d := range c.heterozygousSites() {
-		capped = shows(&d, 2, "heterozygous sites in "+c.roster.samples[i]) > 0 || capped
+		shows(&d, 2, "heterozygous sites in "+c.roster.samples[i])
 		floats.Add(everyone[:], d[:])
 	}
 	if sign == nil {
@@ -47,8 +45,9 @@ func (c *correction) findAssembly() (limits observe.Assembly, sign finding.Field
 	limits.Within = heterozygous.End(1)
 	limits.Between = homozygous.EndBeside(&heterozygous, limits.Within)
 	limits.Within = max(limits.Within, limits.Between)
-	if capped && os.Getenv("NOCAP") == "" {
-		limits.Heterozygous = everyone.End(2)
+	// Splitting alone leaves some individuals above the limit, whose alleles other individuals have joined.
+	if limit, seen, fewest := everyone.Limit(2); 20*seen < fewest {
+		limits.Heterozygous = limit
 	}
 	return limits, sign
 }

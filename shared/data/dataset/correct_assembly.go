@@ -1,9 +1,7 @@
 package dataset
 
 import (
-	"os"
 	"slices"
-	"strconv"
 
 	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
@@ -83,10 +81,6 @@ func (c *correction) usualCalls() int {
 		if !slices.ContainsFunc(populations, func(members []uint64) bool { return c.count(first, members).Called == 0 }) {
 			shared = append(shared, called)
 		}
-	}
-	if q, err := strconv.ParseFloat(os.Getenv("Q"), 64); err == nil {
-		slices.Sort(shared)
-		return int(shared[int(q*float64(len(shared)))])
 	}
 	if 20*len(shared) < len(all) {
 		return int(median(all))

@@ -61,6 +61,38 @@ func (m *Mirror) keepPiece(l *genotype.Locus) bool {
 	if m.catalogue.largest(m.nulls) < limits.Calls {
 		return false
 	}
+	if m.replaceLost(l) {
+		m.catalogue.build(l, limits, m.layout.Panel.Haplotypes())
+		m.catalogue.largest(m.nulls)
+	}
 	m.dropNulls(l)
 	return limits.Allows(m.brancher.Branches(l, m.calls))
+}
+
+// replaceLost puts individuals that the copied gaps hid in the places of those that the piece lost, and reports whether there were
+// any. The observed gaps include the assembler's, so the simulated loci would otherwise lack too many calls.
+func (m *Mirror) replaceLost(l *genotype.Locus) (replaced bool) {
+	for p := range m.layout.Panel.Populations {
+		first, end := m.layout.Panel.Range(p)
+		hidden := first
+		for h := first; h < end && len(m.ungapped) > 0; h += 2 {
+			if m.catalogue.kindOf[h] == uncalled || m.nulls[h/64]>>(h%64)&3 != 3 {
+				continue
+			}
+			for hidden < end && m.catalogue.kindOf[hidden] != uncalled {
+				hidden += 2
+			}
+			if hidden == end {
+				break
+			}
+			for site := range l.Sites() {
+				pair := m.ungapped[site*l.Words+hidden/64] >> (hidden % 64) & 3
+				word := &l.Column(site)[h/64]
+				*word = (*word&^(3<<(h%64)) | pair<<(h%64)) &^ l.Gaps(site)[h/64]
+			}
+			hidden += 2
+			replaced = true
+		}
+	}
+	return replaced
 }

@@ -12,10 +12,10 @@ type window struct {
 	Interval
 }
 
-// CanCut reports whether a window of a locus is observed as a locus of its own would be. Filters that
-// look at a SNP's neighbours would see the window's ends.
+// CanCut reports whether a window of a locus is observed as a locus of its own would be. An assembler, and filters that
+// look at a SNP's neighbours, would see the window's ends.
 func (l *Layout) CanCut() bool {
-	return l.Filter.Thin == 0 && (l.Filter.SNPsPerLocus == "" || l.Filter.SNPsPerLocus == "all")
+	return l.Assembly == Assembly{} && l.Filter.Thin == 0 && (l.Filter.SNPsPerLocus == "" || l.Filter.SNPsPerLocus == "all")
 }
 
 // Shape returns a locus's shape, whether or not the layout lists them.

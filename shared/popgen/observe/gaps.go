@@ -12,6 +12,9 @@ var gapStep = Step{
 	Key: "missing", Words: says("missing calls"),
 	acts: func(l *Layout, e Errors) bool { return l.hasGaps() && !e.Sequencing }, // which adds the gaps itself
 	apply: func(m *Mirror, l *genotype.Locus, like int, rng *random.Stream) error {
+		if m.layout.Assembly != (Assembly{}) {
+			m.ungapped = append(m.ungapped[:0], l.Alleles...)
+		}
 		m.addGaps(l, like, rng)
 		return nil
 	},

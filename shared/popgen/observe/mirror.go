@@ -21,6 +21,7 @@ type Mirror struct {
 	nulls       []uint64 // the haplotypes of the locus that drop out
 	hitter      hitter
 	catalogue   catalogue
+	ungapped    []uint64 // the locus's alleles before its gaps, for an assembly
 	brancher    Brancher
 	overdrawn   int     // loci lost to the assembler, beyond those that the kept ones allow for
 	filters     bool    // some polymorphic site without gaps may fail the sieve
@@ -51,7 +52,7 @@ func NewMirror(l *Layout) *Mirror {
 
 // SetErrors sets the error rates of the next loci.
 func (m *Mirror) SetErrors(e Errors) {
-	m.errors, m.active = e, m.active[:0]
+	m.errors, m.active, m.ungapped = e, m.active[:0], m.ungapped[:0]
 	for i := range steps {
 		if s := &steps[i]; !s.IsFilter() && s.acts(m.layout, e) {
 			m.active = append(m.active, s)
