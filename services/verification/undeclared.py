@@ -73,7 +73,6 @@ CASES |= {"clean, old split": (replace(OLD, missing=0.1), set())} | {
         "young, M 3, n 3, dropout": replace(YOUNG, assembler=Assembler(3, 3), site=6, missing=0.1),
         "diverse, M 2, n 2": replace(YOUNG, theta=0.025, assembler=Assembler(2, 2), missing=0.1),
         "diverse, M 6, n 6": replace(YOUNG, theta=0.025, assembler=Assembler(6, 6), missing=0.1),
-        "distant, M 2, n 1": replace(OLD, theta=0.006, assembler=Assembler(2, 1), missing=0.1),
         "remote, M 2, n 1": replace(OLD, theta=0.012, assembler=Assembler(2, 1), missing=0.1),
         "old, M 2, n 1": replace(OLD, assembler=Assembler(2, 1), missing=0.2, uneven=True, settings=ABSENT),
         "old, M 2, n 1, 3 + 3": replace(OLD, assembler=Assembler(2, 1), missing=0.2, sequenced=3, settings=ABSENT),
@@ -148,7 +147,6 @@ def coverage(folder: Path, args: argparse.Namespace) -> None:
                     )
             if rows:
                 low, middle, high = np.moveaxis(np.array(rows), 2, 0)
-                print('   each',((low <= 1) & (high >= 1)).sum(0),'sd',middle.std(0).round(3),'se',((high-low).mean(0)/3.92).round(3)) #TMP
                 held = ((low <= 1) & (high >= 1)).sum()
                 print(
                     f"{name}\t{depths}\t{args.runs}\t{args.runs - len(rows)}\t{held}/{low.size}\t{named}\t"

@@ -48,8 +48,8 @@ var (
 	AssemblerLimit = acceptable("assembler-limit",
 		"Loci hardly ever have more {what} than {limit}: {seen} have one more, where any history gives {fewest} or more. "+
 			"A de novo assembly has split or dropped the most diverged loci, which makes split times and ancestral sizes too small. {done}",
-		"Intervals would be narrower after an assembly that allows more mismatches (Stacks's M and n, or a lower clust_threshold in ipyrad), "+
-			"or after mapping to a reference.")
+		"To use all the loci, assemble again with more mismatches allowed (Stacks's M and n, or a lower clust_threshold in ipyrad), "+
+			"or map to a reference.")
 	PooledPopulations = define("pooled-populations",
 		"{population} falls into two groups, with an F_ST of {fst}: one of them is {samples}. The model takes it as one population "+
 			"that mates at random, so its size is that of neither group.",

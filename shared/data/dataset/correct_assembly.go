@@ -8,22 +8,32 @@ import (
 	"github.com/demeflow/demeflow/shared/popgen/observe"
 )
 
-// mirrorAssembly keeps the loci that a de novo assembler has evidently left whole, and has the simulations keep only such loci
-// too. It reports whether it did.
+// assemblyError is about the bias that is left in sizes and times, in data assembled by the rules of Stacks.
+const assemblyError = 0.02
+
+// mirrorAssembly keeps the loci of which a de novo assembler has left most in one piece, and has the simulations assemble
+// theirs and keep the same. It reports whether it did.
 func (c *correction) mirrorAssembly() bool {
-	if c.oneEach || c.spaced > 0 || c.a.Data.Locus == "window" || c.a.Data.Locus == "bed" || c.bases() > longestTag*float64(len(c.loci)+c.nameless) {
+	if c.oneEach || c.spaced > 0 || c.a.Data.Locus == "window" || c.a.Data.Locus == "bed" ||
+		c.bases() > longestTag*float64(len(c.loci)+c.nameless) {
 		return false
 	}
 	limits, sign := c.findAssembly()
 	if sign == nil {
 		return false
 	}
-	limits.Calls = c.usualCalls()
-	whole, doubtful := c.wholeLoci(limits)
-	sign["within"], sign["between"], sign["kept"] = limits.Within, limits.Between, len(whole)
-	if !c.corrects(finding.AssemblerLimit, sign, "Only the %d best-called of the %d loci with SNPs are used. "+
-		"Simulated loci count only if they have a SNP, and stay whole under limits like Stacks's M = %d and n = %d.",
-		len(whole), len(whole)+len(doubtful), limits.Within, limits.Between) {
+	var enough bool
+	if limits.Calls, enough = c.usualCalls(); !enough {
+		sign["corrected"] = false
+		sign["done"] = "Hardly any locus has calls in most of the populations, so too little is left for a correction."
+		c.doubt("data.vcf", finding.AssemblerLimit, sign)
+		return false
+	}
+	kept, doubtful := c.partLoci(limits)
+	sign["within"], sign["between"], sign["loci"] = limits.Within, limits.Between, len(doubtful)
+	if !c.corrects(finding.AssemblerLimit, sign, "The simulated loci are assembled as by Stacks with M = %d and n = %d. "+
+		"On both sides a locus counts only with a SNP and %d individuals or more, which leaves out %d that may be pieces.",
+		limits.Within, limits.Between, limits.Calls, len(doubtful)) {
 		return false
 	}
 	for _, l := range doubtful {
@@ -33,72 +43,75 @@ func (c *correction) mirrorAssembly() bool {
 			}
 		}
 	}
-	// A count of the loci lacks those that were dropped, and has each piece of those that were split.
-	c.loci, c.Layout.Assembly = whole, limits
-	c.keepOnlyVariable()
+	c.loci, c.Layout.Assembly = kept, limits
+	c.Audit.Loci.Recorded += len(doubtful)
+	c.keepOnlyVariable() // A count of the loci lacks those that were dropped, and has every piece of those that were split.
+	c.uncertain(assemblyError)
 	return true
 }
 
-// wholeLoci parts the loci with SNPs. A piece of a split locus lacks the individuals of the other pieces, so only
-// those with the usual number of calls or more are taken as whole.
-func (c *correction) wholeLoci(limits observe.Assembly) (whole, doubtful []locus) {
-	var brancher observe.Brancher
-	var one genotype.Locus
-	for _, l := range c.loci {
-		c.store.load(&one, &l, func(s *site) bool { return s.reason == snp })
-		if one.Sites() == 0 {
-			continue
-		}
-		gaps := 0
-		if len(one.Missing) > 0 {
-			gaps = ones(one.Gaps(0))
-		}
-		if (c.Layout.Panel.Haplotypes()-gaps)/2 < limits.Calls || !limits.Allows(brancher.Branches(&one, c.everyone)) {
-			doubtful = append(doubtful, l)
-		} else {
-			whole = append(whole, l)
-		}
-	}
-	return whole, doubtful
-}
-
 // usualCalls returns the median of the individuals with a call at a locus's first SNP, which says nothing of its other SNPs.
-// Pieces may be most of the loci, so those that lack a population do not count, unless nearly all do.
-func (c *correction) usualCalls() int {
+// Pieces of one population may be most of the loci, so only those with calls in most populations count. It reports whether
+// they are enough: with fewer, the simulations would lose more loci than they can replace.
+func (c *correction) usualCalls() (calls int, enough bool) {
 	panel := c.Layout.Panel
 	var populations [][]uint64
 	for p := range panel.Populations {
 		populations = append(populations, panel.Mask(panel.Range(p)))
 	}
-	var all, shared []float64
+	var counts []float64
+	variable := 0
 	for i := range c.snps.Loci() {
 		first, end := c.snps.Span(i)
 		if first == end {
 			continue
 		}
-		called := float64(c.count(first, c.everyone).Called)
-		all = append(all, called)
-		if !slices.ContainsFunc(populations, func(members []uint64) bool { return c.count(first, members).Called == 0 }) {
-			shared = append(shared, called)
+		variable++
+		present := 0
+		for _, members := range populations {
+			present += min(c.count(first, members).Called, 1)
+		}
+		if 2*present > len(populations) {
+			counts = append(counts, float64(c.count(first, c.everyone).Called))
 		}
 	}
-	if 20*len(shared) < len(all) {
-		return int(median(all))
+	if 25*len(counts) < variable {
+		return 0, false
 	}
-	return int(median(shared))
+	return int(median(counts)), true
+}
+
+// partLoci sets apart the loci that lack as many individuals as a piece would, and the few that got past the limits.
+func (c *correction) partLoci(limits observe.Assembly) (kept, doubtful []locus) {
+	var brancher observe.Brancher
+	var snps genotype.Locus
+	for _, l := range c.loci {
+		c.store.load(&snps, &l, func(s *site) bool { return s.reason == snp })
+		// A locus whose SNPs are all lost is judged too, since it counts in the share of those.
+		first := slices.IndexFunc(l.sites, func(s site) bool { return s.alleles != none })
+		if first >= 0 && c.calledAlleles(&l.sites[first]) < 2*limits.Calls || !limits.Allows(brancher.Branches(&snps, c.everyone)) {
+			doubtful = append(doubtful, l)
+		} else {
+			kept = append(kept, l)
+		}
+	}
+	return kept, doubtful
 }
 
 // assembled reports whether the simulations mirror an assembler.
 func (c *correction) assembled() bool { return c.Layout.Assembly != observe.Assembly{} }
 
 // splitDeficit returns the F_IS that the simulated assembly is taken to explain: an individual with a haplotype in
-// another piece looks homozygous. That is alike in all populations, and small in the loci that are kept.
-func splitDeficit(matings []*mating) float64 {
-	least := 0.05
+// another piece looks homozygous. That is alike in all populations, and seldom large in the loci that are kept.
+func (c *correction) splitDeficit(matings []*mating) float64 {
+	const usual, mostDoubted = 0.05, 0.12
+	least := mostDoubted
 	for _, m := range matings {
 		if m.se < 1 {
 			least = min(least, max(m.f, 0))
 		}
 	}
-	return least
+	// The deficit may as well come from null alleles or inbreeding, which would need other corrections.
+	c.uncertain(least / 2)
+	return min(least, usual)
 }

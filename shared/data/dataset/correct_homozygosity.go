@@ -31,7 +31,7 @@ func (c *correction) mirrorHomozygosity(mirror bool) {
 	}
 	var shared float64
 	if c.assembled() { // The loci that would show null alleles have been left out.
-		shared = splitDeficit(matings)
+		shared = c.splitDeficit(matings)
 	} else {
 		shared = c.mirrorDropout(matings)
 	}

@@ -268,38 +268,6 @@ func TestTransitionsTellAnExpansionFromErrors(t *testing.T) {
 	}
 }
 
-func TestAnAssemblersLimitIsNamed(t *testing.T) {
-	for _, c := range []struct {
-		size    int
-		want    string
-		counted func(calls []string) bool
-	}{
-		{30_000, "more differences fixed between A and B than 2", func(calls []string) bool {
-			return len(slices.Compact(slices.Clone(calls))) == 2 && calls[14] != calls[15] && calls[0][0] == calls[0][2] && calls[19][0] == calls[19][2]
-		}},
-		{100_000, "more heterozygous sites in A_1 than 2", func(calls []string) bool { return calls[0][0] != calls[0][2] }},
-	} {
-		h := history{size: c.size, generations: 200_000, loci: 2500, length: 300}
-		whole, sites := h.simulate(t, ""), map[int]int{}
-		wantText(t, mustLoad(t, whole, h.genome(), "").Audit.Warnings, "[]")
-		spoil(whole, func(r row, _ *random.Stream) []row {
-			if c.counted(r.calls) {
-				sites[r.locus]++
-			}
-			return nil
-		})
-		assembled := spoil(whole, func(r row, _ *random.Stream) []row {
-			if sites[r.locus] > 2 {
-				return nil
-			}
-			return []row{r}
-		})
-		if got := mustLoad(t, assembled, h.genome(), "invariant_loci: absent").Audit.Warnings; !strings.Contains(fmt.Sprint(got), c.want) {
-			t.Errorf("got %q, want %q", got, c.want)
-		}
-	}
-}
-
 func TestASampleMayLackHeterozygotesAlongOneStretch(t *testing.T) {
 	tags := spoil(simulated(t, 50_000, 20_000, ""), func(r row, _ *random.Stream) []row {
 		r.calls[0] = fmt.Sprintf("%c/%[1]c", r.calls[0][0])

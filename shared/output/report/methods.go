@@ -181,7 +181,7 @@ var correctionWords = map[string]string{
 	finding.SingletonsInDoubt.Code:  "the rarest SNPs were left out, since they may be due to errors or to growth",
 	finding.Inbreeding.Code:         "inbreeding was allowed for",
 	finding.AlleleDropout.Code:      "allele dropout was allowed for",
-	finding.AssemblerLimit.Code:     "only the best-called variable loci were used, and the assembler's limit on mismatches was allowed for",
+	finding.AssemblerLimit.Code:     "the assembler's limit on mismatches was allowed for, in the better-called variable loci",
 }
 
 func (p *prose) corrections(a *audit.Audit) {

@@ -32,8 +32,8 @@ var assemblyStep = Step{
 
 // Under a history that splits nearly every locus, the search for the others would not end. So once a block has lost
 // mostLostEach for each that it kept, and spareLosses more, its other loci stay as they come. That is far from any data
-// with a limit. Where four loci in five are lost, it happens to one block in ten thousand.
-const mostLostEach, spareLosses = 9, 50
+// with a limit. Where nine loci in ten are lost, it happens to less than one block in a million.
+const mostLostEach, spareLosses = 32, 200
 
 // StartBlock forgets the loci so far, so that a block does not depend on those before it.
 func (m *Mirror) StartBlock() { m.overdrawn = 0 }
@@ -58,7 +58,7 @@ func (m *Mirror) keepPiece(l *genotype.Locus) bool {
 		return true
 	}
 	m.catalogue.build(l, limits, m.layout.Panel.Haplotypes())
-	if m.catalogue.largest(m.nulls) < limits.Calls {
+	if m.catalogue.largest(m.nulls) < limits.Calls || m.losesPopulation() {
 		return false
 	}
 	if m.replaceLost(l) {
@@ -66,7 +66,24 @@ func (m *Mirror) keepPiece(l *genotype.Locus) bool {
 		m.catalogue.largest(m.nulls)
 	}
 	m.dropNulls(l)
-	return limits.Allows(m.brancher.Branches(l, m.calls))
+	branches := m.brancher.Branches(l, m.calls)
+	return len(branches) > 0 && limits.Allows(branches)
+}
+
+// losesPopulation reports whether the piece lacks a population that the copied gaps left some calls. The data's
+// pieces of that kind are among the loci whose gaps cover the population.
+func (m *Mirror) losesPopulation() bool {
+	for p := range m.layout.Panel.Populations {
+		called, kept := false, false
+		for h, end := m.layout.Panel.Range(p); h < end && !kept; h++ {
+			called = called || m.catalogue.kindOf[h] != uncalled
+			kept = m.nulls[h/64]>>(h%64)&1 == 0
+		}
+		if called && !kept {
+			return true
+		}
+	}
+	return false
 }
 
 // replaceLost puts individuals that the copied gaps hid in the places of those that the piece lost, and reports whether there were

@@ -18,7 +18,7 @@ type Mirror struct {
 	sequencer   *sequencer
 	switched    []uint64 // the individuals whose haplotypes are exchanged so far
 	identical   []uint64 // the second haplotypes that are copies of the first
-	nulls       []uint64 // the haplotypes of the locus that drop out
+	nulls       []uint64 // the haplotypes of the locus that drop out, or that the assembler loses
 	hitter      hitter
 	catalogue   catalogue
 	ungapped    []uint64 // the locus's alleles before its gaps, for an assembly
