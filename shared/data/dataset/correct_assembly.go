@@ -1,8 +1,10 @@
 package dataset
 
 import (
+	"math"
 	"slices"
 
+	"github.com/demeflow/demeflow/shared/data/evidence"
 	"github.com/demeflow/demeflow/shared/finding"
 	"github.com/demeflow/demeflow/shared/popgen/genotype"
 	"github.com/demeflow/demeflow/shared/popgen/observe"
@@ -50,7 +52,7 @@ func (c *correction) mirrorAssembly() bool {
 	return true
 }
 
-// usualCalls returns the median of the individuals with a call at a locus's first SNP, which says nothing of its other SNPs.
+// usualCalls returns the median, or more, of the individuals with a call at a locus's first SNP, which says nothing of its other SNPs.
 // Pieces of one population may be most of the loci, so only those with calls in most populations count. It reports whether
 // they are enough: with fewer, the simulations would lose more loci than they can replace.
 func (c *correction) usualCalls() (calls int, enough bool) {
@@ -78,7 +80,31 @@ func (c *correction) usualCalls() (calls int, enough bool) {
 	if 25*len(counts) < variable {
 		return 0, false
 	}
-	return int(median(counts)), true
+	slices.Sort(counts)
+	return c.callsAbovePieces(populations, int(counts[len(counts)/2]), int(counts[len(counts)*9/10])), true
+}
+
+// callsAbovePieces raises a number of individuals, up to that of the best-called loci, while the loci with just so many lack far
+// more heterozygotes than those do. They are then mostly pieces, which the mirror gives too seldom.
+func (c *correction) callsAbovePieces(populations [][]uint64, calls, best int) int {
+	const excess = 0.1 // of F_IS
+	deficits := make([]evidence.Deficit, best+1)
+	for i := range c.snps.Loci() {
+		first, end := c.snps.Span(i)
+		for site := first; site < end; site++ {
+			class := &deficits[min(c.count(first, c.everyone).Called, best)]
+			for _, members := range populations {
+				class.Add(float64(site)/float64(c.snps.All.Sites()), c.count(site, members))
+			}
+		}
+	}
+	usual, usualSE := deficits[best].F()
+	for ; calls < best; calls++ {
+		if f, se := deficits[calls].F(); f-usual < excess+3*math.Hypot(se, usualSE) {
+			break
+		}
+	}
+	return calls
 }
 
 // partLoci sets apart the loci that lack as many individuals as a piece would, and the few that got past the limits.
