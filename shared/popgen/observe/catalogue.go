@@ -48,9 +48,9 @@ func (c *catalogue) largest(lost []uint64) int {
 	c.members = slices.Grow(c.members[:0], len(c.kinds)+1)[:len(c.kinds)+1]
 	clear(c.members)
 	for i := range c.capped {
-		switch first, second := c.piecesOf(i); {
-		case first == uncalled:
-		case first == second:
+		switch first, second := c.piecesOf(i); first {
+		case uncalled:
+		case second:
 			c.members[first]++
 		default:
 			c.members[first]++
