@@ -27,9 +27,10 @@ def compare_errors(study: str, name: str, rows: int, pods: int, truths: list[str
 def compare_kingfisher(rows: int) -> None:
     """Print each method's intervals on the kingfisher data."""
     analysis = ROOT.parent / "shared" / "analyses" / "kingfisher.yaml"
+    uncorrected = ["--set", "data.accept=assembler-limit"]  # The methods are compared where the model misfits.
     for method, flags in (("sequential", []), ("loclinear", ["--simulations", str(rows)])):
         folder = OUT / f"kingfisher-{method}-{rows}"
-        cost = demeflow("run", analysis, "--method", method, "--out", folder, *flags)
+        cost = demeflow("run", analysis, "--method", method, "--out", folder, *uncorrected, *flags)
         result = read_result(folder)
         print(f"{method}: {cost.cpu_seconds:.0f} CPU-s, p = {result['fit']['p_value']:.2g}, {result['fit']['misfits']}")
         for key, p in result["parameters"].items():

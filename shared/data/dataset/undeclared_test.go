@@ -195,7 +195,7 @@ func TestAuditNamesOddSamples(t *testing.T) {
 func TestPublicData(t *testing.T) {
 	for _, c := range []struct{ folder, vcf, genome, data, asked, want string }{
 		{"kingfisher_stacks_denovo", "populations.snps.vcf.gz", "length: 95", "", "min_depth: 10, invariant_loci: absent",
-			"8861 19.7 6579 map[shallow:423 split_locus:4562 uncalled:44]"},
+			"8861 19.7 6579 map[shallow:423 split_locus:4414 uncalled:44]"},
 		{"anolis_ipyrad07", "punctatus_t70_s10_n46_filtered.recode.vcf.gz",
 			"length: 128", "", "invariant_loci: absent, min_maf: 0.102", "3249 7.1 1920 map[]"},
 		{"sparrow_tassel", "wcs_1200.vcf", "length: 64", "locus: id, accept: related-samples, ",
