@@ -140,7 +140,7 @@ func (p *Problem) correct(f Fit, times float64) (Fit, error) {
 	}
 	t := p.local.target
 	middle := p.pool(centre[0], plain)
-	t.Correction = newCorrection(binClasses(p.Grid), centre[0], middle, plain)
+	t.Correction = newCorrection(p.correctionClasses(), centre[0], middle, plain)
 	for i := 0; i < len(moves); i += 2 {
 		v, err := p.curve(f.Model, t.Correction.Class, moves[i:i+2], moved[i:i+2], middle)
 		if err != nil {
@@ -149,6 +149,7 @@ func (p *Problem) correct(f Fit, times float64) (Fit, error) {
 		t.Correction.Curves = append(t.Correction.Curves, v)
 	}
 	p.simulated, p.linkage.noise = plain, p.correctionNoise(centre[0], t.Correction, middle.Loci)
+	p.linkage.noise = append(p.linkage.noise, p.assemblyNoise(t.Correction.Class, middle)...)
 	if err := p.aim(t); err != nil {
 		return f, err
 	}
