@@ -61,7 +61,12 @@ CASES: dict[str, tuple[Flaws, set[str]]] = {
 }
 
 YOUNG, OLD, ABSENT = Flaws(theta=0.01), Flaws(theta=0.003, generations=60_000), {"invariant_loci": "absent"}
-CASES |= {"clean, old split": (replace(OLD, missing=0.1), set())} | {
+CASES |= {
+    "clean, old split": (replace(OLD, missing=0.1), set()),
+    "clean, old split, little diversity": (replace(OLD, theta=0.0012), set()),
+    "old split, third alleles removed": (replace(OLD, biallelic=True), {UNSEEN}),
+    "old split, third alleles removed, shape 0.5": (replace(OLD, biallelic=True, shape=0.5), {UNSEEN}),
+} | {
     f"assembly, {name}": (flaws, {LIMIT})
     for name, flaws in {
         "young, M 2, n 1": replace(YOUNG, assembler=Assembler(2, 1)),

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/demeflow/demeflow/shared/data/evidence"
@@ -58,9 +59,15 @@ func (c *correction) mirrorHits() {
 	evident := hits.Third * math.Sqrt(variable) // about the bias, in standard errors of a size or time
 	const done = "Simulated mutations share bases, whose rates vary with a gamma shape of %.2g."
 	switch {
-	case thirds == 0 && least > manyThirds/2 && transitions > 0.4 && transitions < 0.9: // not made-up alleles
-		// Equal rates and a shape of 0.3 lie within two such errors.
-		if mirrored.Shape = 0.7; c.corrects(finding.MultipleHitsUnseen, finding.Fields{"percent": 100 * least}, done, mirrored.Shape) {
+	case thirds == 0 && transitions > 0.4 && transitions < 0.9 && // not made-up alleles
+		(least > manyThirds/2 || c.hitsMakeShared(hits.Parallel(least), variable)):
+		// Equal rates and a shape of 0.3 lie within two such errors. Too many hits would make more shared SNPs than
+		// there are, which no history could undo, so where those are the concern the rates vary less.
+		mirrored.Shape = 0.7
+		if c.hitsMakeShared(hits.Parallel(least), variable) {
+			mirrored.Shape = 2
+		}
+		if c.corrects(finding.MultipleHitsUnseen, finding.Fields{"percent": 100 * least}, done, mirrored.Shape) {
 			c.Layout.Hits = mirrored
 			c.uncertain(5 * least)
 		}
@@ -73,8 +80,8 @@ func (c *correction) mirrorHits() {
 		}
 	case c.accepts(finding.MultipleHits):
 		return
-	// An assembler leaves the age of a split to the few SNPs that populations share, and two hits at a base make such SNPs.
-	case (hits.Third < someThirds || evident < 0.8) && !c.assembled():
+	// An assembler leaves the age of a split to the few SNPs that populations share.
+	case (hits.Third < someThirds || evident < 0.8) && !c.assembled() && !c.hitsMakeShared(hits.Parallel(hits.Third), variable):
 		c.thinForHits(hits, evident)
 		return
 	default:
@@ -84,6 +91,32 @@ func (c *correction) mirrorHits() {
 	c.Layout.Hits, c.mirroredThirds = mirrored, 1-byError/thirds
 	// The correction is about three times the share of third alleles, and rates are only roughly gamma.
 	c.uncertain(3 * hits.Third * math.Hypot(1/math.Sqrt(thirds), 0.05))
+}
+
+// hitsMakeShared reports whether bases that had the same mutation twice, a share of the variable ones, evidently add to the SNPs
+// that some two populations share. After an old split few others do, and those few tell the ancestor's size.
+func (c *correction) hitsMakeShared(parallel, variable float64) bool {
+	const errors = 0.5 // Poisson standard errors of the shared SNPs, which linkage makes a smaller part of the true one
+	panel, sites := c.Layout.Panel, c.snps.All.Sites()
+	varies := make([][]uint64, len(panel.Populations)) // a bit for each sampled SNP
+	for p := range varies {
+		members := panel.Mask(panel.Range(p))
+		varies[p] = make([]uint64, sites/64+1)
+		for site := range sites {
+			varies[p][site/64] |= uint64(min(c.count(site, members).Minor(), 1)) << (site % 64)
+		}
+		for q := range p {
+			both := 0
+			for w, set := range varies[p] {
+				both += bits.OnesCount64(set & varies[q][w])
+			}
+			made := 2 * parallel * share(ones(varies[p]), sites) * share(ones(varies[q]), sites) * variable
+			if made > errors*math.Sqrt(share(both, sites)*variable+1) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // thinForHits allows for hits that are too few to repay simulating: their first effect is only that SNPs are lost.

@@ -284,3 +284,12 @@ func TestASampleMayLackHeterozygotesAlongOneStretch(t *testing.T) {
 	stretch["x.vcf"] = regexp.MustCompile("##contig.*\n").ReplaceAllString(stretch["x.vcf"], "")
 	mustLoad(t, stretch, "length: 300", "locus: window, invariant_loci: absent")
 }
+
+// Two hits at a base make a SNP look shared, which matters only where the populations share few. The VCF has no third alleles to show them.
+func TestHitsAreMirroredWhereTheyWouldMakeTheSharedSNPs(t *testing.T) {
+	same := withTransitions(func(r row, _ *random.Stream) []row { return []row{r} })
+	for generations, want := range map[int]string{5000: "[]", 400_000: "[multiple-hits-unseen]"} {
+		d := mustLoad(t, spoil(simulated(t, 30_000, generations, ""), same), surveyed, "")
+		wantText(t, d.Audit.Corrected, want)
+	}
+}

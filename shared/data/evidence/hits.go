@@ -18,6 +18,9 @@ func (h Hits) alike() float64 {
 	return h.Transitions*h.Transitions + (1-h.Transitions)*(1-h.Transitions)/2
 }
 
+// Parallel returns the share of variable bases that had the same mutation twice, given the share with a third allele.
+func (h Hits) Parallel(third float64) float64 { return third / h.shows() * h.alike() }
+
 // Lost returns the mutations that leave no biallelic SNP of their own, for each variable base, where hardly any base has three.
 // Of two on a base both are lost if they give a third allele or undo each other, and otherwise one is.
 func (h Hits) Lost() float64 {

@@ -15,6 +15,8 @@ type linkage struct {
 	rows  [][]float64 // from blocks of the data, or of simulated loci
 	far   [][]float64 // linkage beyond a simulated window
 	noise [][]float64 // of the correction
+	// sharing is the part of noise that is a whole class of SNPs' error. See [Problem.sharingNoise].
+	sharing [][]float64
 	// By bin, the variance that the rows hold too few SNPs to show, and that of the SNPs that the data have beyond the
 	// expected ones. Both are nil for the data's own blocks.
 	unseen, surplus []float64

@@ -50,7 +50,7 @@ func (p *Problem) Weigh(fits ...*Local) {
 	b := p.newBasis(fits[0].Expected)
 	b.extend(fits[0].tangents, shortestTangent)
 	own := len(b.directions)
-	var others [][]float64
+	others := p.linkage.sharing
 	for i, l := range fits {
 		others = slices.Concat(others, l.ancestral, l.others)
 		if i > 0 {
@@ -89,11 +89,14 @@ func (p *Problem) Weigh(fits ...*Local) {
 }
 
 // WeighAround is [Problem.Weigh] for the intervals of one maximum of the Poisson likelihood, which it keeps as the best fit.
+// Where a whole class of SNPs is uncertain, that maximum trusts the class too much, so the data stay the centre.
 func (p *Problem) WeighAround(l *Local) {
 	p.Weigh(&Local{Fit: l.Fit, Expected: l.Expected, tangents: l.tangents})
 	// The draws' spectra are rough, so the centre must be too.
 	p.Roughen(true)
-	p.local.Counts, _ = p.Expected(l.Fit) // It has just given one.
+	if len(p.linkage.sharing) == 0 {
+		p.local.Counts, _ = p.Expected(l.Fit) // It has just given one.
+	}
 }
 
 // Widen multiplies the metric's variances.

@@ -149,7 +149,9 @@ func (p *Problem) correct(f Fit, times float64) (Fit, error) {
 		t.Correction.Curves = append(t.Correction.Curves, v)
 	}
 	p.simulated, p.linkage.noise = plain, p.correctionNoise(centre[0], t.Correction, middle.Loci)
-	p.linkage.noise = append(p.linkage.noise, p.assemblyNoise(t.Correction.Class, middle)...)
+	p.linkage.sharing = p.sharingNoise(t.Correction.Class, middle)
+	p.linkage.noise = append(p.linkage.noise, p.linkage.sharing...)
+	p.addShared(t.Correction, middle, plain)
 	if err := p.aim(t); err != nil {
 		return f, err
 	}
