@@ -89,12 +89,12 @@ func (p *Problem) Weigh(fits ...*Local) {
 }
 
 // WeighAround is [Problem.Weigh] for the intervals of one maximum of the Poisson likelihood, which it keeps as the best fit.
-// Where a whole class of SNPs is uncertain, that maximum trusts the class too much, so the data stay the centre.
+// Where flaws add shared SNPs, that maximum trusts their number too much, so the data stay the centre.
 func (p *Problem) WeighAround(l *Local) {
 	p.Weigh(&Local{Fit: l.Fit, Expected: l.Expected, tangents: l.tangents})
 	// The draws' spectra are rough, so the centre must be too.
 	p.Roughen(true)
-	if len(p.linkage.sharing) == 0 {
+	if !p.addsShared() || len(p.linkage.sharing) == 0 {
 		p.local.Counts, _ = p.Expected(l.Fit) // It has just given one.
 	}
 }

@@ -11,15 +11,17 @@ import (
 // The SNPs that are fixed between populations or shared by them date a split. Some flaws' ratios there depend on the history far
 // more than elsewhere: an assembler takes the loci with long branches, and a second mutation or a read error at a SNP makes it look shared.
 
-func (p *Problem) altersSharing() bool {
-	l := p.Study.Layout
-	return l.Assembly != observe.Assembly{} || l.Hits != observe.Hits{} || p.Study.Analysis.Data.Sequencing != nil
+func (p *Problem) assembled() bool { return p.Study.Layout.Assembly != observe.Assembly{} }
+
+// addsShared reports whether the flaws' chief effect on the shared SNPs is to add false ones. An assembler's is to keep more true ones.
+func (p *Problem) addsShared() bool {
+	return !p.assembled() && (p.Study.Layout.Hits != observe.Hits{} || p.Study.Analysis.Data.Sequencing != nil)
 }
 
 // correctionClasses is [binClasses], with two more for each joint table under such a flaw: its fixed SNPs, and its shared ones.
 func (p *Problem) correctionClasses() []int {
 	grid, classes := p.Grid, binClasses(p.Grid)
-	for i := 0; i < len(grid.Tables) && p.altersSharing(); i++ {
+	for i := 0; i < len(grid.Tables) && (p.assembled() || p.addsShared()); i++ {
 		t := &grid.Tables[i]
 		for cell := t.First; cell < t.End; cell++ {
 			varying := 0
@@ -56,6 +58,9 @@ func (p *Problem) sharingNoise(class []int, sum study.Paired) (rows [][]float64)
 // addShared makes what flaws add to the shared SNPs an amount, where it is much: it does not grow with those that the history gives.
 func (p *Problem) addShared(c *correction, sum study.Paired, exact []float64) {
 	const much = 1.25 // times the total's ratio
+	if !p.addsShared() {
+		return
+	}
 	total, ratios := classRatios(c.Class, sum)
 	share := linear.Sum(exact) / max(linear.Sum(sum.Plain), 1e-9)
 	for bin, k := range c.Class {
