@@ -3,6 +3,7 @@ package dataset
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -140,8 +141,14 @@ func (m *assembly) checkThinned() {
 	removed := m.sieve.Removed
 	later := removed.Missing + removed.Heterozygous + removed.Rare + m.unvarying
 	part, counted := share(later, later+m.observed.All.Sites()), m.invariantKnown
-	const order = "the VCF was thinned, and this analysis's samples and filters then remove %.0f%% of the SNPs that were left, " +
-		"which no simulated SNP replaces. Use the unthinned VCF"
+	order := "the VCF was thinned, and this analysis's samples and filters then remove %.0f%% of the SNPs that were left, " +
+		"which no simulated SNP replaces. "
+	for _, kind := range []finding.Kind{finding.SingletonExcess, finding.SingletonsInDoubt} {
+		if slices.Contains(m.Audit.Corrected, kind.Code) {
+			order += "The rarest SNPs are among them, since many may be errors; if you trust them, list " + kind.Code + " under data.accept. "
+		}
+	}
+	order += "Use the unthinned VCF"
 	switch spans := m.a.Data.Locus == "window" || m.a.Data.Locus == "bed"; {
 	case m.thinned > 2 && part > replacedShare && m.Layout.Filter.SNPsPerLocus == "" && float64(m.thinned)*m.density() > crowded:
 		m.refuse(m.a.Errorf("data.vcf", order+", or the samples and filters from before the thinning", 100*part))
