@@ -2,7 +2,6 @@ package exact
 
 import (
 	"errors"
-	"math"
 )
 
 // Migration lets every lineage reach one deme, but they seldom gather there before they coalesce. The degrees that only such
@@ -62,7 +61,7 @@ func lastDegree(start, lineages int, inflow, least float64) int {
 		if n > 1 {
 			chance = min(1, chance*inflow*float64(lineages-n+1)/pairs(n))
 		}
-		eigenvalue, enough := 1.0, math.Pow(least/chance, 2)
+		eigenvalue, enough := 1.0, (least/chance)*(least/chance)
 		for a := 1; a <= n && eigenvalue > enough; a++ {
 			eigenvalue *= float64(n-a+1) / float64(n+a+1)
 			if eigenvalue > enough {
