@@ -111,7 +111,10 @@ def calibrate(design: str, first: int, count: int) -> None:
     held = {name: sum(holds(r["parameters"][name], t.values[name]) for t, r in fits) for name in fits[0][0].values}
     p = np.array([result["fit"]["p_value"] for _, result in fits])
     print(f"{design}: of {count}, intervals hold {held}, or {sum(held.values()) / (4 * count):.1%}; ", end="")
-    print(f"p is at most 0.01, 0.05, 0.2 and 0.5 in {[int((p <= level).sum()) for level in (0.01, 0.05, 0.2, 0.5)]}; ", end="")
+    print(
+        f"p is at most 0.01, 0.05, 0.2 and 0.5 in {[int((p <= level).sum()) for level in (0.01, 0.05, 0.2, 0.5)]}; ",
+        end="",
+    )
     print(f"{np.median([result['seconds'] for _, result in fits]):.2f} CPU-s", flush=True)
 
 
@@ -121,7 +124,7 @@ def power(design: str, count: int) -> None:
 
 
 def from_priors(count: int) -> None:
-    """Validate each design on truths from its own priors, where right intervals cover 95% whatever the data can tell."""
+    """Validate each design on truths from its own priors, where right intervals always cover 95%."""
     for design in sorted(Path(__file__).with_name("designs").glob("*.yaml")):
         shutil.rmtree(folder := OUT / design.stem, ignore_errors=True)
         done = demeflow("validate", design, f"--pods={count}", "--out", folder, "--threads=1")

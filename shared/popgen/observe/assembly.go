@@ -17,6 +17,9 @@ type Assembly struct {
 	Calls        int `json:"Calls"` // the fewest individuals that a locus must have
 }
 
+// IsZero reports that there is no limit. Messages and stored layouts then leave the key out.
+func (a Assembly) IsZero() bool { return a == Assembly{} }
+
 // Allows reports whether the limits can have left all of a locus's branches in one piece.
 func (a Assembly) Allows(branches []Branch) bool {
 	return !slices.ContainsFunc(branches, func(b Branch) bool { return b.SNPs > a.Within || !b.Heterozygous && b.SNPs > a.Between })
