@@ -12,6 +12,8 @@ const (
 	// drawWork is what optimised draws may take, about a second, before their number falls below that.
 	drawWork    = 5e8
 	fewestDraws = 160
+	// Those may take about a minute before they fall further. A few finished fits are truer than many that stop short.
+	slowDrawsWork, fewestSlowDraws = 2.5e10, 64
 	// smcWork is the most that sequential Monte Carlo may be expected to take, and it gives up at so many times as much.
 	smcWork, smcOverrun = 2e9, 3
 	// One in so many of the fewest draws starts from the prior too, to find where the later ones may start.
@@ -111,7 +113,9 @@ func (p *Problem) optimised(f Fit, rivals [][]float64, effort float64) ([][]floa
 		return nil, err
 	}
 	draws := first[0].Values
-	count := max(fewest, int(min(effort*drawWork/(p.Work-before)*float64(len(draws)), mostDraws)))
+	each := (p.Work - before) / float64(len(draws))
+	fewest = int(min(float64(fewest), max(slowDrawsWork/each, fewestSlowDraws)))
+	count := max(fewest, int(min(effort*drawWork/each, mostDraws)))
 	rest, err := p.draw([]Fit{f}, []int{count - len(draws)}, drawJob{Starts: slices.Concat(draws, rivals)})
 	return slices.Concat(draws, rest[0].Values), err
 }
