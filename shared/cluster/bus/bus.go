@@ -9,9 +9,9 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -84,7 +84,7 @@ func Connect(ctx context.Context, o Options) (*Bus, error) {
 		if errors.Is(err, nats.ErrAuthorization) {
 			return nil, fault.Usage("%s refused the credentials; set DEMEFLOW_TOKEN or --creds", Redact(o.URL))
 		}
-		restarting := isAny(err, nats.ErrNoServers, io.EOF, syscall.ECONNRESET) && time.Since(began) < dialPatience
+		restarting := isCutOff(err) && time.Since(began) < dialPatience
 		if !restarting && (!o.Service || o.Embedded != nil) {
 			return nil, fmt.Errorf("connect to %s: %w; check --server, and that the server is running", Redact(o.URL), err)
 		}
@@ -179,4 +179,10 @@ func (b *Bus) timeout() time.Duration { return max(time.Second, 2*b.Beat()) }
 // warn logs a fault, unless another was logged lately.
 func (b *Bus) warn(text string, args ...any) {
 	b.warnings.Do(func() { b.options.Log.Warn(text, args...) })
+}
+
+// isCutOff reports whether a server was away, or went away at any point of the handshake.
+func isCutOff(err error) bool {
+	transfer, ok := errors.AsType[*net.OpError](err)
+	return ok && (transfer.Op == "read" || transfer.Op == "write") || isAny(err, nats.ErrNoServers, io.EOF, io.ErrUnexpectedEOF)
 }
