@@ -16,6 +16,9 @@ const (
 	manyThirds = 0.02  // from which it is worth a warning
 )
 
+// missedThirds is how many third alleles must be expected, for their absence not to be chance.
+const missedThirds = 10
+
 // mirrorHits has simulated mutations share bases, as often as the third alleles show.
 func (c *correction) mirrorHits() {
 	if !c.whole() {
@@ -60,7 +63,7 @@ func (c *correction) mirrorHits() {
 	const done = "Simulated mutations share bases, whose rates vary with a gamma shape of %.2g."
 	switch {
 	case thirds == 0 && transitions > 0.4 && transitions < 0.9 && // not made-up alleles
-		(least > manyThirds/2 || c.hitsMakeShared(hits.Parallel(least), variable)):
+		(least > manyThirds/2 || least*variable > missedThirds && c.hitsMakeShared(hits.Parallel(least), variable)):
 		// Equal rates and a shape of 0.3 lie within two such errors. Too many hits would make more shared SNPs than
 		// there are, which no history could undo, so where those are the concern the rates vary less.
 		mirrored.Shape = 0.7
